@@ -1,0 +1,21 @@
+/* The limits on input. Each is far above real use and is listed in docs/limits.md. */
+#ifndef BASE_BOUNDS_H
+#define BASE_BOUNDS_H
+
+enum {
+    MAX_FILE_SIZE = 64 << 20, /* of anything that is read whole; traces are streamed */
+    MAX_LINE_LENGTH = 64 << 10,
+    MAX_NAME_LENGTH = 200, /* leaves room for ut_ and a temporary suffix in a file name */
+    MAX_TRACEPOINTS = 500000,
+    MAX_OMR_TRACEPOINTS = 1 << 14,
+    MAX_SPECIFIERS = 64,
+    MAX_EVENT_FIELDS = 255, /* counting the members of structs */
+    MAX_GROUPS = 255,
+    MAX_LEVEL = 255,
+    MAX_OVERHEAD = 32767, /* the least INT_MAX */
+    MAX_XML_DEPTH = 64,
+    MAX_XML_INCLUDES = 256,
+    MAX_DIAGNOSTICS = 100000,
+};
+
+#endif

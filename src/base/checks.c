@@ -1,0 +1,27 @@
+#include "base/checks.h"
+
+#include "base/text.h"
+
+const CheckInfo check_table[CHECK_COUNT] = {
+#define X(id, name, class, summary) {name, summary, CLASS_##class},
+    FOR_EACH_CHECK(X)
+#undef X
+};
+
+Check check_named(const char *name)
+{
+    Check check = 0;
+    while (check < CHECK_COUNT && !spells(name, name + strlen(name), check_table[check].name))
+        check++;
+    return check;
+}
+
+Severity default_severity(Check check)
+{
+    return check_table[check].class >= CLASS_ERROR ? SEVERITY_ERROR : SEVERITY_WARNING;
+}
+
+const char *severity_name(Severity severity)
+{
+    return severity == SEVERITY_ERROR ? "error" : "warning";
+}

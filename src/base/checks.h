@@ -1,0 +1,83 @@
+/* The table of named checks. It drives the -W flags, --help, SARIF rules and the tests. */
+#ifndef BASE_CHECKS_H
+#define BASE_CHECKS_H
+
+typedef enum Severity {
+    SEVERITY_OFF,
+    SEVERITY_WARNING,
+    SEVERITY_ERROR,
+} Severity;
+
+typedef enum CheckClass {
+    CLASS_ADVICE,    /* a warning that tracegen does not give, so `tdfc tracegen` does not */
+    CLASS_WARNING,   /* a warning everywhere */
+    CLASS_ERROR,     /* an error that leaves the definitions usable */
+    CLASS_ESSENTIAL, /* an error after which no correct code can be generated */
+} CheckClass;
+
+/* clang-format off */
+#define FOR_EACH_CHECK(X) \
+    X(SYNTAX, "syntax", ESSENTIAL, "A line or element is malformed.") \
+    X(ENCODING, "encoding", ESSENTIAL, "The file is UTF-16 or binary, or has typographic quotes or spaces.") \
+    X(LIMIT, "limit", ESSENTIAL, "The input is past a stated limit.") \
+    X(UNKNOWN_KEYWORD, "unknown-keyword", ESSENTIAL, "A kind, header, field or element is not known.") \
+    X(MISSING_MODULE, "missing-module", ESSENTIAL, "No Executable= line comes before the tracepoints.") \
+    X(BAD_NAME, "bad-name", ESSENTIAL, "A name cannot serve as a C identifier or a file name.") \
+    X(BAD_NUMBER, "bad-number", ESSENTIAL, "A number is not one, or does not fit.") \
+    X(BAD_SPECIFIER, "bad-specifier", ESSENTIAL, "A template has a specifier that cannot be recorded.") \
+    X(DUPLICATE_NAME, "duplicate-name", ESSENTIAL, "Two live tracepoints, fields or types share a name.") \
+    X(DUPLICATE_FIELD, "duplicate-field", ERROR, "A field or header is given twice.") \
+    X(DUPLICATE_MODULE, "duplicate-module", ESSENTIAL, "Two files define one module.") \
+    X(MISSING_TEMPLATE, "missing-template", ERROR, "A live tracepoint has no template.") \
+    X(ARGS_COUNT, "args-count", ESSENTIAL, "Args= does not give one name for each specifier.") \
+    X(ASSERT_CONDITION, "assert-condition", ESSENTIAL, "An assertion's condition is missing or malformed.") \
+    X(ASSERT_PARAMETERS, "assert-parameters", ERROR, "An assertion's P1 to Pn have a gap.") \
+    X(OMR_UNSUPPORTED, "omr-unsupported", ESSENTIAL, "OMR's engine cannot record a specifier or module.") \
+    X(OMR_ASSERT_ENV, "omr-assert-env", ERROR, "For OMR, an assertion has parameters but no NoEnv.") \
+    X(OMR_LONG, "omr-long", WARNING, "For OMR, %l reads 64 bits even where long has 32.") \
+    X(DOUBLE_EQUALS, "double-equals", ADVICE, "A number follows == and is read as 0.") \
+    X(IGNORED_FIELD, "ignored-field", ADVICE, "A field or attribute has no effect.") \
+    X(NOT_UTF8, "not-utf8", ADVICE, "A template is not valid UTF-8.") \
+    X(WIDE_STRING, "wide-string", ADVICE, "%ls is recorded as a narrow string.") \
+    X(GROUP_TYPO, "group-typo", ADVICE, "A group looks like a misspelling of another.") \
+    X(KIND_MISMATCH, "kind-mismatch", ADVICE, "An entry is named like an exit, or the reverse.") \
+    X(SHARED_NAME, "shared-name", ADVICE, "Two modules define one macro name.") \
+    X(UNKNOWN_TYPE, "unknown-type", ESSENTIAL, "An XML field names an unknown type, unit or relation.") \
+    X(CYCLE, "cycle", ESSENTIAL, "An XML file includes itself, or a struct contains itself.") \
+    X(BAD_INCLUDE, "bad-include", ESSENTIAL, "An XML include or entity cannot or may not be loaded.") \
+    X(BAD_CATALOG, "bad-catalog", ESSENTIAL, "A catalog is damaged or cannot serve the command.") \
+    X(ARGUMENT_COUNT, "argument-count", ERROR, "A call has too few or too many arguments.") \
+    X(UNDEFINED_TRACEPOINT, "undefined-tracepoint", ERROR, "A call names no tracepoint.") \
+    X(OBSOLETE_TRACEPOINT, "obsolete-tracepoint", ERROR, "A call names an obsolete tracepoint.") \
+    X(SIDE_EFFECT, "side-effect", ADVICE, "An argument changes a variable.") \
+    X(UNUSED_TRACEPOINT, "unused-tracepoint", ADVICE, "No source file uses a tracepoint.") \
+    X(TRACEPOINT_INSERTED, "tracepoint-inserted", ERROR, "A new tracepoint comes before released ones.") \
+    X(TRACEPOINT_MOVED, "tracepoint-moved", ERROR, "A released tracepoint has moved.") \
+    X(TRACEPOINT_REMOVED, "tracepoint-removed", ERROR, "A released tracepoint is gone or commented out.") \
+    X(ARGUMENTS_CHANGED, "arguments-changed", ERROR, "A released tracepoint records other arguments.") \
+    X(MODULE_REMOVED, "module-removed", ADVICE, "A released module is in no checked directory.") \
+    X(UNRELATED_RELEASE, "unrelated-release", ERROR, "An old release has none of the checked modules.") \
+    X(BAD_BASELINE, "bad-baseline", ERROR, "A line of the baseline is malformed.")
+/* clang-format on */
+
+typedef enum Check {
+#define X(id, name, class, summary) CHECK_##id,
+    FOR_EACH_CHECK(X)
+#undef X
+        CHECK_COUNT
+} Check;
+
+typedef struct CheckInfo {
+    const char *name;
+    const char *summary;
+    CheckClass class;
+} CheckInfo;
+
+extern const CheckInfo check_table[CHECK_COUNT];
+
+/* CHECK_COUNT if there is no such check. */
+Check check_named(const char *name);
+Severity default_severity(Check check);
+const char *severity_name(Severity severity);
+
+#endif

@@ -1,0 +1,168 @@
+#include "base/escape.h"
+
+#include "base/text.h"
+
+size_t utf8_sequence_length(const char *text, const char *end)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    uint8_t lead = (uint8_t)*text;
+    if (lead < 0x80)
+        return 1;
+    size_t length = (size_t)(lead >= 0xC0) * 2 + (lead >= 0xE0) + (lead >= 0xF0);
+    if (length == 0 || lead > 0xF4 || length > (size_t)(end - text))
+        return 0;
+    uint32_t code = lead & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3F);
+    }
+    bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+    return code < least[length] || code > 0x10FFFF || surrogate ? 0 : length;
+}
+
+static bool is_printable_ascii(char c)
+{
+    return c >= ' ' && c <= '~';
+}
+
+/* C0, DEL, and the C1 controls, which terminals obey in UTF-8 too. */
+static bool is_control(const char *sequence, size_t length)
+{
+    if (length == 1)
+        return !is_printable_ascii(*sequence);
+    return (uint8_t)sequence[0] == 0xC2 && (uint8_t)sequence[1] < 0xA0;
+}
+
+/* The letter that follows the backslash in C and JSON, or 0. */
+static char escape_letter(char c)
+{
+    switch (c) {
+    case '\n':
+        return 'n';
+    case '\t':
+        return 't';
+    case '\r':
+        return 'r';
+    case '"':
+    case '\\':
+        return c;
+    default:
+        return 0;
+    }
+}
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
+
+/*
+ * Skips printable ASCII other than `stop1` and `stop2`. Nearly all of a decoded trace passes
+ * through here, so it looks at eight bytes at a time.
+ */
+static inline const char *skip_plain(const char *text, const char *end, char stop1, char stop2)
+{
+    for (uint64_t word; end - text >= 8; text += 8) {
+        memcpy(&word, text, 8);
+        uint64_t outside = word | (word + EACH_BYTE(1)) | (word - EACH_BYTE(' '));
+        uint64_t stops =
+            ((word ^ EACH_BYTE(stop1)) - EACH_BYTE(1)) | ((word ^ EACH_BYTE(stop2)) - EACH_BYTE(1));
+        if ((outside | stops) & EACH_BYTE(0x80))
+            break;
+    }
+    while (text < end && is_printable_ascii(*text) && *text != stop1 && *text != stop2)
+        text++;
+    return text;
+}
+
+void escape_for_terminal(Buffer *out, const char *text, size_t length)
+{
+    const char *end = text + length;
+    while (text < end) {
+        const char *special = skip_plain(text, end, 0, 0);
+        buffer_add(out, text, (size_t)(special - text));
+        if (special == end)
+            return;
+        size_t size = utf8_sequence_length(special, end);
+        bool harmless = size && !is_control(special, size);
+        if (harmless)
+            buffer_add(out, special, size);
+        else if (escape_letter(*special))
+            buffer_format(out, "\\%c", escape_letter(*special));
+        else
+            buffer_format(out, "\\x%02x", (uint8_t)*special);
+        text = special + (harmless ? size : 1);
+    }
+}
+
+void escape_string_for_terminal(Buffer *out, const char *text)
+{
+    escape_for_terminal(out, text, strlen(text));
+}
+
+void escape_for_json(Buffer *out, const char *text, size_t length)
+{
+    const char *end = text + length;
+    buffer_add_char(out, '"');
+    while (text < end) {
+        const char *special = skip_plain(text, end, '"', '\\');
+        buffer_add(out, text, (size_t)(special - text));
+        if (special == end)
+            break;
+        size_t size = utf8_sequence_length(special, end);
+        if (size == 0)
+            buffer_add_string(out, "\\ufffd");
+        else if (escape_letter(*special))
+            buffer_format(out, "\\%c", escape_letter(*special));
+        else if (is_control(special, size))
+            buffer_format(out, "\\u%04x", (uint8_t)special[size - 1]);
+        else
+            buffer_add(out, special, size);
+        text = special + (size ? size : 1);
+    }
+    buffer_add_char(out, '"');
+}
+
+void escape_string_for_json(Buffer *out, const char *text)
+{
+    if (text)
+        escape_for_json(out, text, strlen(text));
+    else
+        buffer_add_string(out, "null");
+}
+
+void escape_for_c(Buffer *out, const char *text)
+{
+    buffer_add_char(out, '"');
+    for (; *text; text++) {
+        if (escape_letter(*text))
+            buffer_format(out, "\\%c", escape_letter(*text));
+        else if (is_printable_ascii(*text) && *text != '?')
+            buffer_add_char(out, *text);
+        else
+            buffer_format(out, "\\%03o", (uint8_t)*text);
+    }
+    buffer_add_char(out, '"');
+}
+
+void escape_for_make(Buffer *out, const char *path)
+{
+    size_t backslashes = 0;
+    for (; *path; path++) {
+        /* Backslashes are literal, except before a character that a backslash quotes. */
+        if (strchr(" \t#:*?[", *path))
+            buffer_repeat(out, '\\', backslashes + 1);
+        else if (*path == '$')
+            buffer_add_char(out, '$');
+        backslashes = *path == '\\' ? backslashes + 1 : 0;
+        buffer_add_char(out, *path);
+    }
+}
+
+void escape_for_uri(Buffer *out, const char *path)
+{
+    for (; *path; path++) {
+        if (is_word_char(*path) || strchr("/.-~", *path))
+            buffer_add_char(out, *path);
+        else
+            buffer_format(out, "%%%02X", (uint8_t)*path);
+    }
+}

@@ -1,0 +1,28 @@
+/* Keeps users' text as text in each kind of output. */
+#ifndef BASE_ESCAPE_H
+#define BASE_ESCAPE_H
+
+#include "base/buffer.h"
+
+/* The length of the well-formed UTF-8 sequence at `text`, or 0. */
+size_t utf8_sequence_length(const char *text, const char *end);
+
+/* One line of valid UTF-8: control characters and stray bytes become \n, \t, \r or \xNN. */
+void escape_for_terminal(Buffer *out, const char *text, size_t length);
+void escape_string_for_terminal(Buffer *out, const char *text);
+
+/* A quoted JSON string, in which stray bytes become U+FFFD. */
+void escape_for_json(Buffer *out, const char *text, size_t length);
+/* The same for a C string; NULL becomes null. */
+void escape_string_for_json(Buffer *out, const char *text);
+
+/* A quoted C string literal in ASCII, without trigraphs. */
+void escape_for_c(Buffer *out, const char *text);
+
+/* A file name in a make rule. The path must hold no line end. */
+void escape_for_make(Buffer *out, const char *path);
+
+/* A path as a URI reference, with percent escapes. */
+void escape_for_uri(Buffer *out, const char *path);
+
+#endif

@@ -1,0 +1,117 @@
+#include "base/output.h"
+
+#include "base/files.h"
+#include "base/status.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* mkstemp gives 0600, where a plain open would have asked the umask. */
+static mode_t default_mode(void)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+bool output_open(Output *output, Arena *arena, const char *path)
+{
+    if (!path || same_text(path, "-") || same_text(path, "/dev/stdout")) {
+        *output = (Output){.path = "standard output", .descriptor = STDOUT_FILENO};
+        return true;
+    }
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode)) {
+        *output = (Output){.path = path, .descriptor = open(path, O_WRONLY)};
+        return output->descriptor >= 0 || complain_errno("write", path);
+    }
+
+    char target[PATH_MAX];
+    if (exists && realpath(path, target))
+        path = arena_copy(arena, target, strlen(target));
+    output->path = path;
+    output->temporary =
+        arena_format(arena, "%s/.%.200s.XXXXXX", path_directory(arena, path), path_name(path));
+    output->descriptor = mkstemp(output->temporary);
+    if (output->descriptor < 0)
+        return complain_errno("write", path);
+    fchmod(output->descriptor, exists ? status.st_mode & 0777 : default_mode());
+    return true;
+}
+
+bool output_write(const Output *output, const void *bytes, size_t size)
+{
+    return write_all(output->descriptor, bytes, size) || complain_errno("write", output->path);
+}
+
+/* Some file systems report a full disk only when the file is closed. */
+static bool close_descriptor(Output *output)
+{
+    int descriptor = output->descriptor;
+    output->descriptor = -1;
+    if (descriptor < 0 || descriptor == STDOUT_FILENO)
+        return true;
+    return close(descriptor) == 0 || complain_errno("write", output->path);
+}
+
+bool output_close(Output *output, bool keep)
+{
+    keep = close_descriptor(output) && keep;
+    if (!output->temporary)
+        return keep;
+    if (keep && rename(output->temporary, output->path) != 0)
+        keep = complain_errno("replace", output->path);
+    if (!keep)
+        unlink(output->temporary);
+    return keep;
+}
+
+bool write_output(Arena *arena, const char *path, const Buffer *contents)
+{
+    Output output;
+    return output_open(&output, arena, path) &&
+           output_close(&output, output_write(&output, contents->data, contents->length));
+}
+
+static bool file_holds(const char *path, const Buffer *contents)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || (size_t)status.st_size != contents->length || !status.st_size)
+        return false;
+    Buffer present = {0};
+    bool equal = read_file(path, &present) && present.length == contents->length &&
+                 memcmp(present.data, contents->data, present.length) == 0;
+    buffer_free(&present);
+    return equal;
+}
+
+static bool stage(OutputSet *set, const char *path, const Buffer *contents)
+{
+    Output output;
+    if (!output_open(&output, set->arena, path))
+        return false;
+    bool written = output_write(&output, contents->data, contents->length);
+    written = close_descriptor(&output) && written;
+    *ARRAY_ADD(set->arena, &set->staged) = output;
+    return written;
+}
+
+void outputs_stage(OutputSet *set, const char *path, Buffer *contents, Rewrite rewrite)
+{
+    if (!set->failed && (rewrite == REWRITE_ALWAYS || !file_holds(path, contents)))
+        set->failed = !stage(set, path, contents);
+    buffer_free(contents);
+}
+
+bool outputs_commit(OutputSet *set)
+{
+    for (size_t i = 0; i < set->staged.count; i++)
+        set->failed = !output_close(&set->staged.items[i], !set->failed);
+    return !set->failed;
+}
