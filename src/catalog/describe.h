@@ -1,0 +1,9 @@
+#ifndef CATALOG_DESCRIBE_H
+#define CATALOG_DESCRIBE_H
+
+#include "catalog/print.h"
+
+/* The message of a tracepoint without a template: its name, and its fields with their units. */
+void tdf__describe_event(Printer *printer, const TdfMessage *message);
+
+#endif

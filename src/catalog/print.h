@@ -1,0 +1,45 @@
+/* Prints recorded values as printf would in the C locale. */
+#ifndef CATALOG_PRINT_H
+#define CATALOG_PRINT_H
+
+#include "catalog/message.h"
+
+#include <string.h>
+
+#define MISSING_MARK "???"
+#define CUT_MARK "[...]"
+
+/* Stores what fits, and counts everything. */
+typedef struct Printer {
+    char *text;
+    size_t capacity;
+    size_t length;
+    locale_t c_locale;
+} Printer;
+
+static inline size_t printer_room(const Printer *printer)
+{
+    return printer->length < printer->capacity ? printer->capacity - printer->length : 0;
+}
+
+static inline void print_bytes(Printer *printer, const char *bytes, size_t size)
+{
+    size_t room = printer_room(printer);
+    if (size && room)
+        memcpy(printer->text + printer->length, bytes, size < room ? size : room);
+    printer->length += size;
+}
+
+static inline void print_string(Printer *printer, const char *text)
+{
+    print_bytes(printer, text, strlen(text));
+}
+
+/* The format must be the library's own, never a catalog's. */
+void tdf__print_format(Printer *printer, const char *format, ...)
+    __attribute__((__format__(printf, 2, 3)));
+
+/* Prints a value as the part's specifier says. */
+void tdf__print_value(Printer *printer, const Part *part, const Value *value);
+
+#endif

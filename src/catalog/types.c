@@ -1,0 +1,69 @@
+#include "catalog/types.h"
+
+static const KindInfo kinds[KIND_COUNT] = {
+    {"TraceEvent", "event", "Event", "Event", "  "},
+    {"TraceException", "exception", "Exception", "Exception", "* "},
+    {"TraceEntry", "entry", "Entry", "Entry", " >"},
+    {"TraceEntry-Exception", "entry-exception", "Entry-Exception", "Entry", "*>"},
+    {"TraceExit", "exit", "Exit", "Exit", " <"},
+    {"TraceExit-Exception", "exit-exception", "Exit-Exception", "Exit", "*<"},
+    {"TraceMem", "mem", "Mem", "Mem", "  "},
+    {"TraceMemException", "mem-exception", "MemException", "Mem", "* "},
+    {"TraceDebug", "debug", "Debug", "Debug", "  "},
+    {"TraceDebug-Exception", "debug-exception", "Debug-Exception", "Debug", "* "},
+    {"TracePerf", "perf", "Perf", "Perf", "  "},
+    {"TracePerf-Exception", "perf-exception", "Perf-Exception", "Perf", "* "},
+    {"TraceAssert", "assert", "Assertion", "Assert", "* "},
+};
+
+static const TypeInfo types[TYPE_COUNT] = {
+    {"int8", "int8_t", NULL, "%hhd", TDF_VALUE_SIGNED, '1', 1},
+    {"uint8", "uint8_t", NULL, "%hhu", TDF_VALUE_UNSIGNED, '1', 1},
+    {"int16", "int16_t", "\\2", "%hd", TDF_VALUE_SIGNED, '2', 2},
+    {"uint16", "uint16_t", "\\2", "%hu", TDF_VALUE_UNSIGNED, '2', 2},
+    {"int32", "int32_t", "\\4", "%d", TDF_VALUE_SIGNED, '4', 4},
+    {"uint32", "uint32_t", "\\4", "%u", TDF_VALUE_UNSIGNED, '4', 4},
+    {"int64", "int64_t", "\\10", "%lld", TDF_VALUE_SIGNED, '8', 8},
+    {"uint64", "uint64_t", "\\10", "%llu", TDF_VALUE_UNSIGNED, '8', 8},
+    {"intptr", "intptr_t", "\\6", "%zd", TDF_VALUE_SIGNED, STORAGE_POINTER, 0},
+    {"uintptr", "uintptr_t", "\\6", "%zu", TDF_VALUE_UNSIGNED, STORAGE_POINTER, 0},
+    {"pointer", "uintptr_t", "\\6", "%p", TDF_VALUE_UNSIGNED, STORAGE_POINTER, 0},
+    {"char", "char", "\\1", "%c", TDF_VALUE_UNSIGNED, '1', 1},
+    {"bool", "bool", NULL, "%hhu", TDF_VALUE_UNSIGNED, '1', 1},
+    {"float", "float", NULL, "%g", TDF_VALUE_REAL, 'f', 4},
+    {"double", "double", "\\7", "%g", TDF_VALUE_REAL, 'd', 8},
+    {"long-double", "long double", NULL, "%Lg", TDF_VALUE_REAL, 'D', 16},
+    {"string", "const char *", "\\377", "%s", TDF_VALUE_STRING, 's', 0},
+    {"counted-string", "const char *", "\\12\\377", "%.*s", TDF_VALUE_STRING, 'c', 0},
+    {"struct", NULL, NULL, NULL, TDF_VALUE_MISSING, 0, 0},
+};
+
+static const char *const unit_names[UNIT_COUNT] = {
+    NULL,       "bytes",     "address",     "percentage", "millis",           "nanos",
+    "tickspan", "tickstamp", "epochmillis", "hertz",      "bytes-per-second", "bits-per-second",
+};
+
+const KindInfo *tdf__kind(TdfKind kind)
+{
+    return &kinds[kind];
+}
+
+const TypeInfo *tdf__type(TdfType type)
+{
+    return &types[type];
+}
+
+const char *tdf_kind_name(TdfKind kind)
+{
+    return (unsigned)kind < KIND_COUNT ? kinds[kind].name : NULL;
+}
+
+const char *tdf_type_name(TdfType type)
+{
+    return (unsigned)type < TYPE_COUNT ? types[type].name : NULL;
+}
+
+const char *tdf_unit_name(TdfUnit unit)
+{
+    return (unsigned)unit < UNIT_COUNT ? unit_names[unit] : NULL;
+}

@@ -1,0 +1,54 @@
+/* The tables of kinds, argument types and units, for the checks, the emitters and the decoder. */
+#ifndef CATALOG_TYPES_H
+#define CATALOG_TYPES_H
+
+#include "catalog/tdf.h"
+
+#include <stdbool.h>
+
+enum {
+    KIND_COUNT = TDF_KIND_ASSERT + 1,
+    TYPE_COUNT = TDF_TYPE_STRUCT + 1,
+    UNIT_COUNT = TDF_UNIT_BITS_PER_SECOND + 1,
+};
+
+typedef struct KindInfo {
+    const char *keyword; /* in a .tdf file */
+    const char *name;    /* in JSON */
+    const char *group;   /* that every tracepoint of the kind belongs to */
+    const char *label;   /* in decoded text */
+    const char *marks;   /* the two characters before the message */
+} KindInfo;
+
+const KindInfo *tdf__kind(TdfKind kind);
+
+static inline bool is_entry_kind(TdfKind kind)
+{
+    return kind == TDF_KIND_ENTRY || kind == TDF_KIND_ENTRY_EXCEPTION;
+}
+
+static inline bool is_exit_kind(TdfKind kind)
+{
+    return kind == TDF_KIND_EXIT || kind == TDF_KIND_EXIT_EXCEPTION;
+}
+
+typedef struct TypeInfo {
+    const char *name;
+    const char *c_type;
+    const char *omr_code;  /* as spelt in a C string; NULL if OMR's engine has none */
+    const char *specifier; /* the plainest one that prints it */
+    TdfValueClass value_class;
+    char storage; /* types with the same letter read each other's records, for any pointer size */
+    uint8_t size; /* 0 if it varies */
+} TypeInfo;
+
+enum { STORAGE_POINTER = 'p' };
+
+const TypeInfo *tdf__type(TdfType type);
+
+static inline bool is_string_type(TdfType type)
+{
+    return type == TDF_TYPE_STRING || type == TDF_TYPE_COUNTED_STRING;
+}
+
+#endif

@@ -1,0 +1,217 @@
+/* Reads a record's argument bytes into typed values. */
+#include "base/bytes.h"
+#include "catalog/message.h"
+#include "runtime/tdfrt.h"
+
+typedef struct Reader {
+    const uint8_t *cursor;
+    size_t left;
+    size_t pointer_size;
+    bool big_endian;
+    bool native;
+} Reader;
+
+static inline const uint8_t *take(Reader *reader, size_t size)
+{
+    if (size > reader->left)
+        return NULL;
+    reader->left -= size;
+    reader->cursor += size;
+    return reader->cursor - size;
+}
+
+static inline bool take_integer(Reader *reader, size_t size, uint64_t *value)
+{
+    const uint8_t *bytes = take(reader, size);
+    if (bytes)
+        *value = load_integer(bytes, size, reader->big_endian);
+    return bytes != NULL;
+}
+
+static TdfValueClass read_integer(Reader *reader, Value *value)
+{
+    size_t size = value->type->size ? value->type->size : reader->pointer_size;
+    if (!take_integer(reader, size, &value->integer))
+        return TDF_VALUE_MISSING;
+    if (value->type->value_class == TDF_VALUE_SIGNED) {
+        uint64_t sign = UINT64_C(1) << (8 * size - 1);
+        value->integer = (value->integer ^ sign) - sign;
+    }
+    return value->type->value_class;
+}
+
+static TdfValueClass read_real(Reader *reader, Value *value)
+{
+    size_t size = value->type->size;
+    uint64_t bits = 0;
+    uint64_t remainder = 0;
+    if (size == sizeof(float)) {
+        if (!take_integer(reader, size, &bits))
+            return TDF_VALUE_MISSING;
+        float single;
+        memcpy(&single, &(uint32_t){(uint32_t)bits}, sizeof single);
+        value->real = (double)single;
+    } else {
+        if (!take_integer(reader, sizeof bits, &bits) ||
+            (size > sizeof bits && !take_integer(reader, sizeof remainder, &remainder)))
+            return TDF_VALUE_MISSING;
+        memcpy(&value->real, &bits, sizeof bits);
+    }
+    memcpy(&value->remainder, &remainder, sizeof remainder);
+    return TDF_VALUE_REAL;
+}
+
+static TdfValueClass read_terminated_string(Reader *reader, Value *value)
+{
+    value->length = reader->left ? strnlen((const char *)reader->cursor, reader->left) : 0;
+    value->string = (const char *)take(reader, value->length + 1);
+    return value->string ? TDF_VALUE_STRING : TDF_VALUE_MISSING;
+}
+
+static TdfValueClass read_counted_string(Reader *reader, Value *value)
+{
+    uint64_t count;
+    if (!take_integer(reader, sizeof(uint16_t), &count))
+        return TDF_VALUE_MISSING;
+    TdfValueClass found = TDF_VALUE_STRING;
+    if (reader->native && count == TDFRT_STRING_NULL)
+        return TDF_VALUE_NULL_STRING;
+    if (reader->native && (count & TDFRT_STRING_CUT)) {
+        found = TDF_VALUE_CUT_STRING;
+        count -= TDFRT_STRING_CUT;
+    } else if (count > INT16_MAX && count > reader->left) {
+        count = 0; /* OMR stores a negative precision, and then no bytes */
+    }
+    value->string = (const char *)take(reader, count);
+    if (!value->string)
+        return TDF_VALUE_MISSING;
+    value->length = strnlen(value->string, count);
+    return found;
+}
+
+static bool read_star(Reader *reader, bool present, int32_t *amount)
+{
+    uint64_t bits = 0;
+    bool read = !present || take_integer(reader, sizeof *amount, &bits);
+    *amount = (int32_t)(uint32_t)bits;
+    return read;
+}
+
+/* Returns false if the bytes have run out. */
+static bool read_value(Reader *reader, Value *value)
+{
+    const TypeInfo *type = value->type;
+    value->value_class = TDF_VALUE_MISSING;
+    /* OMR's engine records neither a star nor a long double. */
+    if (value->flags &&
+        !(read_star(reader, reader->native && (value->flags & TDF_FIELD_STAR_WIDTH),
+                    &value->width) &&
+          read_star(reader, reader->native && (value->flags & TDF_FIELD_STAR_PRECISION),
+                    &value->precision)))
+        return false;
+
+    switch (type->value_class) {
+    case TDF_VALUE_SIGNED:
+    case TDF_VALUE_UNSIGNED:
+        value->value_class = read_integer(reader, value);
+        break;
+    case TDF_VALUE_REAL:
+        if (!reader->native && type == tdf__type(TDF_TYPE_LONG_DOUBLE))
+            return true;
+        value->value_class = read_real(reader, value);
+        break;
+    case TDF_VALUE_STRING:
+        value->value_class = reader->native || type == tdf__type(TDF_TYPE_COUNTED_STRING)
+                                 ? read_counted_string(reader, value)
+                                 : read_terminated_string(reader, value);
+        break;
+    default:
+        return true;
+    }
+    return value->value_class != TDF_VALUE_MISSING;
+}
+
+TdfStatus tdf_message_read(TdfMessage *message, unsigned encoding, const void *bytes, size_t size)
+{
+    Reader reader = {
+        .cursor = bytes,
+        .left = size,
+        .pointer_size = encoding & TDF_ENCODING_POINTER_32 ? 4 : 8,
+        .big_endian = encoding & TDF_ENCODING_BIG_ENDIAN,
+        .native = encoding & TDF_ENCODING_NATIVE,
+    };
+    Value *value = message->values + message->first_value;
+    Value *end = message->values + FIRST_FIELD_VALUE + message->field_count;
+    while (value < end && read_value(&reader, value))
+        value++;
+    bool complete = value == end;
+    for (; value < end; value++)
+        value->value_class = TDF_VALUE_MISSING;
+
+    if (message->template_is_bad)
+        return TDF_ERROR_TEMPLATE;
+    if (!complete)
+        return TDF_ERROR_TOO_FEW_BYTES;
+    return reader.left ? TDF_ERROR_TOO_MANY_BYTES : TDF_OK;
+}
+
+TdfValueClass tdf_message_class(const TdfMessage *message, uint32_t field)
+{
+    return field < message->field_count ? field_value(message, field)->value_class
+                                        : TDF_VALUE_MISSING;
+}
+
+int64_t tdf_message_signed(const TdfMessage *message, uint32_t field)
+{
+    bool is_signed = tdf_message_class(message, field) == TDF_VALUE_SIGNED;
+    return is_signed ? (int64_t)field_value(message, field)->integer : 0;
+}
+
+static uint64_t unsigned_of(const Value *value)
+{
+    return value->value_class == TDF_VALUE_UNSIGNED ? value->integer : 0;
+}
+
+uint64_t tdf_message_unsigned(const TdfMessage *message, uint32_t field)
+{
+    return field < message->field_count ? unsigned_of(field_value(message, field)) : 0;
+}
+
+double tdf_message_real(const TdfMessage *message, uint32_t field)
+{
+    bool is_real = tdf_message_class(message, field) == TDF_VALUE_REAL;
+    return is_real ? field_value(message, field)->real : 0;
+}
+
+static const char *string_of(const Value *value, size_t *length)
+{
+    bool has_text = value && (value->value_class == TDF_VALUE_STRING ||
+                              value->value_class == TDF_VALUE_CUT_STRING);
+    *length = has_text ? value->length : 0;
+    return has_text ? value->string : NULL;
+}
+
+const char *tdf_message_string(const TdfMessage *message, uint32_t field, size_t *length)
+{
+    return string_of(field < message->field_count ? field_value(message, field) : NULL, length);
+}
+
+uint64_t tdf_message_duration(const TdfMessage *message)
+{
+    return unsigned_of(&message->values[VALUE_DURATION]);
+}
+
+const char *tdf_message_site_file(const TdfMessage *message, size_t *length)
+{
+    return string_of(&message->values[VALUE_SITE_FILE], length);
+}
+
+const char *tdf_message_site_function(const TdfMessage *message, size_t *length)
+{
+    return string_of(&message->values[VALUE_SITE_FUNCTION], length);
+}
+
+uint32_t tdf_message_site_line(const TdfMessage *message)
+{
+    return (uint32_t)unsigned_of(&message->values[VALUE_SITE_LINE]);
+}
