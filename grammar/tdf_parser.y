@@ -1,0 +1,110 @@
+/*
+ * The .tdf language: one statement a line. The grammar knows the shape of a line; what its
+ * keywords mean is the business of front/tdf_builder.c. An error costs only the rest of its line.
+ */
+%require "3.6"
+%define api.pure full
+%define api.prefix {tdf_yy}
+%define api.token.prefix {TOKEN_}
+%define api.location.type {Location}
+%define api.value.type union
+%define api.header.include {"grammar/tdf_parser.h"}
+%define parse.error custom
+%define parse.lac full
+%locations
+%expect 0
+%param {TdfBuilder *builder}
+
+%code requires {
+#include "front/tdf_builder.h"
+}
+
+%code provides {
+/* Implemented by tdf_lexer.re. Every line, the last included, ends with a line end. */
+tdf_yytoken_kind_t tdf_yylex(TDF_YYSTYPE *value, Location *location, TdfBuilder *builder);
+}
+
+%code {
+#define YYLLOC_DEFAULT(whole, parts, count)                   \
+    do {                                                      \
+        (whole) = YYRHSLOC(parts, count);                     \
+        if (count)                                            \
+            (whole).begin = YYRHSLOC(parts, 1).begin;         \
+    } while (0)
+
+static void tdf_yyerror(const Location *location, TdfBuilder *builder, const char *message);
+}
+
+%token <TdfKind> KIND "a tracepoint kind"
+%token <Header> HEADER "a header keyword"
+%token WORD "a word"
+%token STRING "a quoted string"
+%token EQUALS "'='"
+%token COMMA "','"
+%token SEMICOLON "';'"
+%token LINE_END "the end of the line"
+
+%type <Setting> value words
+
+%%
+
+file
+    : %empty
+    | file line
+    ;
+
+line
+    : LINE_END
+    | header LINE_END
+    | tracepoint LINE_END           { build_line_end(builder, true); }
+    | error LINE_END                { build_line_end(builder, false); yyerrok; }
+    ;
+
+header
+    : HEADER value                  { build_header(builder, $HEADER, @HEADER, &$value); }
+    ;
+
+tracepoint
+    : title fields
+    | title fields SEMICOLON
+    ;
+
+title
+    : KIND EQUALS WORD              { build_tracepoint(builder, $KIND, @WORD); }
+    ;
+
+fields
+    : %empty
+    | fields WORD value             { build_field(builder, @WORD, &$value); }
+    ;
+
+value
+    : %empty                        { $$ = (Setting){.form = FORM_FLAG}; }
+    | EQUALS STRING                 { $$ = (Setting){.form = FORM_STRING, .location = @STRING}; }
+    | EQUALS EQUALS WORD            { $$ = (Setting){.form = FORM_DOUBLE_EQUALS, .location = @$}; }
+    | EQUALS words                  { $$ = $words; $$.location = @words; }
+    ;
+
+words
+    : WORD                          { $$ = build_words(builder, NULL, @WORD); }
+    | words[before] COMMA WORD      { $$ = build_words(builder, &$before, @WORD); }
+    ;
+
+%%
+
+static int yyreport_syntax_error(const yypcontext_t *context, TdfBuilder *builder)
+{
+    yysymbol_kind_t expected[YYNTOKENS];
+    const char *names[YYNTOKENS];
+    int count = yypcontext_expected_tokens(context, expected, YYNTOKENS);
+    for (int i = 0; i < count; i++)
+        names[i] = yysymbol_name(expected[i]);
+    build_syntax_error(builder, *yypcontext_location(context), names, count > 0 ? (size_t)count : 0,
+                       yysymbol_name(yypcontext_token(context)));
+    return 0;
+}
+
+static void tdf_yyerror(const Location *location, TdfBuilder *builder, const char *message)
+{
+    diagnose(builder->diagnostics, CHECK_SYNTAX, *location, "%s", message);
+}

@@ -1,0 +1,39 @@
+/* The limits that all front ends enforce. */
+#include "front/front.h"
+
+#include "base/bounds.h"
+
+bool require_text(Source *source, Diagnostics *diagnostics)
+{
+    if (source_is_utf16(source)) {
+        diagnose(diagnostics, CHECK_ENCODING, whole_file(source),
+                 "the file is in UTF-16; save it as UTF-8");
+        return false;
+    }
+    size_t length = strlen(source->text);
+    if (length < source->size) {
+        const char *nul = source->text + length;
+        diagnose(diagnostics, CHECK_ENCODING, location_of(source, nul, nul + 1),
+                 "the file holds a NUL byte, so it is not text");
+        return false;
+    }
+    for (Line line = {0}; source_next_line(source, &line);) {
+        if (line.end - line.begin > MAX_LINE_LENGTH) {
+            diagnose(diagnostics, CHECK_LIMIT, location_of(source, line.begin, line.begin + 1),
+                     "the line is longer than the limit of %d bytes", MAX_LINE_LENGTH);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool require_room(Module *module, Location location, Diagnostics *diagnostics)
+{
+    if (module->tracepoints.count < MAX_TRACEPOINTS)
+        return true;
+    if (!module->numbering_in_doubt)
+        diagnose(diagnostics, CHECK_LIMIT, location,
+                 "the module is past the limit of %d tracepoints; split it", MAX_TRACEPOINTS);
+    module->numbering_in_doubt = true;
+    return false;
+}

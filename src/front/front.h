@@ -1,0 +1,24 @@
+/* The front ends. Each adds the modules of one source to a list and reports what is wrong. */
+#ifndef FRONT_FRONT_H
+#define FRONT_FRONT_H
+
+#include "base/diagnostics.h"
+#include "model/model.h"
+
+void read_tdf(Source *source, Diagnostics *diagnostics, ModuleList *modules);
+void read_text_catalog(Source *source, Diagnostics *diagnostics, ModuleList *modules);
+void read_binary_catalog(Source *source, Diagnostics *diagnostics, ModuleList *modules);
+/* `name` names the module; NULL takes the file's name. */
+void read_jfr_xml(Source *source, const char *name, Diagnostics *diagnostics, ModuleList *modules);
+
+/* Whether the source begins as a merged text catalog or a .pdat does. */
+bool looks_like_text_catalog(const Source *source);
+/* Whether the source's root element is that of a whole set of JFR definitions. */
+bool looks_like_jfr_xml(const Source *source);
+
+/* Refuses what is not UTF-8 text with lines of a sane length. Returns whether it is such text. */
+bool require_text(Source *source, Diagnostics *diagnostics);
+/* Returns whether the module can take another tracepoint, and reports the first that it cannot. */
+bool require_room(Module *module, Location location, Diagnostics *diagnostics);
+
+#endif

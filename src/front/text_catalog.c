@@ -1,0 +1,174 @@
+/* Reads the text catalogs of OMR's tools: a .pdat of one module, or a merged .dat. */
+#include "base/bounds.h"
+#include "base/text.h"
+#include "front/front.h"
+
+typedef struct Reader {
+    Source *source;
+    Diagnostics *diagnostics;
+    ModuleList *modules;
+    Module *module; /* of the line before */
+    Name catalog_name;
+} Reader;
+
+/* module[.number] kind overhead level explicit name "XYtemplate" */
+typedef struct Entry {
+    Line module;
+    bool numbered;
+    uint64_t number;
+    uint64_t kind;
+    uint64_t overhead;
+    uint64_t level;
+    Line name;
+    Line template;
+} Entry;
+
+static const char *skip_blanks(const char *cursor)
+{
+    return cursor + strspn(cursor, " \t");
+}
+
+static Line scan_word(const char **cursor, const char *stops)
+{
+    Line word = {skip_blanks(*cursor), NULL};
+    word.end = word.begin + strcspn(word.begin, stops);
+    *cursor = word.end;
+    return word;
+}
+
+static bool scan_field(const char **cursor, uint64_t most, uint64_t *value)
+{
+    *cursor = skip_blanks(*cursor);
+    return scan_number(cursor, most, value);
+}
+
+static bool parse_entry(Line line, Entry *entry)
+{
+    const char *cursor = line.begin;
+    entry->module = scan_word(&cursor, ". \t\r\n");
+    entry->numbered = *cursor == '.';
+    cursor += entry->numbered;
+    if ((entry->numbered && !scan_number(&cursor, UINT32_MAX, &entry->number)) ||
+        !scan_field(&cursor, KIND_COUNT - 1, &entry->kind) ||
+        !scan_field(&cursor, MAX_OVERHEAD, &entry->overhead) ||
+        !scan_field(&cursor, MAX_LEVEL, &entry->level))
+        return false;
+    scan_word(&cursor, " \t\r\n");
+    entry->name = scan_word(&cursor, " \t\r\n");
+    cursor = skip_blanks(cursor);
+    if (line.end - cursor < (int)sizeof "\"XY\"" - 1 || *cursor != '"' || line.end[-1] != '"')
+        return false;
+    entry->template = (Line){cursor + strlen("\"XY"), line.end - 1};
+    return true;
+}
+
+static bool is_version(Line line)
+{
+    const char *cursor = line.begin;
+    uint64_t part;
+    return scan_number(&cursor, UINT32_MAX, &part) && *cursor++ == '.' &&
+           scan_number(&cursor, UINT32_MAX, &part) && cursor == line.end;
+}
+
+static bool parse_header(Line line, const char *key, Line *value)
+{
+    const char *equals = memchr(line.begin, '=', (size_t)(line.end - line.begin));
+    if (!equals || !spells(line.begin, trim_line((Line){line.begin, equals}).end, key))
+        return false;
+    *value = trim_line((Line){equals + 1, line.end});
+    return true;
+}
+
+bool looks_like_text_catalog(const Source *source)
+{
+    for (Line whole = {0}; source_next_line(source, &whole);) {
+        Line line = trim_line(whole);
+        Line value;
+        Entry entry;
+        if (line.begin != line.end && !parse_header(line, "datfilename", &value) &&
+            !parse_header(line, "executable", &value))
+            return is_version(line) || parse_entry(line, &entry);
+    }
+    return false;
+}
+
+static Name name_of(const Reader *reader, Line text)
+{
+    Location location = location_of(reader->source, text.begin, text.end);
+    return (Name){location_text(location, reader->diagnostics->arena), location};
+}
+
+static void enter_module(Reader *reader, Line name)
+{
+    size_t length = (size_t)(name.end - name.begin);
+    const Module *before = reader->module;
+    if (before && strlen(before->name.text) == length &&
+        memcmp(before->name.text, name.begin, length) == 0)
+        return;
+    Arena *arena = reader->diagnostics->arena;
+    reader->module = module_new(arena, reader->source, ORIGIN_TEXT_CATALOG);
+    reader->module->name = name_of(reader, name);
+    reader->module->flags = TDF_MODULE_FROM_TEXT;
+    if (reader->catalog_name.text)
+        reader->module->catalog_name = reader->catalog_name;
+    *ARRAY_ADD(arena, reader->modules) = reader->module;
+}
+
+static void add_entry(Reader *reader, const Entry *entry)
+{
+    enter_module(reader, entry->module);
+    Arena *arena = reader->diagnostics->arena;
+    Module *module = reader->module;
+    Name name = name_of(reader, entry->name);
+    if (module->numbering_in_doubt || !require_room(module, name.location, reader->diagnostics))
+        return;
+    if (entry->numbered && entry->number != module->tracepoints.count) {
+        diagnose(reader->diagnostics, CHECK_BAD_CATALOG, name.location,
+                 "this is number %u of %s where %zu is due, so the rest of the module is unusable",
+                 (unsigned)entry->number, module->name.text, module->tracepoints.count);
+        module->numbering_in_doubt = true;
+        return;
+    }
+    Tracepoint *tracepoint = module_add_tracepoint(arena, module, name, (TdfKind)entry->kind);
+    tracepoint->overhead = (unsigned)entry->overhead;
+    tracepoint->level = (unsigned)entry->level;
+    Name template = name_of(reader, entry->template);
+    if (same_text(template.text, "null")) {
+        tracepoint->flags = TDF_TRACEPOINT_OBSOLETE;
+        return;
+    }
+    /* Other tools let odd specifiers through. Only a record that needs one is affected. */
+    tracepoint->template = template;
+    tracepoint->broken = !tracepoint_add_template_fields(arena, tracepoint);
+}
+
+static void read_line(Reader *reader, Line line)
+{
+    Line value;
+    Entry entry;
+    if (parse_entry(line, &entry)) {
+        add_entry(reader, &entry);
+    } else if (parse_header(line, "executable", &value)) {
+        enter_module(reader, value);
+    } else if (parse_header(line, "datfilename", &value)) {
+        reader->catalog_name = name_of(reader, value);
+        if (reader->module && reader->module->tracepoints.count == 0)
+            reader->module->catalog_name = reader->catalog_name;
+    } else if (!is_version(line)) {
+        diagnose(reader->diagnostics, CHECK_BAD_CATALOG,
+                 location_of(reader->source, line.begin, line.end),
+                 "the line is not of the form MODULE.NUMBER KIND OVERHEAD LEVEL N NAME \"TEXT\"");
+    }
+}
+
+void read_text_catalog(Source *source, Diagnostics *diagnostics, ModuleList *modules)
+{
+    if (!require_text(source, diagnostics))
+        return;
+    Reader reader = {.source = source, .diagnostics = diagnostics, .modules = modules};
+    for (Line whole = {0}; source_next_line(source, &whole);) {
+        Line line = trim_line(whole);
+        if (line.begin != line.end)
+            read_line(&reader, line);
+    }
+}

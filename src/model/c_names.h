@@ -1,0 +1,18 @@
+/* Users' names as C identifiers. */
+#ifndef MODEL_C_NAMES_H
+#define MODEL_C_NAMES_H
+
+#include "base/memory.h"
+
+#include <stdbool.h>
+
+/* A keyword of C or C++, or a name that their compilers and headers commonly define. */
+bool is_reserved_in_c(const char *name);
+
+/*
+ * The name, with an underscore added if it is reserved or generated code may use it. Different
+ * names stay different.
+ */
+const char *c_name(Arena *arena, const char *name);
+
+#endif
