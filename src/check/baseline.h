@@ -1,0 +1,16 @@
+/*
+ * A baseline lists accepted findings, one a line: CHECK SUBJECT FILE. It holds no line numbers,
+ * and files are relative to its own directory, so it survives edits and moves with the tree.
+ */
+#ifndef CHECK_BASELINE_H
+#define CHECK_BASELINE_H
+
+#include "base/buffer.h"
+#include "base/diagnostics.h"
+
+/* Drops one finding for each line of the baseline that matches it. */
+void apply_baseline(Source *baseline, Diagnostics *diagnostics);
+/* Writes the baseline that, saved at `path`, accepts all the findings. */
+void write_baseline(const char *path, const Diagnostics *diagnostics, Buffer *out);
+
+#endif

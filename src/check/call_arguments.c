@@ -1,0 +1,141 @@
+#include "check/call_arguments.h"
+
+#include <string.h>
+
+/* Bounds the work for one call, so that unclosed ones cannot take quadratic time. */
+enum { MAX_BYTES_READ = 16 << 10 };
+
+typedef struct Walk {
+    CallArguments *arguments;
+    CToken variadic;
+    ptrdiff_t bytes_left;
+    bool unknown;
+} Walk;
+
+typedef struct Path {
+    CLexer lexer;
+    size_t commas;
+    size_t parens;
+    size_t brackets;
+    size_t conditionals;
+    bool empty;
+    bool in_macro;
+} Path;
+
+static CToken next_token(Walk *walk, CLexer *lexer)
+{
+    const char *start = lexer->cursor;
+    CToken token = c_lexer_next(lexer);
+    walk->bytes_left -= token.end - start;
+    walk->unknown |= token.kind == C_END || walk->bytes_left < 0;
+    return token;
+}
+
+static void skip_directive(Walk *walk, CLexer *lexer)
+{
+    while (lexer->in_directive && !walk->unknown)
+        next_token(walk, lexer);
+}
+
+/* From inside a branch, moves past the line of the #elif, #else or #endif that ends it. */
+static CTokenKind pass_branch(Walk *walk, CLexer *lexer)
+{
+    for (size_t depth = 0; !walk->unknown;) {
+        CTokenKind kind = next_token(walk, lexer).kind;
+        if (depth == 0 && (kind == C_ELIF || kind == C_ELSE || kind == C_ENDIF)) {
+            skip_directive(walk, lexer);
+            return kind;
+        }
+        depth += (size_t)(kind == C_IF) - (kind == C_ENDIF);
+    }
+    return C_END;
+}
+
+static void follow(Walk *walk, Path path);
+
+/* Follows each branch of the conditional whose #if has just been read. */
+static void fork_at_conditional(Walk *walk, Path path)
+{
+    skip_directive(walk, &path.lexer);
+    if (++path.conditionals > 1)
+        walk->arguments->all_occur = false;
+    if (path.conditionals > MAX_READINGS)
+        walk->unknown = true;
+    follow(walk, path);
+    CTokenKind next = C_ELIF;
+    while (next == C_ELIF && !walk->unknown) {
+        next = pass_branch(walk, &path.lexer);
+        follow(walk, path); /* after an #endif, this is the case that no branch is taken */
+    }
+}
+
+static bool is_token(CToken token, const char *text, size_t length)
+{
+    return (size_t)(token.end - token.begin) == length && memcmp(token.begin, text, length) == 0;
+}
+
+static bool is_variadic(const Walk *walk, CToken token)
+{
+    CToken rest = walk->variadic;
+    return is_token(token, "__VA_ARGS__", strlen("__VA_ARGS__")) ||
+           (rest.begin && is_token(token, rest.begin, (size_t)(rest.end - rest.begin)));
+}
+
+static void add_reading(Walk *walk, const Path *path)
+{
+    CallArguments *arguments = walk->arguments;
+    if (arguments->reading_count == MAX_READINGS)
+        walk->unknown = true;
+    else
+        arguments->readings[arguments->reading_count++] = path->empty ? 0 : path->commas + 1;
+}
+
+/* As for the preprocessor, only parentheses hide a comma. */
+static void take_token(Walk *walk, Path *path, CToken token)
+{
+    path->empty = false;
+    path->commas += token.kind == C_COMMA && path->parens == 0;
+    path->parens += token.kind == C_OPEN_PAREN;
+    path->parens -= token.kind == C_CLOSE_PAREN;
+    path->brackets += token.kind == C_OPEN_BRACKET && *token.begin == '{';
+    path->brackets -= token.kind == C_CLOSE_BRACKET && *token.begin == '}' && path->brackets;
+    /* Within braces, = is an initialiser's or a lambda's own. */
+    if (token.kind == C_CHANGE && !path->brackets && walk->arguments->change.kind == C_END)
+        walk->arguments->change = token;
+    if (token.kind == C_IDENTIFIER && path->in_macro && !path->parens && is_variadic(walk, token))
+        walk->unknown = true;
+}
+
+static void follow(Walk *walk, Path path)
+{
+    while (!walk->unknown) {
+        CToken token = next_token(walk, &path.lexer);
+        if (walk->unknown || token.kind == C_DIRECTIVE_END) {
+            walk->unknown = true;
+        } else if (token.kind == C_IF) {
+            fork_at_conditional(walk, path);
+            return;
+        } else if (token.kind == C_ELIF || token.kind == C_ELSE) {
+            while (pass_branch(walk, &path.lexer) != C_ENDIF && !walk->unknown)
+                continue;
+        } else if (token.kind >= C_DEFINE) {
+            skip_directive(walk, &path.lexer);
+        } else if (token.kind == C_CLOSE_PAREN && path.parens == 0) {
+            add_reading(walk, &path);
+            return;
+        } else {
+            take_token(walk, &path, token);
+        }
+    }
+}
+
+void read_call_arguments(CLexer lexer, CToken variadic, CallArguments *arguments)
+{
+    arguments->reading_count = 0;
+    arguments->all_occur = true;
+    arguments->change.kind = C_END;
+    Walk walk = {arguments, variadic, MAX_BYTES_READ, false};
+    follow(&walk, (Path){.lexer = lexer, .empty = true, .in_macro = lexer.in_directive});
+    if (walk.unknown)
+        arguments->reading_count = 0;
+}

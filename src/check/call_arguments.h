@@ -1,0 +1,22 @@
+/* Reads the argument list of one call, along every #if branch that runs through it. */
+#ifndef CHECK_CALL_ARGUMENTS_H
+#define CHECK_CALL_ARGUMENTS_H
+
+#include "check/c_lexer.h"
+
+#include <stddef.h>
+
+enum { MAX_READINGS = 32 };
+
+typedef struct CallArguments {
+    size_t readings[MAX_READINGS]; /* the count for each choice of branches */
+    size_t reading_count;          /* 0 if the count cannot be known */
+    /* Several conditionals may depend on each other, so that some readings never occur. */
+    bool all_occur;
+    CToken change; /* the first side effect, or a C_END */
+} CallArguments;
+
+/* The lexer stands after the opening parenthesis. `variadic` is a macro's rest parameter. */
+void read_call_arguments(CLexer lexer, CToken variadic, CallArguments *arguments);
+
+#endif

@@ -1,0 +1,171 @@
+#include "check/call_scanner.h"
+
+#include "base/bounds.h"
+#include "base/text.h"
+
+enum { MAX_PARAMETERS = 32, MAX_WORD = 2 * MAX_NAME_LENGTH };
+
+typedef struct Scanner {
+    CLexer lexer;
+    Symbols *symbols;
+    CallHandler *handle;
+    void *context;
+    CToken previous;
+
+    /* Of the #define being read. */
+    CToken parameters[MAX_PARAMETERS];
+    size_t parameter_count;
+    CToken variadic;
+} Scanner;
+
+static size_t length_of(CToken token)
+{
+    return (size_t)(token.end - token.begin);
+}
+
+static CToken peek(const Scanner *scanner)
+{
+    CLexer ahead = scanner->lexer;
+    return c_lexer_next(&ahead);
+}
+
+/* Copies an identifier without its line splices, cutting a long one. Returns the length. */
+static size_t spell(CToken token, char word[static MAX_WORD + 1])
+{
+    size_t length = 0;
+    for (const char *c = token.begin; c < token.end && length < MAX_WORD; c++)
+        if (*c != '\\' && (uint8_t)*c > ' ')
+            word[length++] = *c;
+    word[length] = '\0';
+    return length;
+}
+
+static inline Symbol *symbol_of(const Scanner *scanner, CToken token)
+{
+    if (!symbols_may_have(scanner->symbols, token.begin) && token.begin[1] != '\\')
+        return NULL;
+    char word[MAX_WORD + 1];
+    return symbols_find(scanner->symbols, word, spell(token, word));
+}
+
+static bool is_parameter(const Scanner *scanner, CToken token)
+{
+    for (size_t i = 0; i < scanner->parameter_count; i++)
+        if (length_of(scanner->parameters[i]) == length_of(token) &&
+            memcmp(scanner->parameters[i].begin, token.begin, length_of(token)) == 0)
+            return true;
+    return starts_with(token.begin, "__VA_ARGS__");
+}
+
+static void read_parameters(Scanner *scanner)
+{
+    CToken before = {0};
+    for (;;) {
+        CToken token = c_lexer_next(&scanner->lexer);
+        if (token.kind == C_CLOSE_PAREN || token.kind == C_DIRECTIVE_END || token.kind == C_END)
+            return;
+        if (token.kind == C_IDENTIFIER && scanner->parameter_count < MAX_PARAMETERS)
+            scanner->parameters[scanner->parameter_count++] = token;
+        if (token.kind == C_ELLIPSIS && before.kind == C_IDENTIFIER)
+            scanner->variadic = before;
+        before = token;
+    }
+}
+
+static void read_define(Scanner *scanner)
+{
+    if (peek(scanner).kind != C_IDENTIFIER)
+        return;
+    CToken name = c_lexer_next(&scanner->lexer);
+    Symbol *symbol = symbol_of(scanner, name);
+    if (symbol)
+        symbol->defined_in_sources = true;
+    if (*name.end == '(')
+        read_parameters(scanner);
+}
+
+/* Reads the rest of a chain a##b##c, whose first ## has just been read. */
+static void read_pasted_name(Scanner *scanner)
+{
+    CToken first = scanner->previous;
+    CToken last = first;
+    while (peek(scanner).kind == C_IDENTIFIER || is_digit(*peek(scanner).begin)) {
+        last = c_lexer_next(&scanner->lexer);
+        if (peek(scanner).kind != C_PASTE)
+            break;
+        c_lexer_next(&scanner->lexer);
+    }
+    char prefix[MAX_WORD + 1] = "";
+    char suffix[MAX_WORD + 1] = "";
+    if (first.kind != C_IDENTIFIER || last.begin == first.begin)
+        return;
+    if (!is_parameter(scanner, first))
+        spell(first, prefix);
+    if (!is_parameter(scanner, last))
+        spell(last, suffix);
+    if (*prefix || *suffix)
+        symbols_add_pattern(scanner->symbols, (Pattern){prefix, suffix});
+}
+
+/* Whether a name followed by ( is being declared, as in `void Trc_dump(`. */
+static bool is_declaration(const Scanner *scanner)
+{
+    static const char *const types[] = {"void", "int", "bool", "char", "long", "unsigned"};
+    CToken before = scanner->previous;
+    if (before.kind != C_IDENTIFIER)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (spells(before.begin, before.end, types[i]))
+            return true;
+    return length_of(before) > 2 && starts_with(before.end - 2, "_t");
+}
+
+static void use_symbol(Scanner *scanner, Symbol *symbol, CToken name)
+{
+    CLexer ahead = scanner->lexer;
+    CTokenKind next = c_lexer_next(&ahead).kind;
+    if (next == C_PASTE || is_parameter(scanner, name))
+        return;
+    bool is_tracepoint = symbol->live.count || symbol->obsolete;
+    symbol->used = true;
+    if (symbol->tested) {
+        symbol->tested->used = true;
+        scanner->handle(scanner->context, symbol, name, NULL);
+    } else if (next != C_OPEN_PAREN || scanner->previous.kind == C_MEMBER) {
+        return;
+    } else if (!is_tracepoint && is_declaration(scanner)) {
+        symbol->defined_in_sources = true;
+    } else {
+        CallArguments arguments;
+        read_call_arguments(ahead, scanner->variadic, &arguments);
+        scanner->handle(scanner->context, symbol, name, &arguments);
+    }
+}
+
+void scan_calls(const char *text, size_t size, Symbols *symbols, CallHandler *handle, void *context)
+{
+    Scanner scanner = {
+        .lexer = {text + (starts_with(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0), text + size, false},
+        .symbols = symbols,
+        .handle = handle,
+        .context = context};
+    bool in_condition = false; /* or in any other directive but #define, where names are not code */
+    for (CToken token; (token = c_lexer_next(&scanner.lexer)).kind != C_END;
+         scanner.previous = token) {
+        if (token.kind == C_IDENTIFIER) {
+            Symbol *symbol = in_condition ? NULL : symbol_of(&scanner, token);
+            if (symbol)
+                use_symbol(&scanner, symbol, token);
+        } else if (token.kind == C_PASTE) {
+            read_pasted_name(&scanner);
+        } else if (token.kind == C_DIRECTIVE_END) {
+            in_condition = false;
+            scanner.variadic = (CToken){0};
+            scanner.parameter_count = 0;
+        } else if (token.kind == C_DEFINE) {
+            read_define(&scanner);
+        } else if (token.kind > C_DEFINE) {
+            in_condition = true;
+        }
+    }
+}

@@ -1,0 +1,248 @@
+/* Judges call sites. A verdict waits for the last file, which may define a wrapper. */
+#include "base/files.h"
+#include "base/spelling.h"
+#include "base/text.h"
+#include "check/call_scanner.h"
+#include "check/check.h"
+#include "model/signature.h"
+
+#include <errno.h>
+
+/* Looking for the name that was meant reads all names, so only so many comparisons are made. */
+enum { SPELLING_BUDGET = 20 * 1000 * 1000 };
+
+typedef struct Suspect {
+    Symbol *symbol;
+    Location name;
+    size_t argument_count;
+} Suspect;
+
+typedef struct Judge {
+    Symbols symbols;
+    Diagnostics *diagnostics;
+    ARRAY_OF(Suspect) suspects;
+    size_t spelling_budget;
+
+    /* The file being scanned. It becomes a Source only if something in it is reported. */
+    const char *path;
+    Buffer contents;
+    Source *source;
+} Judge;
+
+static Location locate(Judge *judge, CToken token)
+{
+    const char *text = judge->contents.data;
+    if (!judge->source)
+        judge->source =
+            source_new(judge->diagnostics->arena, judge->path, text, judge->contents.length);
+    return (Location){judge->source, (uint32_t)(token.begin - text), (uint32_t)(token.end - text)};
+}
+
+/* The preprocessor reads an empty list as one empty argument too, but no tracepoint means that. */
+static bool fits(const Symbol *symbol, size_t count)
+{
+    for (size_t i = 0; i < symbol->live.count; i++)
+        if (macro_arity(symbol->live.items[i]) == count)
+            return true;
+    return false;
+}
+
+/* The reading that is wrong, or NULL. */
+static const size_t *misfit(const Symbol *symbol, const CallArguments *arguments)
+{
+    const size_t *wrong = NULL;
+    bool any_fits = false;
+    for (size_t i = 0; i < arguments->reading_count; i++) {
+        if (fits(symbol, arguments->readings[i]))
+            any_fits = true;
+        else if (!wrong)
+            wrong = &arguments->readings[i];
+    }
+    return arguments->all_occur || !any_fits ? wrong : NULL;
+}
+
+static bool can_be_tested(const Symbol *symbol)
+{
+    for (size_t i = 0; i < symbol->live.count; i++)
+        if (symbol->live.items[i]->flags & TDF_TRACEPOINT_TEST)
+            return true;
+    return symbol->unchecked;
+}
+
+static void suspect(Judge *judge, Symbol *symbol, CToken name, size_t argument_count)
+{
+    Location location = locate(judge, name);
+    *ARRAY_ADD(judge->diagnostics->arena, &judge->suspects) =
+        (Suspect){symbol, location, argument_count};
+}
+
+static void on_call(void *context, Symbol *symbol, CToken name, const CallArguments *arguments)
+{
+    Judge *judge = context;
+    if (!arguments) {
+        if (!can_be_tested(symbol->tested))
+            suspect(judge, symbol, name, 0);
+        return;
+    }
+    if (symbol->live.count && arguments->change.kind != C_END)
+        diagnose(judge->diagnostics, CHECK_SIDE_EFFECT, locate(judge, arguments->change),
+                 "this '%.*s' happens only while '%s' is on; move it out of the call",
+                 (int)(arguments->change.end - arguments->change.begin), arguments->change.begin,
+                 symbol->name)
+            ->subject = symbol->name;
+    if (symbol->unchecked)
+        return;
+    const size_t *wrong = misfit(symbol, arguments);
+    if (wrong || (symbol->live.count == 0 && !symbol->defined_in_sources))
+        suspect(judge, symbol, name, wrong ? *wrong : 0);
+}
+
+static void note_missing_argument(const Judge *judge, Diagnostic *found,
+                                  const Tracepoint *tracepoint, size_t given)
+{
+    Arguments wanted;
+    template_arguments(tracepoint, &wanted);
+    size_t values = given - (given && takes_thread(tracepoint));
+    if (tracepoint->condition.text || values >= wanted.count)
+        return;
+    Arena *arena = judge->diagnostics->arena;
+    const Field *field = wanted.items[values].field;
+    add_note(found, specifier_location(tracepoint, field),
+             arena_format(arena, "no argument is left for '%s'",
+                          specifier_text(arena, tracepoint, field)));
+}
+
+static void report_count(const Judge *judge, const Suspect *call)
+{
+    const Tracepoint *tracepoint = call->symbol->live.items[0];
+    size_t wanted = macro_arity(tracepoint);
+    const char *advice = "; make the call and the definition agree";
+    if (takes_thread(tracepoint) && call->argument_count + 1 == wanted)
+        advice = "; add the missing one, or NoEnv if no thread is passed";
+    else if (!takes_thread(tracepoint) && call->argument_count == wanted + 1)
+        advice = "; it is NoEnv, so it takes no thread";
+    Diagnostic *found =
+        diagnose(judge->diagnostics, CHECK_ARGUMENT_COUNT, call->name,
+                 "'%s' takes %zu argument%s%s, but is given %zu%s", call->symbol->name, wanted,
+                 wanted == 1 ? "" : "s", takes_thread(tracepoint) ? " (the thread first)" : "",
+                 call->argument_count, advice);
+    found->subject =
+        arena_format(judge->diagnostics->arena, "%s/%zu", call->symbol->name, call->argument_count);
+    add_note(found, tracepoint->name.location, "defined here");
+    note_missing_argument(judge, found, tracepoint, call->argument_count);
+}
+
+static void report_undefined(Judge *judge, const Symbol *symbol, Location location)
+{
+    const Symbols *symbols = &judge->symbols;
+    Speller speller = speller_for(symbol->name);
+    for (size_t i = 0; i < symbols->defined.count && judge->spelling_budget; i++) {
+        speller_consider(&speller, symbols->defined.items[i]->name);
+        judge->spelling_budget--;
+    }
+    /* A name of another family belongs to a module that was not given, unless it is one slip away.
+     */
+    if (!symbols_in_family(symbols, symbol->name) && !(speller.best && speller.distance <= 1))
+        return;
+    Diagnostic *found = diagnose(judge->diagnostics, CHECK_UNDEFINED_TRACEPOINT, location,
+                                 "no module defines '%s'%s", symbol->name,
+                                 speller.best ? speller_hint(&speller, symbols->arena)
+                                              : "; define it, or remove the call");
+    if (speller.best) {
+        const Symbol *meant = map_get(&symbols->by_name, speller.best);
+        add_note(found, meant->live.items[0]->name.location, "that one is defined here");
+    }
+}
+
+static void report_suspect(Judge *judge, const Suspect *call)
+{
+    const Symbol *symbol = call->symbol->tested ? call->symbol->tested : call->symbol;
+    if (symbol->live.count && !call->symbol->tested) {
+        report_count(judge, call);
+    } else if (call->symbol->defined_in_sources) {
+        return;
+    } else if (symbol->live.count) {
+        add_note(diagnose(judge->diagnostics, CHECK_UNDEFINED_TRACEPOINT, call->name,
+                          "'%s' does not exist; add Test to the tracepoint's definition",
+                          call->symbol->name),
+                 symbol->live.items[0]->name.location, "defined here");
+    } else if (symbol->obsolete) {
+        add_note(diagnose(judge->diagnostics, CHECK_OBSOLETE_TRACEPOINT, call->name,
+                          "'%s' is obsolete, so it has no macro; remove the call, or use the "
+                          "tracepoint that replaced it",
+                          symbol->name),
+                 symbol->obsolete->name.location, "marked Obsolete here");
+    } else {
+        report_undefined(judge, symbol, call->name);
+    }
+}
+
+static void report_unused(const Judge *judge)
+{
+    const Symbols *symbols = &judge->symbols;
+    for (size_t i = 0; i < symbols->defined.count; i++) {
+        const Symbol *symbol = symbols->defined.items[i];
+        if (symbol->unchecked || symbol_is_used(symbols, symbol))
+            continue;
+        for (size_t d = 0; d < symbol->live.count; d++)
+            diagnose(judge->diagnostics, CHECK_UNUSED_TRACEPOINT,
+                     symbol->live.items[d]->name.location,
+                     "'%s' is never used; call it, or mark it Obsolete", symbol->name)
+                ->subject = symbol->name;
+    }
+}
+
+/* A build in the source tree leaves generated files, which name every tracepoint. */
+static bool is_generated(const char *path, const char *text)
+{
+    return starts_with(path_name(path), "ut_") &&
+           (strstr(text, "_MODULE_HEADER") || strstr(text, "Generated by tdfc"));
+}
+
+static void scan_file(Judge *judge, const char *path, bool may_vanish)
+{
+    if (!read_file(path, &judge->contents)) {
+        if (errno != ENOENT || !may_vanish)
+            diagnose_unreadable(judge->diagnostics, path);
+        return;
+    }
+    judge->path = path;
+    judge->source = NULL;
+    Source file = {.text = buffer_string(&judge->contents), .size = judge->contents.length};
+    if (source_is_utf16(&file))
+        diagnose(judge->diagnostics, CHECK_NOT_UTF8,
+                 whole_file(source_new(judge->diagnostics->arena, path, "", 0)),
+                 "the file is in UTF-16, so its calls are not checked; save it as UTF-8");
+    else if (!is_generated(path, file.text))
+        scan_calls(file.text, file.size, &judge->symbols, on_call, judge);
+}
+
+static void scan_path(Judge *judge, const char *path)
+{
+    static const char *const suffixes[] = {
+        ".c",   ".h",   ".cpp", ".hpp", ".cc",  ".hh", ".cxx", ".hxx", ".c++",
+        ".h++", ".inc", ".inl", ".ipp", ".tpp", ".cu", ".mm",  NULL,
+    };
+    if (!is_directory(path)) {
+        scan_file(judge, path, false);
+        return;
+    }
+    StringList files = {0};
+    judge->diagnostics->io_failed |=
+        !find_files(judge->diagnostics->arena, path, (FileSearch){.suffixes = suffixes}, &files);
+    for (size_t i = 0; i < files.count; i++)
+        scan_file(judge, files.items[i], true);
+}
+
+void check_calls(const ModuleList *modules, const StringList *paths, Diagnostics *diagnostics)
+{
+    Judge judge = {.diagnostics = diagnostics, .spelling_budget = SPELLING_BUDGET};
+    symbols_init(&judge.symbols, modules, diagnostics->arena);
+    for (size_t i = 0; i < paths->count; i++)
+        scan_path(&judge, paths->items[i]);
+    buffer_free(&judge.contents);
+    for (size_t i = 0; i < judge.suspects.count; i++)
+        report_suspect(&judge, &judge.suspects.items[i]);
+    if (!diagnostics->io_failed)
+        report_unused(&judge);
+}

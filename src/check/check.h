@@ -1,0 +1,31 @@
+/* The checks that go beyond reading a file. */
+#ifndef CHECK_CHECK_H
+#define CHECK_CHECK_H
+
+#include "base/diagnostics.h"
+#include "model/model.h"
+#include "model/target.h"
+
+/* The checks of one module that hold for any use of it: names, and nothing defined twice. */
+void check_names(const Module *module, Diagnostics *diagnostics);
+/* Those, and all the other checks of one module. */
+void check_module(const Module *module, Target target, Diagnostics *diagnostics);
+
+/*
+ * Leaves one module of each name, and reports the names that different modules share. A catalog
+ * that agrees with definitions or with a fuller catalog gives way to it. If `definitions_win`,
+ * so does one that disagrees with definitions, since it is only their stale output.
+ */
+void unite_modules(ModuleList *modules, bool definitions_win, Diagnostics *diagnostics);
+/* Whether the modules agree in all that both of them hold. */
+bool modules_agree(const Module *a, const Module *b);
+
+void check_shared_names(const ModuleList *modules, Diagnostics *diagnostics);
+
+/* Holds the C and C++ files at or below `paths` against the modules. */
+void check_calls(const ModuleList *modules, const StringList *paths, Diagnostics *diagnostics);
+
+/* Reports the changes that would make traces of the old module decode wrongly. */
+void check_compatibility(const Module *old, const Module *new, Diagnostics *diagnostics);
+
+#endif

@@ -1,0 +1,335 @@
+/*
+ * Compares a module with an earlier release. Old and new tracepoints are paired, the longest run
+ * of pairs that kept their order is taken as unchanged, and what lies between those is the cause.
+ */
+#include "base/map.h"
+#include "base/text.h"
+#include "check/check.h"
+#include "model/signature.h"
+
+#define UNPAIRED UINT32_MAX
+
+typedef struct Side {
+    const Tracepoint *points;
+    uint32_t count;
+    uint32_t *partner; /* the number on the other side, or UNPAIRED */
+} Side;
+
+typedef struct Comparison {
+    const Module *module;
+    Side old;
+    Side new;
+    Arena *arena;
+    Diagnostics *diagnostics;
+    Map commented_out; /* name -> Location of the comment that holds its definition */
+} Comparison;
+
+static Side side_of(const Module *module, Arena *arena)
+{
+    Side side = {module->tracepoints.items, (uint32_t)module->tracepoints.count, NULL};
+    side.partner = ARENA_NEW(arena, uint32_t, side.count);
+    memset(side.partner, 0xFF, side.count * sizeof *side.partner);
+    return side;
+}
+
+static void pair(Comparison *comparison, uint32_t old, uint32_t new)
+{
+    comparison->old.partner[old] = new;
+    comparison->new.partner[new] = old;
+}
+
+static void pair_in_place(Comparison *comparison)
+{
+    const Side *old = &comparison->old;
+    const Side *new = &comparison->new;
+    Map old_names = {.arena = comparison->arena};
+    for (uint32_t i = 0; i < old->count; i++)
+        map_add(&old_names, old->points[i].name.text, old);
+    for (uint32_t i = 0; i < old->count && i < new->count; i++) {
+        const Tracepoint *before = &old->points[i];
+        const Tracepoint *after = &new->points[i];
+        /* A retired tracepoint is often renamed so that its successor can take the name. */
+        bool retired = !is_live(after) && !map_get(&old_names, after->name.text) &&
+                       same_storage(before, after) && (i == 0 || old->partner[i - 1] == i - 1);
+        if (retired || same_text(before->name.text, after->name.text))
+            pair(comparison, i, i);
+    }
+}
+
+typedef const char *KeyOf(const Tracepoint *tracepoint);
+
+static const char *name_of(const Tracepoint *tracepoint)
+{
+    return tracepoint->name.text;
+}
+
+static const char *template_of(const Tracepoint *tracepoint)
+{
+    return tracepoint->kind == TDF_KIND_ASSERT ? NULL : tracepoint->template.text;
+}
+
+/* Pairs the leftovers that have equal keys, in order. With `unique`, a key must be one of a kind.
+ */
+static void pair_by(Comparison *comparison, KeyOf *key_of, bool unique)
+{
+    const Side *old = &comparison->old;
+    const Side *new = &comparison->new;
+    Map first = {.arena = comparison->arena};
+    const Tracepoint **next = ARENA_NEW(comparison->arena, const Tracepoint *, old->count);
+    for (uint32_t i = old->count; i-- > 0;) {
+        const char *key = key_of(&old->points[i]);
+        if (!key || old->partner[i] != UNPAIRED)
+            continue;
+        void **slot = map_slot(&first, key, strlen(key));
+        next[i] = *slot;
+        *slot = (void *)&old->points[i];
+    }
+    for (uint32_t i = 0; i < new->count; i++) {
+        const char *key = key_of(&new->points[i]);
+        const Tracepoint *match = key && new->partner[i] == UNPAIRED ? map_get(&first, key) : NULL;
+        if (!match || (unique && next[match->number]))
+            continue;
+        pair(comparison, match->number, i);
+        *map_slot(&first, key, strlen(key)) = (void *)next[match->number];
+    }
+}
+
+/* Marks the old tracepoints of the longest run of pairs whose order has not changed. */
+static bool *find_anchors(const Comparison *comparison)
+{
+    const Side *old = &comparison->old;
+    uint32_t *ends = ARENA_NEW(comparison->arena, uint32_t, old->count); /* by length of run */
+    uint32_t *before = ARENA_NEW(comparison->arena, uint32_t, old->count);
+    uint32_t longest = 0;
+    for (uint32_t i = 0; i < old->count; i++) {
+        if (old->partner[i] == UNPAIRED)
+            continue;
+        uint32_t low = 0;
+        for (uint32_t high = longest; low < high;) {
+            uint32_t middle = low + (high - low) / 2;
+            if (old->partner[ends[middle]] < old->partner[i])
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        before[i] = low ? ends[low - 1] : UNPAIRED;
+        ends[low] = i;
+        longest += low == longest;
+    }
+    bool *anchored = ARENA_NEW(comparison->arena, bool, old->count);
+    for (uint32_t i = longest ? ends[longest - 1] : UNPAIRED; i != UNPAIRED; i = before[i])
+        anchored[i] = true;
+    return anchored;
+}
+
+static void find_commented_out(Comparison *comparison)
+{
+    Source *source = comparison->module->name.location.source;
+    if (comparison->module->origin != ORIGIN_DEFINITIONS)
+        return;
+    for (Line whole = {0}; source_next_line(source, &whole);) {
+        Line line = trim_line(whole);
+        const char *name = memchr(line.begin, '=', (size_t)(line.end - line.begin));
+        if (!name || !starts_with(line.begin, "//"))
+            continue;
+        const char *end = name = name + 1 + strspn(name + 1, " \t");
+        while (is_word_char(*end))
+            end++;
+        Location *location = ARENA_NEW(comparison->arena, Location, 1);
+        *location = location_of(source, line.begin, end);
+        *map_slot(&comparison->commented_out, name, (size_t)(end - name)) = location;
+    }
+}
+
+static const char *counted(const Comparison *comparison, uint32_t count)
+{
+    return arena_format(comparison->arena, "%u tracepoint%s", count, count == 1 ? "" : "s");
+}
+
+/* 'NAME', or 'NAME' and 2 more. */
+static const char *named_run(const Comparison *comparison, const Tracepoint *first, uint32_t count)
+{
+    if (count == 1)
+        return arena_format(comparison->arena, "'%s' is", first->name.text);
+    return arena_format(comparison->arena, "'%s' and %u more are", first->name.text, count - 1);
+}
+
+static void identify(const Comparison *comparison, Diagnostic *found, const Tracepoint *tracepoint,
+                     const char *detail)
+{
+    found->subject =
+        arena_format(comparison->diagnostics->arena, "%s.%u:%s:%s", comparison->module->name.text,
+                     tracepoint->number, tracepoint->name.text, detail);
+}
+
+static const char *describe_arguments(const Comparison *comparison, const Tracepoint *tracepoint)
+{
+    Buffer list = {0};
+    if (tracepoint->flags & TDF_TRACEPOINT_TIMED)
+        buffer_add_string(&list, ", duration");
+    if (tracepoint->flags & TDF_TRACEPOINT_STACK_TRACE)
+        buffer_add_string(&list, ", call site");
+    for (size_t i = 0; i < tracepoint->fields.count; i++) {
+        const Field *field = &tracepoint->fields.items[i];
+        buffer_format(&list, ", %s",
+                      tracepoint->template.text
+                          ? specifier_text(comparison->arena, tracepoint, field)
+                          : tdf_type_name(field->type));
+    }
+    const char *text = buffer_finish(&list, comparison->arena);
+    return *text ? text + strlen(", ") : text;
+}
+
+static void compare_arguments(const Comparison *comparison, uint32_t old, uint32_t new)
+{
+    const Tracepoint *before = &comparison->old.points[old];
+    const Tracepoint *after = &comparison->new.points[new];
+    bool stays_retired = !is_live(before) && !before->template.text && !is_live(after);
+    if (before->broken || after->broken || stays_retired || same_storage(before, after))
+        return;
+    const char *advice = "restore it, mark it Obsolete, and add the new form at the end";
+    if (comparison->module->flags & TDF_MODULE_EVENTS)
+        advice = "restore it, and add the new form at the end as another event";
+    else if (!after->template.text)
+        advice = "an obsolete tracepoint must keep its template";
+    Diagnostic *found = diagnose(
+        comparison->diagnostics, CHECK_ARGUMENTS_CHANGED, after->name.location,
+        "'%s' records (%s), but stored traces hold (%s); %s", after->name.text,
+        describe_arguments(comparison, after), describe_arguments(comparison, before), advice);
+    Storage storage;
+    record_storage(after, &storage);
+    identify(comparison, add_note(found, before->name.location, "the released definition"), after,
+             storage.letters);
+}
+
+static void report_inserted(const Comparison *comparison, uint32_t first, uint32_t count,
+                            uint32_t displaced)
+{
+    const Tracepoint *inserted = &comparison->new.points[first];
+    const Tracepoint *shifted = &comparison->old.points[displaced];
+    Diagnostic *found = diagnose(
+        comparison->diagnostics, CHECK_TRACEPOINT_INSERTED, inserted->name.location,
+        "%s inserted here, which shifts %s; move %s to the end",
+        named_run(comparison, inserted, count),
+        counted(comparison, comparison->old.count - displaced), count == 1 ? "it" : "them");
+    identify(comparison, add_note(found, shifted->name.location, "the first that is shifted"),
+             inserted, counted(comparison, count));
+}
+
+static void report_removed(const Comparison *comparison, uint32_t first, uint32_t count,
+                           uint32_t next)
+{
+    const Side *new = &comparison->new;
+    const Tracepoint *removed = &comparison->old.points[first];
+    const Location *comment = map_get(&comparison->commented_out, removed->name.text);
+    Location location = comparison->module->name.location;
+    if (comment)
+        location = *comment;
+    else if (new->count)
+        location = new->points[next < new->count ? next : new->count - 1].name.location;
+
+    uint32_t later = comparison->old.count - first - count;
+    const char *effect =
+        later ? arena_format(comparison->arena, "shifts %s", counted(comparison, later))
+              : "frees a number that stored traces use";
+    Diagnostic *found = diagnose(
+        comparison->diagnostics, CHECK_TRACEPOINT_REMOVED, location, "%s %s, which %s; %s",
+        named_run(comparison, removed, count), comment ? "commented out" : "removed", effect,
+        comparison->module->flags & TDF_MODULE_EVENTS ? "restore what is missing"
+                                                      : "restore each line and mark it Obsolete");
+    identify(comparison, add_note(found, removed->name.location, "the released definition"),
+             removed, counted(comparison, count));
+}
+
+/* The next unpaired tracepoint from `number` on, or `end`. */
+static uint32_t next_unpaired(const Side *side, uint32_t number, uint32_t end)
+{
+    while (number < end && side->partner[number] != UNPAIRED)
+        number++;
+    return number;
+}
+
+static uint32_t count_unpaired(const Side *side, uint32_t number, uint32_t end)
+{
+    uint32_t count = 0;
+    for (; number < end; number++)
+        count += side->partner[number] == UNPAIRED;
+    return count;
+}
+
+/* Between two anchors, strangers on both sides are renames, and the surplus is the cause. */
+static void explain_gap(const Comparison *comparison, uint32_t old, uint32_t old_end, uint32_t new,
+                        uint32_t new_end)
+{
+    for (;; old++, new ++) {
+        old = next_unpaired(&comparison->old, old, old_end);
+        new = next_unpaired(&comparison->new, new, new_end);
+        if (old == old_end || new == new_end)
+            break;
+        compare_arguments(comparison, old, new);
+    }
+    if (old < old_end)
+        report_removed(comparison, old, count_unpaired(&comparison->old, old, old_end), new_end);
+    else if (new < new_end && old_end < comparison->old.count)
+        report_inserted(comparison, new, count_unpaired(&comparison->new, new, new_end), old_end);
+}
+
+/* Reports a block that moved as one. Returns the old number after it. */
+static uint32_t report_moved(const Comparison *comparison, uint32_t first)
+{
+    const Side *old = &comparison->old;
+    uint32_t count = 1;
+    while (first + count < old->count && old->partner[first + count] == old->partner[first] + count)
+        count++;
+    const Tracepoint *moved = &comparison->new.points[old->partner[first]];
+    Diagnostic *found =
+        diagnose(comparison->diagnostics, CHECK_TRACEPOINT_MOVED, moved->name.location,
+                 "%s moved from number %u to %u; restore the released order",
+                 named_run(comparison, moved, count), first, moved->number);
+    identify(comparison, add_note(found, old->points[first].name.location, "the released place"),
+             moved, counted(comparison, count));
+    return first + count;
+}
+
+static void explain(const Comparison *comparison, const bool *anchored)
+{
+    const Side *old = &comparison->old;
+    uint32_t old_gap = 0;
+    uint32_t new_gap = 0;
+    uint32_t reported_until = 0;
+    for (uint32_t i = 0; i < old->count; i++) {
+        uint32_t partner = old->partner[i];
+        if (partner == UNPAIRED)
+            continue;
+        if (anchored[i]) {
+            explain_gap(comparison, old_gap, i, new_gap, partner);
+            old_gap = i + 1;
+            new_gap = partner + 1;
+        } else if (partner != i && i >= reported_until) {
+            reported_until = report_moved(comparison, i);
+        }
+        compare_arguments(comparison, i, partner);
+    }
+    explain_gap(comparison, old_gap, old->count, new_gap, comparison->new.count);
+}
+
+void check_compatibility(const Module *old, const Module *new, Diagnostics *diagnostics)
+{
+    if (old->numbering_in_doubt || new->numbering_in_doubt)
+        return;
+    Arena scratch = {0};
+    Comparison comparison = {
+        .module = new,
+        .old = side_of(old, &scratch),
+        .new = side_of(new, &scratch),
+        .arena = &scratch,
+        .diagnostics = diagnostics,
+        .commented_out = {.arena = &scratch},
+    };
+    pair_in_place(&comparison);
+    pair_by(&comparison, name_of, false);
+    pair_by(&comparison, template_of, true);
+    find_commented_out(&comparison);
+    explain(&comparison, find_anchors(&comparison));
+    arena_free(&scratch);
+}

@@ -1,0 +1,332 @@
+/* The checks of one module's definitions. */
+#include "base/escape.h"
+#include "base/map.h"
+#include "base/spelling.h"
+#include "base/text.h"
+#include "check/check.h"
+#include "model/c_names.h"
+#include "model/signature.h"
+
+typedef struct Checker {
+    const Tracepoint *tracepoint;
+    Diagnostics *diagnostics;
+} Checker;
+
+PRINTF_LIKE(4, 5)
+static void report(const Checker *checker, Check check, Location location, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vdiagnose(checker->diagnostics, check, location, format, arguments)->subject =
+        checker->tracepoint->name.text;
+    va_end(arguments);
+}
+
+static void check_identifier(Name name, const char *role, Diagnostics *diagnostics)
+{
+    if (!is_identifier(name.text))
+        diagnose(diagnostics, CHECK_BAD_NAME, name.location,
+                 "'%s' cannot name %s; use a C identifier: letters, digits and underscores, "
+                 "with no digit first",
+                 name.text, role);
+    else if (strlen(name.text) > MAX_NAME_LENGTH)
+        diagnose(diagnostics, CHECK_LIMIT, name.location,
+                 "the name is longer than the limit of %d characters", MAX_NAME_LENGTH);
+}
+
+static void report_duplicate(Name again, Name first, const char *advice, Diagnostics *diagnostics)
+{
+    add_note(diagnose(diagnostics, CHECK_DUPLICATE_NAME, again.location,
+                      "'%s' is already defined; %s", again.text, advice),
+             first.location, "first defined here");
+}
+
+static void check_field_names(const Field *fields, size_t count, Diagnostics *diagnostics)
+{
+    for (size_t i = 0; i < count; i += 1 + fields[i].member_count) {
+        const Annotations *annotations = fields[i].annotations;
+        check_identifier(fields[i].name, "a field", diagnostics);
+        if (annotations->type_name)
+            check_identifier((Name){annotations->type_name, fields[i].name.location}, "a type",
+                             diagnostics);
+        for (size_t c = 0; c < annotations->constants.count; c++)
+            check_identifier(annotations->constants.items[c].name, "a constant", diagnostics);
+        for (size_t earlier = 0; earlier < i; earlier += 1 + fields[earlier].member_count) {
+            if (same_text(fields[earlier].name.text, fields[i].name.text)) {
+                report_duplicate(fields[i].name, fields[earlier].name, "rename one", diagnostics);
+                break;
+            }
+        }
+        check_field_names(fields + i + 1, fields[i].member_count, diagnostics);
+    }
+}
+
+static void check_header_names(const Module *module, Diagnostics *diagnostics)
+{
+    check_identifier(module->name, "a module", diagnostics);
+    for (size_t i = 0; i < module->submodules.count; i++) {
+        Name submodule = module->submodules.items[i];
+        check_identifier(submodule, "a submodule", diagnostics);
+        if (same_text(submodule.text, module->name.text))
+            diagnose(diagnostics, CHECK_BAD_NAME, submodule.location,
+                     "a module cannot be its own submodule; remove it from the list");
+    }
+    const char *catalog = module->catalog_name.text;
+    if (!*catalog || *catalog == '.' || *catalog == '-' || strpbrk(catalog, "/\\\r\n"))
+        diagnose(diagnostics, CHECK_BAD_NAME, module->catalog_name.location,
+                 "'%s' cannot name a catalog; give a plain file name, without a directory",
+                 catalog);
+}
+
+void check_names(const Module *module, Diagnostics *diagnostics)
+{
+    check_header_names(module, diagnostics);
+    /* A text catalog does not say which tracepoints are obsolete, so names may repeat in it. */
+    bool may_repeat = module->flags & TDF_MODULE_FROM_TEXT;
+    bool names_macros = !may_repeat && !(module->flags & TDF_MODULE_EVENTS);
+    Arena scratch = {0};
+    Map live = {.arena = &scratch};
+    for (size_t i = 0; i < module->tracepoints.count; i++) {
+        const Tracepoint *tracepoint = &module->tracepoints.items[i];
+        Name name = tracepoint->name;
+        check_identifier(name, "a tracepoint", diagnostics);
+        check_field_names(tracepoint->fields.items, tracepoint->fields.count, diagnostics);
+        if (tracepoint->groups.count > MAX_GROUPS)
+            diagnose(diagnostics, CHECK_LIMIT, name.location,
+                     "the tracepoint is past the limit of %d groups", MAX_GROUPS);
+        if (may_repeat || !is_live(tracepoint))
+            continue;
+        if (names_macros && is_reserved_in_c(name.text))
+            diagnose(diagnostics, CHECK_BAD_NAME, name.location,
+                     "'%s' is reserved in C or C++, so it cannot name a macro; add a prefix "
+                     "such as Trc_",
+                     name.text);
+        const Tracepoint *first = map_add(&live, name.text, tracepoint);
+        if (first)
+            report_duplicate(name, first->name,
+                             names_macros ? "rename one, or mark the first Obsolete" : "rename one",
+                             diagnostics);
+    }
+    arena_free(&scratch);
+}
+
+/* Steps over a C string or character literal. NULL if it is not closed. */
+static const char *closing_quote(const char *opening)
+{
+    for (const char *c = opening + 1; *c; c++) {
+        if (*c == *opening)
+            return c;
+        c += *c == '\\' && c[1];
+    }
+    return NULL;
+}
+
+/* What would let a condition spill out of its macro, or NULL. */
+static const char *condition_fault(const char *condition)
+{
+    int depth = 0;
+    if (strpbrk(condition, "\r\n") || strstr(condition, "?\?"))
+        return "has a line end or a trigraph";
+    for (const char *c = condition; *c && depth >= 0; c++) {
+        if (starts_with(c, "//") || *c == '\\' || *c == '#')
+            return "has a //, \\ or #, which a macro cannot hold";
+        if (starts_with(c, "/*")) {
+            c = strstr(c + 2, "*/");
+            c = c ? c + 1 : NULL;
+        } else if (*c == '"' || *c == '\'') {
+            c = closing_quote(c);
+        } else {
+            depth += (*c == '(') - (*c == ')');
+        }
+        if (!c)
+            return "has a comment or a literal that is not closed";
+    }
+    return depth ? "has unbalanced parentheses" : NULL;
+}
+
+static void check_assertion(const Checker *checker, Target target)
+{
+    const Tracepoint *tracepoint = checker->tracepoint;
+    Name condition = tracepoint->condition;
+    if (!condition.text || !condition.text[strspn(condition.text, " \t")]) {
+        report(checker, CHECK_ASSERT_CONDITION, tracepoint->name.location,
+               "the assertion has no condition; add one such as Assert=\"P1 != NULL\"");
+        return;
+    }
+    const char *fault = condition_fault(condition.text);
+    if (fault)
+        report(checker, CHECK_ASSERT_CONDITION, condition.location, "the condition %s", fault);
+
+    uint64_t used = condition_parameters(condition.text);
+    if (used & (used + 1))
+        report(checker, CHECK_ASSERT_PARAMETERS, condition.location,
+               "the condition skips P%d; number its parameters from P1 without gaps",
+               __builtin_ctzll(~used) + 1);
+    if (used && target == TARGET_OMR && takes_thread(tracepoint))
+        report(checker, CHECK_OMR_ASSERT_ENV, tracepoint->name.location,
+               "tracegen gives an assertion its parameters only with NoEnv; add NoEnv");
+}
+
+/* What to write in place of a specifier that OMR's engine cannot record, or NULL. */
+static const char *omr_alternative(const Field *field)
+{
+    const Specifier *specifier = &field->specifier;
+    if (field->flags & (TDF_FIELD_STAR_WIDTH | TDF_FIELD_STAR_PRECISION))
+        return "a number in place of the *";
+    if (tdf__type(field->type)->value_class == TDF_VALUE_REAL)
+        return *specifier->length || strchr("aAF", specifier->conversion)
+                   ? "%f, %e or %g with a double"
+                   : NULL;
+    if (same_text(specifier->length, "hh"))
+        return "the length h";
+    if (same_text(specifier->length, "j"))
+        return "the length ll";
+    return same_text(specifier->length, "t") ? "the length z" : NULL;
+}
+
+static void check_specifier(const Checker *checker, const Field *field, Target target)
+{
+    const char *alternative = target == TARGET_OMR ? omr_alternative(field) : NULL;
+    bool is_long = same_text(field->specifier.length, "l");
+    if (!alternative && !is_long)
+        return;
+    Location location = specifier_location(checker->tracepoint, field);
+    const char *text = specifier_text(checker->diagnostics->arena, checker->tracepoint, field);
+    if (alternative)
+        report(checker, CHECK_OMR_UNSUPPORTED, location, "OMR's engine cannot record '%s'; use %s",
+               text, alternative);
+    else if (is_string_type(field->type))
+        report(checker, CHECK_WIDE_STRING, location,
+               "'%s' is recorded as a narrow string; pass bytes and drop the l", text);
+    else if (target == TARGET_OMR && tdf__type(field->type)->size == sizeof(uint64_t))
+        report(checker, CHECK_OMR_LONG, location,
+               "OMR's engine reads 64 bits for '%s', though long has 32 on some platforms; "
+               "use the length ll or z",
+               text);
+}
+
+static void check_template(const Checker *checker, Target target)
+{
+    const Tracepoint *tracepoint = checker->tracepoint;
+    const char *template = tracepoint->template.text;
+    if (!template) {
+        report(checker, CHECK_MISSING_TEMPLATE, tracepoint->name.location,
+               "'%s' has no template; add Template=\"...\", or mark it Obsolete",
+               tracepoint->name.text);
+        return;
+    }
+    size_t length = strlen(template);
+    for (size_t at = 0, size; at < length; at += size) {
+        size = utf8_sequence_length(template + at, template + length);
+        if (size == 0) {
+            report(checker, CHECK_NOT_UTF8, template_location(tracepoint, at, at + 1),
+                   "the template is not valid UTF-8, perhaps Latin-1; save the file as UTF-8");
+            break;
+        }
+    }
+    for (size_t i = 0; i < tracepoint->fields.count; i++)
+        check_specifier(checker, &tracepoint->fields.items[i], target);
+}
+
+static void check_kind(const Checker *checker)
+{
+    const Tracepoint *tracepoint = checker->tracepoint;
+    Name name = tracepoint->name;
+    bool is_entry = is_entry_kind(tracepoint->kind);
+    if (!is_entry && !is_exit_kind(tracepoint->kind))
+        return;
+    const char *suffix = is_entry ? "_Exit" : "_Entry";
+    if (ends_with_any_case(name.text, suffix))
+        report(checker, CHECK_KIND_MISMATCH, name.location,
+               "'%s' ends in %s but is a %s, which upsets the nesting of decoded traces; "
+               "did you mean Trace%s?",
+               name.text, suffix, tdf__kind(tracepoint->kind)->keyword, suffix + 1);
+}
+
+typedef struct GroupUse {
+    Name first;
+    size_t count;
+} GroupUse;
+
+/* Names such as pool1 and pool2, or tx and rx, are near each other on purpose. */
+static bool looks_mistyped(const GroupUse *rare, const GroupUse *common)
+{
+    const char *a = rare->first.text;
+    const char *b = common->first.text;
+    size_t length = strlen(a);
+    size_t limit = length < 4 ? 1 : length < 10 ? 2 : 3;
+    if (common->count <= rare->count || edit_distance(a, b, limit) == limit)
+        return false;
+    while (*a && to_lower(*a) == to_lower(*b)) {
+        a++;
+        b++;
+    }
+    return !is_digit(*a) && !is_digit(*b);
+}
+
+static void check_groups(const Module *module, Diagnostics *diagnostics)
+{
+    enum { MOST_USES_OF_A_TYPO = 2, MOST_COMPARED = 500 };
+    Arena *arena = diagnostics->arena;
+    Map by_name = {.arena = arena};
+    ARRAY_OF(GroupUse *) uses = {0};
+    for (size_t i = 0; i < module->tracepoints.count; i++) {
+        const NameList *groups = &module->tracepoints.items[i].groups;
+        for (size_t g = 0; g < groups->count; g++) {
+            void **slot = map_slot(&by_name, groups->items[g].text, strlen(groups->items[g].text));
+            if (!*slot) {
+                *slot = ARENA_NEW(arena, GroupUse, 1);
+                *ARRAY_ADD(arena, &uses) = *slot;
+                ((GroupUse *)*slot)->first = groups->items[g];
+            }
+            ((GroupUse *)*slot)->count++;
+        }
+    }
+    for (size_t i = 0; i < uses.count; i++) {
+        const GroupUse *rare = uses.items[i];
+        for (size_t j = 0;
+             rare->count <= MOST_USES_OF_A_TYPO && j < uses.count && j < MOST_COMPARED; j++) {
+            Name common = uses.items[j]->first;
+            if (!looks_mistyped(rare, uses.items[j]))
+                continue;
+            add_note(diagnose(diagnostics, CHECK_GROUP_TYPO, rare->first.location,
+                              "group '%s' is hardly used; did you mean '%s'?", rare->first.text,
+                              common.text),
+                     common.location, "that group is first used here");
+            break;
+        }
+    }
+}
+
+static void check_omr_module(const Module *module, Diagnostics *diagnostics)
+{
+    if (module->flags & TDF_MODULE_EVENTS)
+        diagnose(diagnostics, CHECK_OMR_UNSUPPORTED, module->name.location,
+                 "OMR's engine cannot record JFR events; use --target=native");
+    else if (module->tracepoints.count > MAX_OMR_TRACEPOINTS)
+        diagnose(diagnostics, CHECK_OMR_UNSUPPORTED,
+                 module->tracepoints.items[MAX_OMR_TRACEPOINTS].name.location,
+                 "OMR's engine numbers tracepoints with 14 bits, so the limit is %d; put this "
+                 "and the rest in a submodule",
+                 MAX_OMR_TRACEPOINTS);
+}
+
+void check_module(const Module *module, Target target, Diagnostics *diagnostics)
+{
+    check_names(module, diagnostics);
+    if (target == TARGET_OMR)
+        check_omr_module(module, diagnostics);
+    if (module->flags & (TDF_MODULE_EVENTS | TDF_MODULE_FROM_TEXT))
+        return;
+    for (size_t i = 0; i < module->tracepoints.count; i++) {
+        Checker checker = {&module->tracepoints.items[i], diagnostics};
+        if (checker.tracepoint->broken || !is_live(checker.tracepoint))
+            continue;
+        if (checker.tracepoint->kind == TDF_KIND_ASSERT)
+            check_assertion(&checker, target);
+        else
+            check_template(&checker, target);
+        check_kind(&checker);
+    }
+    check_groups(module, diagnostics);
+}

@@ -1,0 +1,132 @@
+#include "check/symbols.h"
+
+#include "base/bounds.h"
+#include "base/text.h"
+
+/* Only names with these prefixes are taken for tracepoints when nothing defines them. */
+static const char *const conventional_prefixes[] = {"Trc_", "TRC_", "Assert_", ENABLED_PREFIX};
+
+static size_t conventional_prefix_length(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(conventional_prefixes); i++)
+        if (starts_with(name, conventional_prefixes[i]))
+            return strlen(conventional_prefixes[i]);
+    return 0;
+}
+
+/* Up to the second underscore, or to the first if there is only one. */
+static size_t family_length(const char *name)
+{
+    size_t prefix = conventional_prefix_length(name);
+    const char *second = prefix ? strchr(name + prefix, '_') : NULL;
+    return second ? (size_t)(second + 1 - name) : prefix;
+}
+
+static void admit_first_letters(Symbols *symbols, const char *name)
+{
+    uint8_t *seconds = symbols->first_letters[(uint8_t)name[0]];
+    uint8_t second = (uint8_t)name[1];
+    if (second)
+        seconds[second / 8] |= (uint8_t)(1 << second % 8);
+    else
+        memset(seconds, 0xFF, sizeof *symbols->first_letters);
+}
+
+static Symbol *intern(Symbols *symbols, const char *name, size_t length)
+{
+    void **slot = map_slot(&symbols->by_name, name, length);
+    if (!*slot) {
+        Symbol *symbol = ARENA_NEW(symbols->arena, Symbol, 1);
+        symbol->name = arena_copy(symbols->arena, name, length);
+        *slot = symbol;
+    }
+    return *slot;
+}
+
+static void define(Symbols *symbols, const Module *module, const Tracepoint *tracepoint)
+{
+    const char *name = tracepoint->name.text;
+    Symbol *symbol = intern(symbols, name, strlen(name));
+    admit_first_letters(symbols, name);
+    map_mark(&symbols->families, name, family_length(name));
+    symbol->unchecked |= tracepoint->broken || (module->flags & TDF_MODULE_FROM_TEXT);
+    if (!is_live(tracepoint)) {
+        symbol->obsolete = tracepoint;
+        return;
+    }
+    if (symbol->live.count == 0)
+        *ARRAY_ADD(symbols->arena, &symbols->defined) = symbol;
+    *ARRAY_ADD(symbols->arena, &symbol->live) = tracepoint;
+}
+
+void symbols_init(Symbols *symbols, const ModuleList *modules, Arena *arena)
+{
+    *symbols = (Symbols){.arena = arena,
+                         .by_name = {.arena = arena},
+                         .families = {.arena = arena},
+                         .pasted = {.arena = arena}};
+    for (size_t i = 0; i < COUNT_OF(conventional_prefixes); i++)
+        admit_first_letters(symbols, conventional_prefixes[i]);
+    for (size_t m = 0; m < modules->count; m++) {
+        const Module *module = modules->items[m];
+        if (!(module->flags & TDF_MODULE_EVENTS))
+            for (size_t i = 0; i < module->tracepoints.count; i++)
+                define(symbols, module, &module->tracepoints.items[i]);
+    }
+}
+
+Symbol *symbols_find(Symbols *symbols, const char *name, size_t length)
+{
+    Symbol *symbol = map_find(&symbols->by_name, name, length);
+    if (symbol || !conventional_prefix_length(name) || length > (size_t)2 * MAX_NAME_LENGTH)
+        return symbol;
+    symbol = intern(symbols, name, length);
+    size_t skipped = strlen(ENABLED_PREFIX);
+    if (starts_with(symbol->name, ENABLED_PREFIX))
+        symbol->tested = symbols_find(symbols, symbol->name + skipped, length - skipped);
+    return symbol;
+}
+
+bool symbols_in_family(const Symbols *symbols, const char *name)
+{
+    size_t length = family_length(name);
+    return length && map_find(&symbols->families, name, length);
+}
+
+/* A prefix is kept as itself with a *, and a suffix likewise: "Trc_door_*", "Trc_*_Exit". */
+void symbols_add_pattern(Symbols *symbols, Pattern pattern)
+{
+    const char *key = arena_format(symbols->arena, "%s*%s", pattern.prefix, pattern.suffix);
+    map_mark(&symbols->pasted, key, strlen(key));
+    map_mark(&symbols->pasted, pattern.prefix, strlen(pattern.prefix));
+}
+
+/* With no known start, as in name##_Exit, the start must at least be named somewhere. */
+static bool matches_with_prefix(const Symbols *symbols, const char *name, size_t prefix)
+{
+    char key[MAX_NAME_LENGTH + 2];
+    size_t length = strlen(name);
+    memcpy(key, name, prefix);
+    key[prefix] = '*';
+    for (size_t suffix = prefix; suffix <= length; suffix++) {
+        memcpy(key + prefix + 1, name + suffix, length - suffix);
+        if (!map_find(&symbols->pasted, key, prefix + 1 + length - suffix))
+            continue;
+        const Symbol *stem = map_find(&symbols->by_name, name, suffix);
+        if (prefix || (stem && stem->used) || !conventional_prefix_length(name))
+            return true;
+    }
+    return false;
+}
+
+bool symbol_is_used(const Symbols *symbols, const Symbol *symbol)
+{
+    size_t length = strlen(symbol->name);
+    if (symbol->used || length > MAX_NAME_LENGTH)
+        return true;
+    for (size_t prefix = 0; prefix <= length; prefix++)
+        if (map_find(&symbols->pasted, symbol->name, prefix) &&
+            matches_with_prefix(symbols, symbol->name, prefix))
+            return true;
+    return false;
+}

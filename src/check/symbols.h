@@ -1,0 +1,54 @@
+/* What the definitions and the sources say about each name that is, or looks like, a tracepoint. */
+#ifndef CHECK_SYMBOLS_H
+#define CHECK_SYMBOLS_H
+
+#include "base/map.h"
+#include "model/model.h"
+
+#define ENABLED_PREFIX "TrcEnabled_"
+
+typedef struct Symbol {
+    const char *name;
+    ARRAY_OF(const Tracepoint *) live; /* one for each module that defines the name */
+    const Tracepoint *obsolete;
+    struct Symbol *tested; /* for TrcEnabled_NAME, the symbol of NAME */
+    bool unchecked;        /* its definition is faulty, or comes from a text catalog */
+    bool used;
+    bool defined_in_sources; /* as a macro or a function */
+} Symbol;
+
+/* A name built with ##, of which only the ends are known. */
+typedef struct Pattern {
+    const char *prefix;
+    const char *suffix;
+} Pattern;
+
+typedef struct Symbols {
+    Arena *arena;
+    Map by_name;
+    Map families;                   /* prefixes such as Trc_PRT_, with their modules */
+    ARRAY_OF(Symbol *) defined;     /* in the order of the definitions */
+    Map pasted;                     /* the keys of the patterns */
+    uint8_t first_letters[256][32]; /* a bit for each pair of bytes that starts a known name */
+} Symbols;
+
+void symbols_init(Symbols *symbols, const ModuleList *modules, Arena *arena);
+
+/* A quick test that rules out most identifiers. The name is followed by at least one byte. */
+static inline bool symbols_may_have(const Symbols *symbols, const char *name)
+{
+    uint8_t second = (uint8_t)name[1];
+    return symbols->first_letters[(uint8_t)name[0]][second / 8] >> second % 8 & 1;
+}
+
+/* The symbol of a tracepoint, or of a name with a tracepoint's prefix; otherwise NULL. */
+Symbol *symbols_find(Symbols *symbols, const char *name, size_t length);
+
+/* Whether an undefined name is of a family that the modules define, such as Trc_PRT_. */
+bool symbols_in_family(const Symbols *symbols, const char *name);
+
+void symbols_add_pattern(Symbols *symbols, Pattern pattern);
+/* Whether the sources name the tracepoint, whole or through ##. */
+bool symbol_is_used(const Symbols *symbols, const Symbol *symbol);
+
+#endif
