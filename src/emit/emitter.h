@@ -1,0 +1,31 @@
+/* What the generators of C share. */
+#ifndef EMIT_EMITTER_H
+#define EMIT_EMITTER_H
+
+#include "model/model.h"
+#include "model/target.h"
+
+typedef struct Emitter {
+    const Module *module;
+    Target target;
+    const char *upper_name;
+    Buffer *out;
+    Buffer format;
+    Arena *arena;
+} Emitter;
+
+/* Like printf, with $m for the module's name and $M for it in capitals. */
+void emit(Emitter *emitter, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Copies a support header that the build has embedded, given as lines and then NULL. */
+void emit_lines(Emitter *emitter, const char *const *lines);
+
+/* The parts of each file that differ by target and by kind of module. */
+void emit_omr_header(Emitter *emitter);
+void emit_omr_source(Emitter *emitter);
+void emit_native_header(Emitter *emitter);
+void emit_native_source(Emitter *emitter);
+void emit_event_declarations(Emitter *emitter);
+void emit_event_classes(Emitter *emitter);
+void emit_event_writers(Emitter *emitter);
+
+#endif
