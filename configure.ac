@@ -1,0 +1,58 @@
+AC_PREREQ([2.70])
+AC_INIT([tdfc], [1.0.0])
+AC_CONFIG_SRCDIR([src/cli/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Werror])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+AC_PROG_LN_S
+AC_PROG_SED
+LT_INIT
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+AC_ARG_ENABLE([runtime-only],
+    [AS_HELP_STRING([--enable-runtime-only],
+        [build only libtdfrt, which needs only libc; for the target of a cross build])])
+AM_CONDITIONAL([BUILD_TOOLS], [test "x$enable_runtime_only" != xyes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+WARNING_CFLAGS="-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla \
+-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wdouble-promotion -Wcast-align"
+AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+# Before glibc 2.34, the thread functions were a library of their own.
+tdfc_saved_LIBS=$LIBS
+LIBS=
+AC_SEARCH_LIBS([pthread_once], [pthread])
+AC_SUBST([THREAD_LIBS], [$LIBS])
+LIBS=$tdfc_saved_LIBS
+
+# TDFC_GENERATOR(VARIABLE, PROGRAM, OUTPUT): a checkout needs the program; a tarball has OUTPUT.
+m4_define([TDFC_GENERATOR],
+    [AC_CHECK_PROG([$1], [$2], [$2])
+     AS_IF([test -z "$$1"],
+         [AS_IF([test -f "$srcdir/$3"], [$1="\$(SHELL) \$(top_srcdir)/build-aux/missing $2"],
+             [AC_MSG_ERROR([$2 is needed to build from a checkout])])])])
+
+AS_IF([test "x$enable_runtime_only" != xyes], [
+    AC_CHECK_HEADER([xxhash.h], [], [AC_MSG_ERROR([xxhash.h is needed (Debian: libxxhash-dev)])])
+    PKG_CHECK_MODULES([EXPAT], [expat >= 2.4])
+    TDFC_GENERATOR([RE2C], [re2c], [grammar/tdf_lexer.c])
+    TDFC_GENERATOR([BISON], [bison], [grammar/tdf_parser.c])
+    PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes],
+        [AC_MSG_WARN([Check was not found, so make check leaves out the unit tests])])
+    AM_PATH_PYTHON([3.9], [], [:])
+])
+AM_CONDITIONAL([HAVE_CHECK], [test "x$have_check" = xyes])
+AM_CONDITIONAL([HAVE_PYTHON], [test -n "$PYTHON" && test "x$PYTHON" != x:])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

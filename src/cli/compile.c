@@ -1,0 +1,156 @@
+#include "base/bounds.h"
+#include "base/files.h"
+#include "check/check.h"
+#include "cli/cli.h"
+#include "emit/emit.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+typedef struct Settings {
+    Target target;
+    const char *directory;
+    uint64_t threshold;
+    const char *depfile;
+    Loader loader;
+    WarningFlags warnings;
+} Settings;
+
+static bool take_option(void *context, int option, const char *value)
+{
+    Settings *settings = context;
+    switch (option) {
+    case 'o':
+        settings->directory = value;
+        return true;
+    case 'd':
+        settings->depfile = value;
+        return true;
+    case 't':
+        return parse_target(value, &settings->target);
+    case 'T':
+        return parse_count("--threshold", value, MAX_OVERHEAD, &settings->threshold);
+    case 'm':
+        return parse_module_name(value, &settings->loader.xml_module);
+    default:
+        return parse_warning_flag(&settings->warnings, value);
+    }
+}
+
+static bool keeps_essential_checks(const Diagnostics *diagnostics)
+{
+    for (Check check = 0; check < CHECK_COUNT; check++) {
+        if (check_table[check].class == CLASS_ESSENTIAL &&
+            diagnostics->severities[check] != SEVERITY_ERROR) {
+            complain("'%s' must stay an error here, since no correct code can follow it",
+                     check_table[check].name);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void check_inputs(Settings *settings, Diagnostics *diagnostics)
+{
+    ModuleList *modules = &settings->loader.modules;
+    unite_modules(modules, true, diagnostics);
+    for (size_t i = 0; i < modules->count; i++) {
+        const Module *module = modules->items[i];
+        if (module->flags & TDF_MODULE_FROM_TEXT)
+            diagnose(diagnostics, CHECK_BAD_CATALOG, module->name.location,
+                     "a text catalog lacks what macros need; give the .tdf or a binary catalog");
+        else
+            check_module(module, settings->target, diagnostics);
+    }
+    check_shared_names(modules, diagnostics);
+}
+
+static bool make_directories(Arena *arena, const char *path)
+{
+    if (is_directory(path))
+        return true;
+    const char *parent = path_directory(arena, path);
+    if (strcmp(parent, path) != 0 && !make_directories(arena, parent))
+        return false;
+    return mkdir(path, 0777) == 0 || (errno == EEXIST && is_directory(path)) ||
+           complain_errno("create", path);
+}
+
+/*
+ * The code is left alone if it has not changed, so that nothing is recompiled. The catalog is
+ * always replaced, and last, so that a build can take it as the stamp of the run.
+ */
+static void stage_module(const Settings *settings, Module *module, OutputSet *outputs,
+                         Buffer *rules)
+{
+    Arena *arena = outputs->arena;
+    const char *stem =
+        path_join(arena, settings->directory, arena_format(arena, "ut_%s", module->name.text));
+    const char *catalog = arena_format(arena, "%s.dat", stem);
+    Buffer contents = {0};
+    emit_header(module, settings->target, (unsigned)settings->threshold, &contents);
+    outputs_stage(outputs, arena_format(arena, "%s.h", stem), &contents, REWRITE_IF_CHANGED);
+    emit_source(module, settings->target, &contents);
+    outputs_stage(outputs, arena_format(arena, "%s.c", stem), &contents, REWRITE_IF_CHANGED);
+    emit_binary_catalog(&(ModuleList){&module, 1, 1}, &contents);
+    outputs->failed |= !is_readable_catalog(catalog, &contents);
+    outputs_stage(outputs, catalog, &contents, REWRITE_ALWAYS);
+
+    if (settings->depfile && !emit_dependencies(module, catalog, rules)) {
+        complain("cannot write %s: make cannot name a file with a line end, ';', '=', '%%' or '|'",
+                 settings->depfile);
+        outputs->failed = true;
+    }
+}
+
+static Status run(Arena *arena, int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"target", required_argument, NULL, 't'},    {"output", required_argument, NULL, 'o'},
+        {"threshold", required_argument, NULL, 'T'}, {"module", required_argument, NULL, 'm'},
+        {"depfile", required_argument, NULL, 'd'},   {0},
+    };
+    Diagnostics diagnostics = diagnostics_new(arena);
+    Settings settings = {.directory = ".",
+                         .threshold = DEFAULT_THRESHOLD,
+                         .loader = {.diagnostics = &diagnostics},
+                         .warnings = {.diagnostics = &diagnostics}};
+    StringList paths = {0};
+    if (!parse_options(argc, argv, "o:W:", options, take_option, &settings, arena, &paths) ||
+        !keeps_essential_checks(&diagnostics))
+        return STATUS_FAILURE;
+    settle_warning_flags(&settings.warnings);
+
+    load_paths(&settings.loader, &paths);
+    require_modules(&settings.loader, &paths);
+    check_inputs(&settings, &diagnostics);
+    Status status = print_diagnostics(&diagnostics);
+    if (status != STATUS_OK)
+        return status;
+
+    OutputSet outputs = {.arena = arena, .failed = !make_directories(arena, settings.directory)};
+    Buffer rules = {0};
+    for (size_t i = 0; i < settings.loader.modules.count; i++)
+        stage_module(&settings, settings.loader.modules.items[i], &outputs, &rules);
+    if (settings.depfile)
+        outputs_stage(&outputs, settings.depfile, &rules, REWRITE_IF_CHANGED);
+    return outputs_commit(&outputs) ? STATUS_OK : STATUS_FAILURE;
+}
+
+const Command compile_command = {
+    .name = "compile",
+    .summary = "generate each module's macros and binary catalog",
+    .help =
+        "Usage: tdfc compile [OPTION]... FILE...\n"
+        "Check definitions, and write ut_M.h, ut_M.c and ut_M.dat for each module M.\n\n"
+        "  --target=native|omr  record through libtdfrt (the default) or OMR's engine\n"
+        "  -o, --output=DIR     where to write (default: the current directory)\n"
+        "  --threshold=N        compile out tracepoints whose Overhead is above N (default: 1)\n"
+        "  --module=NAME        name the module of a JFR .xml (default: the file's name)\n"
+        "  --depfile=FILE       write a make rule that names the files read\n"
+        "  -Werror, -WCHECK, -Wno-CHECK, -Werror=CHECK, -Wno-error=CHECK\n"
+        "                       see 'tdfc check --help'\n\n"
+        "Example:\n"
+        "  tdfc compile -o generated shop.tdf\n",
+    .run = run,
+};

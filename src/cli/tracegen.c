@@ -1,0 +1,106 @@
+#include "base/files.h"
+#include "check/check.h"
+#include "cli/cli.h"
+#include "cli/omr_options.h"
+#include "emit/emit.h"
+#include "front/front.h"
+
+#include <sys/stat.h>
+
+typedef struct Generator {
+    OmrOptions options;
+    Status status;
+} Generator;
+
+static bool is_newer(const char *path, const char *than)
+{
+    struct stat a;
+    struct stat b;
+    if (stat(path, &a) != 0 || stat(than, &b) != 0)
+        return false;
+    return a.st_mtim.tv_sec != b.st_mtim.tv_sec ? a.st_mtim.tv_sec > b.st_mtim.tv_sec
+                                                : a.st_mtim.tv_nsec >= b.st_mtim.tv_nsec;
+}
+
+/* Builds expect outputs newer than the input. One that is stays, if its contents are right too. */
+static void stage(const OmrOptions *options, const Module *module, const char *extension,
+                  Buffer *contents, OutputSet *outputs)
+{
+    Arena *arena = outputs->arena;
+    const char *input = module->name.location.source->path;
+    const char *directory =
+        options->write_to_current_directory ? "." : path_directory(arena, input);
+    const char *path =
+        path_join(arena, directory, arena_format(arena, "ut_%s.%s", module->name.text, extension));
+    narrate(options, "generating", path);
+    outputs_stage(outputs, path, contents,
+                  !options->force && is_newer(path, input) ? REWRITE_IF_CHANGED : REWRITE_ALWAYS);
+}
+
+static bool generate(const OmrOptions *options, const Module *module, Arena *arena)
+{
+    OutputSet outputs = {.arena = arena};
+    Buffer contents = {0};
+    emit_header(module, TARGET_OMR, (unsigned)options->threshold, &contents);
+    stage(options, module, "h", &contents, &outputs);
+    emit_partial_catalog(module, &contents);
+    stage(options, module, "pdat", &contents, &outputs);
+    if (options->generate_c_files) {
+        emit_source(module, TARGET_OMR, &contents);
+        stage(options, module, "c", &contents, &outputs);
+    }
+    return outputs_commit(&outputs);
+}
+
+/* Each file stands alone: an error in one does not hold back the others. */
+static void process(void *context, Source *source)
+{
+    Generator *generator = context;
+    Arena arena = {0};
+    Diagnostics diagnostics = diagnostics_new(&arena);
+    diagnostics_silence_advice(&diagnostics);
+    if (generator->options.warnings_are_errors)
+        diagnostics.severities[CHECK_OMR_LONG] = SEVERITY_ERROR;
+
+    ModuleList modules = {0};
+    read_tdf(source, &diagnostics, &modules);
+    if (modules.count)
+        check_module(modules.items[0], TARGET_OMR, &diagnostics);
+    Status status = print_diagnostics(&diagnostics);
+    if (status == STATUS_OK && modules.count &&
+        !generate(&generator->options, modules.items[0], &arena))
+        status = STATUS_FAILURE;
+    generator->status = worse_status(generator->status, status);
+    arena_free(&arena);
+}
+
+static Status run(Arena *arena, int argc, char **argv)
+{
+    Generator generator = {0};
+    if (!parse_omr_options(argc, argv, arena, &generator.options))
+        return STATUS_FAILURE;
+    Diagnostics diagnostics = diagnostics_new(arena);
+    read_omr_inputs(&generator.options, ".tdf", &diagnostics, process, &generator);
+    return worse_status(generator.status, print_diagnostics(&diagnostics));
+}
+
+const Command tracegen_command = {
+    .name = "tracegen",
+    .summary = "stand in for OMR's tracegen",
+    .help =
+        "Usage: tdfc tracegen [OPTION]...\n"
+        "Write ut_M.h and ut_M.pdat beside each .tdf, for the trace engine of OMR.\n"
+        "Options ignore letter case, and lists are separated by commas.\n\n"
+        "  -root DIRS            search these for .tdf files (default: .)\n"
+        "  -file FILES           take these files\n"
+        "  -threshold N          compile out tracepoints whose Overhead is above N (default: 1)\n"
+        "  -generateCfiles       write ut_M.c too\n"
+        "  -w2cd                 write to the current directory\n"
+        "  -treatWarningAsError  refuse the length %l\n"
+        "  -statErrorsAreFatal   fail if something below a root cannot be examined\n"
+        "  -force                replace outputs that are up to date too\n"
+        "  -verbose, -debug      name each file\n\n"
+        "Example:\n"
+        "  tdfc tracegen -generateCfiles -threshold 1 -root runtime\n",
+    .run = run,
+};

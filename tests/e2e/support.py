@@ -1,0 +1,88 @@
+"""What the end-to-end tests share: a scratch directory, and ways to run tdfc and compilers in it.
+
+`make check` sets TDFC_BUILDDIR, CC, CXX and TEST_CFLAGS. By hand, the build is ../../build.
+"""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+import textwrap
+import unittest
+from pathlib import Path
+from typing import Any, Optional, Union
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("TDFC_BUILDDIR", SOURCE / "build")).resolve()
+TDFC = BUILD / "tdfc"
+DATA = SOURCE / "tests" / "data"
+CC = shlex.split(os.environ.get("CC", "cc"))
+CXX = shlex.split(os.environ.get("CXX", "c++"))
+# What the libraries were built with, so that a program can link them under a sanitizer.
+BUILD_FLAGS = shlex.split(os.environ.get("TEST_CFLAGS", "-O2"))
+SANITIZED = any(flag.startswith("-fsanitize") for flag in BUILD_FLAGS)
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+RUNTIME_INCLUDE = f"-I{SOURCE}/src/runtime"
+RUNTIME_LIBRARY = [f"-L{BUILD}/.libs", f"-Wl,-rpath,{BUILD}/.libs", "-ltdfrt", "-pthread"]
+
+Done = subprocess.CompletedProcess[str]
+
+
+def needs(*programs: str) -> Any:
+    """Skip a test where a program is missing. CI installs them all, so there it fails instead."""
+    missing = [program for program in programs if not shutil.which(program)]
+    return unittest.skipIf(missing and not os.environ.get("TDFC_REQUIRE_ALL"), f"needs {missing}")
+
+
+class Case(unittest.TestCase):
+    maxDiff = None
+
+    def setUp(self) -> None:
+        scratch = tempfile.TemporaryDirectory(prefix="tdfc-test-")
+        self.addCleanup(scratch.cleanup)
+        self.dir = Path(scratch.name).resolve()
+
+    def write(self, name: str, contents: Union[str, bytes]) -> Path:
+        """Write a file. Text loses its common indentation and a leading line end."""
+        path = self.dir / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(contents, str):
+            contents = textwrap.dedent(contents).removeprefix("\n").encode()
+        path.write_bytes(contents)
+        return path
+
+    def environment(self, extra: Optional[dict[str, str]] = None) -> dict[str, str]:
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("TDF_", "MAKE"))}
+        return {**inherited, **(extra or {})}
+
+    def run_program(
+        self,
+        *command: object,
+        status: Optional[int] = 0,
+        env: Optional[dict[str, str]] = None,
+        **options: Any,
+    ) -> Done:
+        """Run in the scratch directory and check the exit status, unless that is None."""
+        words = [str(word) for word in command]
+        defaults = {"cwd": self.dir, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        options = {**defaults, "timeout": 300, **options}
+        done = subprocess.run(words, env=self.environment(env), encoding="utf-8", **options)
+        self.assertNotRegex(done.stderr or "", r"Sanitizer|runtime error:")
+        if status is not None:
+            self.assertEqual(done.returncode, status, f"{shlex.join(words)}\n{done.stderr}")
+        return done
+
+    def tdfc(self, *arguments: object, **options: Any) -> Done:
+        return self.run_program(TDFC, *arguments, **options)
+
+    def tdfc_json(self, command: str, *arguments: object, **options: Any) -> list[Any]:
+        output = self.tdfc(command, "--format=json", *arguments, **options).stdout
+        return [json.loads(line) for line in output.split("\n") if line]
+
+    def build_native(self, *arguments: object, output: str = "program") -> Path:
+        """Compile and link against the libtdfrt of the build tree, with warnings as errors."""
+        flags = [*BUILD_FLAGS, *STRICT, "-I.", RUNTIME_INCLUDE]
+        self.run_program(*CC, *flags, *arguments, *RUNTIME_LIBRARY, "-o", output)
+        return self.dir / output
