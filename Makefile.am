@@ -141,13 +141,51 @@ libtdfc_a_SOURCES = \
 	src/emit/omr.c \
 	src/emit/record_writer.c \
 	src/emit/record_writer.h \
-	src/emit/text_catalog.c
+	src/emit/text_catalog.c \
+	src/decode/catalogs.c \
+	src/decode/catalogs.h \
+	src/decode/clock.c \
+	src/decode/clock.h \
+	src/decode/decoder.c \
+	src/decode/decoder.h \
+	src/decode/jfr_metadata.c \
+	src/decode/jfr_metadata.h \
+	src/decode/jfr_types.c \
+	src/decode/jfr_types.h \
+	src/decode/jfr_writer.c \
+	src/decode/json_arguments.c \
+	src/decode/json_writer.c \
+	src/decode/live.c \
+	src/decode/live.h \
+	src/decode/merge.c \
+	src/decode/merge.h \
+	src/decode/native.c \
+	src/decode/omr.c \
+	src/decode/omr.h \
+	src/decode/omr_header.c \
+	src/decode/omr_records.c \
+	src/decode/perfetto_writer.c \
+	src/decode/points.c \
+	src/decode/points.h \
+	src/decode/progress.c \
+	src/decode/progress.h \
+	src/decode/record.c \
+	src/decode/record.h \
+	src/decode/statistics_writer.c \
+	src/decode/summary.c \
+	src/decode/text_writer.c \
+	src/decode/trace.c \
+	src/decode/trace.h \
+	src/decode/writer.h
 
 tdfc_LDADD = libtdfc.a $(EXPAT_LIBS)
 tdfc_SOURCES = \
+	src/cli/catalog_search.c \
+	src/cli/catalog_search.h \
 	src/cli/check.c \
 	src/cli/cli.h \
 	src/cli/compile.c \
+	src/cli/decode.c \
 	src/cli/inputs.c \
 	src/cli/list.c \
 	src/cli/main.c \
@@ -195,6 +233,19 @@ install-exec-hook:
 uninstall-hook:
 	rm -f "$(DESTDIR)$(pkglibexecdir)/tracegen" "$(DESTDIR)$(pkglibexecdir)/tracemerge"
 endif
+
+EXTRA_DIST += examples/render/render.c examples/shop/demo.sh examples/shop/main.c \
+	examples/shop/shop.tdf
+
+.PHONY: demo
+demo: all
+	@$(MKDIR_P) demo.d && cd demo.d && TDFC=../tdfc CC='$(CC) $(CFLAGS)' \
+		TDFRT_FLAGS='-Iinclude ../.libs/libtdfrt.a' && export TDFC CC TDFRT_FLAGS && \
+		$(MKDIR_P) include && cp "$(abs_srcdir)/src/runtime/tdfrt.h" include && \
+		$(SHELL) "$(abs_srcdir)/examples/shop/demo.sh"
+
+clean-local:
+	rm -rf demo.d
 
 include tests/local.am
 include data/local.am

@@ -81,7 +81,7 @@ static void print_quoted(Printer *printer, const Value *value)
     }
     print_string(printer, "\"");
     print_bytes(printer, value->string, value->length);
-    print_string(printer, value->value_class == TDF_VALUE_CUT_STRING ? CUT_MARK "\"" : "\"");
+    print_string(printer, value->value_class == TDF_VALUE_CUT_STRING ? TDF_CUT_MARK "\"" : "\"");
 }
 
 static void print_scalar(Printer *printer, const TdfMessage *message, const TdfField *field,

@@ -194,7 +194,7 @@ static void print_text(Printer *printer, const Style *style, const Value *value)
     }
     print_padded(printer, style, &body, false);
     if (cut)
-        print_string(printer, CUT_MARK);
+        print_string(printer, TDF_CUT_MARK);
 }
 
 static Style style_of(const Specifier *specifier, const Value *value)

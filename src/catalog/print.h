@@ -7,7 +7,6 @@
 #include <string.h>
 
 #define MISSING_MARK "???"
-#define CUT_MARK "[...]"
 
 /* Stores what fits, and counts everything. */
 typedef struct Printer {

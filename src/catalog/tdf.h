@@ -224,6 +224,9 @@ TdfStatus tdf_message_read(TdfMessage *message, unsigned encoding, const void *b
 /* Renders the values last read, with ??? for missing ones. Stores and returns as snprintf does. */
 size_t tdf_message_text(const TdfMessage *message, char *text, size_t capacity);
 
+/* What follows a cut string in a message. */
+#define TDF_CUT_MARK "[...]"
+
 /* What a field's value is like, and so which function returns it. */
 typedef enum TdfValueClass {
     TDF_VALUE_MISSING, /* not in the record; also a struct */

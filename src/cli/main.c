@@ -6,8 +6,8 @@
 #include <signal.h>
 
 static const Command *const commands[] = {
-    &compile_command, &check_command,    &merge_command,
-    &list_command,    &tracegen_command, &tracemerge_command,
+    &compile_command, &check_command,    &merge_command,      &list_command,
+    &decode_command,  &tracegen_command, &tracemerge_command,
 };
 
 static const Command *command_named(const char *name)

@@ -15,7 +15,6 @@ enum {
     DEFAULT_RING_SIZE = 256 << 10,
     DEFAULT_FILE_SIZE = 32 << 20,
     MIN_RING_SIZE = 2 * TDFRT_BLOCK_SIZE, /* so that recycling a block never empties the ring */
-    MAX_RING_SIZE = 1 << 30,
     CALIBRATION_NS = 100000,
 };
 

@@ -17,6 +17,8 @@ enum {
     TRACE_BYTE_ORDER_MARK = 0x01020304,
     MAX_SELECTION_LENGTH = 1535,
     THREAD_NAME_SIZE = 16,
+    MAX_RING_SIZE = 1 << 30,
+    MAX_RINGS = 65535,
 
     ID_CLOCK = 0, /* its second word is the high word of the ticks from here on */
     FIRST_MODULE_ID = 16,

@@ -208,7 +208,7 @@ static bool lay_out(Session *session, const Settings *settings, size_t table_nee
     if (settings->file_size < rings_offset(session) + ring_size(session))
         return fail_with(ERANGE);
     size_t count = (settings->file_size - rings_offset(session)) / ring_size(session);
-    session->ring_count = count < UINT16_MAX ? (uint32_t)count : UINT16_MAX;
+    session->ring_count = count < MAX_RINGS ? (uint32_t)count : MAX_RINGS;
     session->file_size = rings_offset(session) + session->ring_count * ring_size(session);
     return true;
 }

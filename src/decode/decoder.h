@@ -1,0 +1,27 @@
+/* Runs the records of some traces through the filters and into a writer. */
+#ifndef DECODE_DECODER_H
+#define DECODE_DECODER_H
+
+#include "decode/writer.h"
+
+typedef struct Filters {
+    const char *selection; /* NULL for all */
+    StringList threads;    /* ids or names; none for all */
+    Moment since;
+    Moment until;
+    bool has_last;
+    uint64_t last;
+} Filters;
+
+typedef struct Request {
+    const Writer *writer; /* NULL for only a summary */
+    bool summary;
+    Filters filters;
+    Presentation presentation;
+} Request;
+
+/* Complains of what it cannot decode, and carries on. Only STATUS_FAILURE spoils the output. */
+Status decode_traces(const TraceSet *traces, Catalogs *catalogs, const Request *request,
+                     const Output *output);
+
+#endif

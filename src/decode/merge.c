@@ -1,0 +1,147 @@
+#include "decode/merge.h"
+
+#include <stdlib.h>
+
+/* With many threads, each keeps a slice of its chunk, and reads the chunk again for the next. */
+enum { MEMORY_FOR_SLICES = 8 << 20, MOST_SLICES = 8 };
+
+typedef struct Cursor {
+    const Stream *stream;
+    size_t chunk_index;
+    size_t chunk_size; /* in records, when it was first read */
+    size_t taken;      /* of the chunk's records */
+    Buffer slice;      /* records, and then their bytes */
+    const Record *next;
+    const Record *end;
+    int64_t time_ns; /* of `next` */
+} Cursor;
+
+static size_t footprint(const Record *records, size_t count)
+{
+    size_t bytes = count * sizeof *records;
+    for (size_t i = 0; i < count; i++)
+        bytes += records[i].size;
+    return bytes;
+}
+
+static void take_slice(const Merge *merge, Cursor *cursor)
+{
+    const Chunk *chunk = &merge->chunk;
+    const Record *from = chunk->records + cursor->taken;
+    size_t count = chunk->count - cursor->taken;
+    size_t bytes = footprint(from, count);
+    if (bytes > merge->quota) {
+        size_t share = footprint(chunk->records, chunk->count) / MOST_SLICES;
+        size_t most = share > merge->quota ? share : merge->quota;
+        size_t left = count;
+        for (count = bytes = 0; count < left && bytes < most; count++)
+            bytes += sizeof *from + from[count].size;
+    }
+    Record *copies = (Record *)(void *)buffer_reserve(&cursor->slice, bytes);
+    uint8_t *spare = (uint8_t *)(copies + count);
+    for (size_t i = 0; i < count; spare += from[i++].size) {
+        copies[i] = from[i];
+        copies[i].bytes = memcpy(spare, from[i].bytes, from[i].size);
+    }
+    cursor->next = copies;
+    cursor->end = copies + count;
+    cursor->taken += count;
+}
+
+/* Returns false at the end of the stream. */
+static bool refill(Merge *merge, Cursor *cursor)
+{
+    Chunk *chunk = &merge->chunk;
+    while (cursor->chunk_index < cursor->stream->chunk_count) {
+        chunk_clear(chunk);
+        cursor->stream->read_chunk(cursor->stream, cursor->chunk_index, chunk);
+        /* If the file has changed under a half-read chunk, its last notice says so. */
+        if (cursor->taken && chunk->count != cursor->chunk_size)
+            cursor->taken = chunk->count ? chunk->count - 1 : 0;
+        cursor->chunk_size = chunk->count;
+        bool found = cursor->taken < chunk->count;
+        if (found)
+            take_slice(merge, cursor);
+        if (cursor->taken == chunk->count) {
+            cursor->taken = 0;
+            cursor->chunk_index++;
+            merge->chunks_done++;
+        }
+        if (found)
+            return true;
+    }
+    buffer_free(&cursor->slice);
+    return false;
+}
+
+static inline bool settle(Merge *merge, Cursor *cursor)
+{
+    if (cursor->next == cursor->end && !refill(merge, cursor))
+        return false;
+    cursor->time_ns = clock_time_ns(&cursor->next->thread->trace->clock, cursor->next->ticks);
+    return true;
+}
+
+static inline bool is_earlier(const Cursor *a, const Cursor *b)
+{
+    if (a->time_ns != b->time_ns)
+        return a->time_ns < b->time_ns;
+    return a->next->ticks < b->next->ticks;
+}
+
+/* On a tie the parent stays, so a thread goes on until another is strictly earlier. */
+static inline void sift_down(Merge *merge, size_t parent)
+{
+    Cursor **heap = merge->heap;
+    for (size_t child; (child = 2 * parent + 1) < merge->count; parent = child) {
+        child += child + 1 < merge->count && is_earlier(heap[child + 1], heap[child]);
+        if (!is_earlier(heap[child], heap[parent]))
+            return;
+        Cursor *moved = heap[parent];
+        heap[parent] = heap[child];
+        heap[child] = moved;
+    }
+}
+
+void merge_start(Merge *merge, const TraceSet *set)
+{
+    size_t streams = set->streams.count;
+    *merge = (Merge){
+        .cursors = must_reallocate(NULL, streams * sizeof *merge->cursors),
+        .heap = must_reallocate(NULL, streams * sizeof(Cursor *)),
+        .quota = MEMORY_FOR_SLICES / (streams + 1) + 1,
+    };
+    for (size_t i = 0; i < streams; i++) {
+        Cursor *cursor = &merge->cursors[i];
+        *cursor = (Cursor){.stream = set->streams.items[i]};
+        merge->chunk_total += cursor->stream->chunk_count;
+        if (settle(merge, cursor))
+            merge->heap[merge->count++] = cursor;
+    }
+    for (size_t i = merge->count / 2; i-- > 0;)
+        sift_down(merge, i);
+}
+
+const Record *merge_next(Merge *merge, int64_t *time_ns)
+{
+    if (merge->started && merge->count) {
+        merge->heap[0]->next++;
+        if (!settle(merge, merge->heap[0]))
+            merge->heap[0] = merge->heap[--merge->count];
+        sift_down(merge, 0);
+    }
+    merge->started = true;
+    if (merge->count == 0)
+        return NULL;
+    *time_ns = merge->heap[0]->time_ns;
+    return merge->heap[0]->next;
+}
+
+void merge_end(Merge *merge)
+{
+    for (size_t i = 0; i < merge->count; i++)
+        buffer_free(&merge->heap[i]->slice);
+    free(merge->cursors);
+    free(merge->heap);
+    chunk_free(&merge->chunk);
+}

@@ -1,0 +1,129 @@
+/* What trace readers make of a file: its description, and streams of records. */
+#ifndef DECODE_RECORD_H
+#define DECODE_RECORD_H
+
+#include "base/buffer.h"
+#include "decode/clock.h"
+
+#include <stdbool.h>
+
+typedef struct Trace Trace;
+
+/* A module as a trace names it. */
+typedef struct TraceModule {
+    const char *name;
+    const char *written; /* with its container, if it has one: sub(app) */
+    const Trace *trace;
+    /* Only native traces say which definitions wrote them; otherwise the count is 0. */
+    uint32_t count;
+    uint64_t fingerprint;
+    const uint32_t *name_hashes;
+} TraceModule;
+
+typedef struct Thread {
+    uint64_t id;
+    const char *name;
+    const Trace *trace;
+    uint32_t index; /* among the threads of all traces */
+} Thread;
+
+typedef enum RecordType {
+    RECORD_TRACEPOINT,
+    /* The rest are notices. Their bytes are a text, with a NUL that the size counts. */
+    RECORD_LOST,        /* counts buffers */
+    RECORD_OVERWRITTEN, /* counts records */
+    RECORD_DROPPED,     /* counts records */
+    RECORD_DAMAGE,      /* counts bytes */
+    RECORD_END,
+} RecordType;
+
+typedef struct Record {
+    uint64_t ticks;
+    const Thread *thread; /* for a notice of a whole trace, the trace's `nobody` */
+    const uint8_t *bytes;
+    union {
+        const TraceModule *module;
+        uint64_t count; /* of a notice */
+    };
+    uint32_t size;
+    uint32_t number : 24;
+    uint32_t type : 8;
+} Record;
+
+/* A stream's records come in chunks: what one buffer or block holds, oldest first. */
+typedef struct Chunk {
+    Record *records;
+    size_t count;
+    size_t capacity;
+    Arena texts;
+} Chunk;
+
+void chunk_grow(Chunk *chunk);
+
+static inline Record *chunk_add(Chunk *chunk)
+{
+    if (chunk->count == chunk->capacity)
+        chunk_grow(chunk);
+    return &chunk->records[chunk->count++];
+}
+
+/* The text is allocated in the arena. */
+Record make_notice(Arena *arena, RecordType type, const Thread *thread, uint64_t count,
+                   const char *format, ...) PRINTF_LIKE(5, 6);
+void chunk_clear(Chunk *chunk);
+void chunk_free(Chunk *chunk);
+
+/* The records of one thread, in the order of their writing. A reader embeds it in its own. */
+typedef struct Stream {
+    size_t chunk_count;
+    /* Any chunk may be read at any time. Its bytes last until the next read from the trace. */
+    void (*read_chunk)(const struct Stream *stream, size_t index, Chunk *chunk);
+} Stream;
+
+/* A line of a trace's summary. */
+typedef struct Fact {
+    const char *key; /* in JSON */
+    const char *label;
+    const char *value;
+    bool is_number;
+} Fact;
+
+typedef enum Ending {
+    ENDING_UNKNOWN,
+    ENDING_NORMAL,
+    ENDING_ABNORMAL,
+    ENDING_RUNNING,
+    ENDING_STOPPED,
+    ENDING_SNAPSHOT,
+} Ending;
+
+/* One run of one process. It may span several files. */
+struct Trace {
+    const struct TraceFormat *format;
+    const char *path;
+    const char *program;
+    uint32_t index;
+    unsigned encoding; /* TDF_ENCODING_ */
+    uint32_t buffer_size;
+    Clock clock;
+    uint64_t start_ticks;
+    uint64_t end_ticks; /* the latest that the header knows */
+    Ending ending;
+    uint64_t overwritten;
+    uint64_t dropped;
+    const char *selection; /* in the syntax of --select, or NULL */
+    StringList settings;
+    ARRAY_OF(Fact) facts;
+    ARRAY_OF(const Thread *) threads;
+    ARRAY_OF(const TraceModule *) modules; /* those that the trace lists */
+    ARRAY_OF(Record) notices;              /* that follow its last record */
+    Thread nobody;
+    Buffer window; /* holds the chunk last read */
+};
+
+/* "normal", "abnormal" and so on. */
+const char *ending_name(Ending ending);
+/* "tracepoint", "lost" and so on. */
+const char *record_type_name(RecordType type);
+
+#endif
