@@ -1,0 +1,112 @@
+/* Fuzzes what reads records: rendering, selections, and both trace formats with every writer. */
+#include "base/files.h"
+#include "decode/decoder.h"
+#include "emit/emit.h"
+#include "fuzz.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+/* The input is a byte of encoding flags, a template, a NUL, and argument bytes. */
+void fuzz_render(Arena *arena, const uint8_t *data, size_t size)
+{
+    const uint8_t *nul = size ? memchr(data + 1, 0, size - 1) : NULL;
+    if (!nul)
+        return;
+    Module *module = module_from(arena, "Executable=m");
+    Tracepoint *tracepoint = module_add_tracepoint(arena, module, module->name, TDF_KIND_EVENT);
+    tracepoint->template.text = (const char *)data + 1;
+    tracepoint_add_template_fields(arena, tracepoint);
+    Buffer bytes = {0};
+    emit_binary_catalog(&(ModuleList){&module, 1, 1}, &bytes);
+    TdfCatalog *catalog;
+    require(tdf_catalog_open_memory(bytes.data, bytes.length, &catalog) == TDF_OK,
+            "a written catalog opens");
+
+    const TdfModule *stored = tdf_catalog_module(catalog, 0);
+    size_t left = (size_t)(data + size - nul - 1);
+    size_t length;
+    size_t again;
+    tdf_render(stored, 0, *data, nul + 1, left, NULL, 0, &length);
+    char *whole = must_reallocate(NULL, length + 1);
+    char *half = must_reallocate(NULL, length / 2 + 1);
+    tdf_render(stored, 0, *data, nul + 1, left, whole, length + 1, &again);
+    require(again == length && !whole[length], "the length does not depend on the room");
+    tdf_render(stored, 0, *data, nul + 1, left, half, length / 2 + 1, &again);
+    require(again == length && memcmp(half, whole, length / 2) == 0,
+            "a short buffer gets the start");
+    free(whole);
+    free(half);
+    tdf_catalog_close(catalog);
+    buffer_free(&bytes);
+}
+
+static void check_term(void *context, const Term *term)
+{
+    require(term->index <= strlen(context) && term->item.begin <= term->item.end &&
+                term->first <= term->last,
+            "a term is well formed");
+}
+
+void fuzz_selection(Arena *arena, const uint8_t *data, size_t size)
+{
+    char *text = must_reallocate(NULL, size + 1);
+    memcpy(text, arena_copy(arena, (const char *)data, size), size + 1);
+    SelectionError error = tdfrt__parse_selection(text, check_term, text);
+    require(error.at >= text && error.at <= text + size, "an error lies within the text");
+    tdfrt__judge(text, &(Subject){"shop", 4, "Trc_Shop_idle", "Event,Java Application", 3}, false);
+    tdfrt__judge(text, &(Subject){"shop", 4, NULL, "", 0}, false);
+
+    Calendar calendar = {0};
+    Moment moment;
+    parse_time_zone(text, &calendar);
+    if (parse_moment(text, &calendar, &moment))
+        resolve_moment(moment, &calendar, LATEST_NS, 0, LATEST_NS);
+    free(text);
+}
+
+/* The last byte of the input also picks the writer and the options. */
+static void fuzz_trace(const TraceFormat *format, Arena *arena, const uint8_t *data, size_t size)
+{
+    static const Writer *const writers[] = {&text_writer, &json_writer, &perfetto_writer,
+                                            &jfr_writer, &statistics_writer};
+    static Output nowhere = {"/dev/null", NULL, -1};
+    if (size <= strlen(format->magic) || memcmp(data, format->magic, strlen(format->magic)) != 0)
+        return;
+    if (nowhere.descriptor < 0)
+        nowhere.descriptor = open(nowhere.path, O_WRONLY);
+    TraceSet traces = {.arena = arena};
+    trace_set_add(&traces, as_file(data, size));
+    trace_set_finish(&traces);
+    Catalogs catalogs = {.arena = arena, .by_name = {.arena = arena}};
+    Buffer sample = {0};
+    require(read_file("sample.dat", &sample) && catalogs_add(&catalogs, &sample, "sample.dat"),
+            "sample.dat is in the working directory");
+    buffer_free(&sample);
+
+    unsigned choice = data[size - 1];
+    Request request = {
+        .writer = writers[choice % 8 % COUNT_OF(writers)],
+        .summary = choice % 8 == 4,
+        .filters = {.selection = choice & 8 ? "all@1ns,!sample{level1}" : NULL,
+                    .since = {choice & 16 ? MOMENT_BEFORE_END : MOMENT_NONE, NS_PER_SECOND},
+                    .has_last = choice & 32,
+                    .last = 5},
+        .presentation = {.indent = true, .date = choice & 64, .json = choice & 128},
+    };
+    if (traces.traces.count)
+        require(decode_traces(&traces, &catalogs, &request, &nowhere) != STATUS_FAILURE,
+                "damage is no failure");
+    catalogs_close(&catalogs);
+    trace_set_close(&traces);
+}
+
+void fuzz_omr_trace(Arena *arena, const uint8_t *data, size_t size)
+{
+    fuzz_trace(&omr_format, arena, data, size);
+}
+
+void fuzz_native_trace(Arena *arena, const uint8_t *data, size_t size)
+{
+    fuzz_trace(&native_format, arena, data, size);
+}

@@ -1,0 +1,171 @@
+/* Fuzzes the front ends and the checks, and whatever a sound module then passes through. */
+#include "base/escape.h"
+#include "base/hash.h"
+#include "catalog/layout.h"
+#include "check/baseline.h"
+#include "check/check.h"
+#include "check/report.h"
+#include "emit/emit.h"
+#include "front/front.h"
+#include "fuzz.h"
+
+static const char released[] =
+    "Executable=shop\n"
+    "TraceEntry=Trc_Shop_serve_Entry NoEnv Template=\"order %d for %s\"\n"
+    "TraceExit=Trc_Shop_serve_Exit Test Template=\"charged %u of %.*s\"\n"
+    "TraceEvent=Trc_Shop_old Obsolete\n"
+    "TraceEvent=Trc_Shop_idle NoEnv Template=\"idle\"\n"
+    "TraceAssert=Assert_Shop_true NoEnv Assert=\"P1\"\n";
+
+static void require_text_only(const Buffer *out)
+{
+    for (size_t at = 0, size; at < out->length; at += size) {
+        size = utf8_sequence_length(out->data + at, out->data + out->length);
+        require(size && ((uint8_t)out->data[at] >= ' ' || out->data[at] == '\n'),
+                "output is UTF-8 without control characters");
+    }
+}
+
+static void report(Diagnostics *diagnostics)
+{
+    Buffer out = {0};
+    diagnostics_sort(diagnostics);
+    for (size_t i = 0; i < diagnostics->found.count; i++) {
+        report_as_text(&diagnostics->found.items[i], false, &out);
+        report_as_json(&diagnostics->found.items[i], &out);
+    }
+    report_as_sarif(diagnostics, &out);
+    require_text_only(&out);
+    buffer_free(&out);
+}
+
+static void require_round_trip(Arena *arena, Module *module)
+{
+    Buffer bytes = {0};
+    emit_binary_catalog(&(ModuleList){&module, 1, 1}, &bytes);
+    Diagnostics diagnostics = diagnostics_new(arena);
+    ModuleList again = {0};
+    read_binary_catalog(source_new(arena, "again", bytes.data, bytes.length), &diagnostics, &again);
+    require(again.count == 1 && modules_agree(module, again.items[0]),
+            "a binary catalog holds the whole model");
+    buffer_free(&bytes);
+}
+
+static void generate(Arena *arena, Module *module)
+{
+    Buffer out = {0};
+    emit_listing_text(module, &out);
+    emit_listing_json(module, &out);
+    require_text_only(&out);
+    emit_partial_catalog(module, &out);
+    for (Target target = TARGET_NATIVE; target <= TARGET_OMR; target++) {
+        Diagnostics diagnostics = diagnostics_new(arena);
+        check_module(module, target, &diagnostics);
+        if (diagnostics_status(&diagnostics) == STATUS_OK &&
+            !(module->flags & TDF_MODULE_FROM_TEXT)) {
+            emit_header(module, target, 1, &out);
+            emit_source(module, target, &out);
+        }
+        report(&diagnostics);
+    }
+    buffer_free(&out);
+    require_round_trip(arena, module);
+}
+
+static void exercise(Diagnostics *diagnostics, ModuleList *modules)
+{
+    Arena *arena = diagnostics->arena;
+    unite_modules(modules, false, diagnostics);
+    for (size_t i = 0; i < modules->count; i++)
+        check_names(modules->items[i], diagnostics);
+    bool sound = diagnostics_status(diagnostics) == STATUS_OK;
+    const Module *other = module_from(arena, released);
+    for (size_t i = 0; i < modules->count; i++) {
+        if (sound)
+            generate(arena, modules->items[i]);
+        else
+            check_module(modules->items[i], TARGET_OMR, diagnostics);
+        check_compatibility(other, modules->items[i], diagnostics);
+        check_compatibility(modules->items[i], other, diagnostics);
+    }
+    report(diagnostics);
+}
+
+typedef void FrontEnd(Source *source, Diagnostics *diagnostics, ModuleList *modules);
+
+static void fuzz_front_end(FrontEnd *read, Arena *arena, const void *data, size_t size)
+{
+    Diagnostics diagnostics = diagnostics_new(arena);
+    ModuleList modules = {0};
+    read(source_new(arena, "input", data, size), &diagnostics, &modules);
+    exercise(&diagnostics, &modules);
+}
+
+void fuzz_tdf(Arena *arena, const uint8_t *data, size_t size)
+{
+    fuzz_front_end(read_tdf, arena, data, size);
+}
+
+static void read_xml(Source *source, Diagnostics *diagnostics, ModuleList *modules)
+{
+    read_jfr_xml(source, "vm", diagnostics, modules);
+}
+
+void fuzz_xml(Arena *arena, const uint8_t *data, size_t size)
+{
+    /* Includes stay in the working directory, which holds only the corpus. */
+    if (!memmem(data, size, "=\"/", 3) && !memmem(data, size, "..", 2))
+        fuzz_front_end(read_xml, arena, data, size);
+}
+
+void fuzz_text_catalog(Arena *arena, const uint8_t *data, size_t size)
+{
+    fuzz_front_end(read_text_catalog, arena, data, size);
+}
+
+/* Mends the size and the checksum, so that mutations get past them. */
+void fuzz_binary_catalog(Arena *arena, const uint8_t *data, size_t size)
+{
+    char *bytes = arena_copy(arena, (const char *)data, size);
+    if (size >= (size_t)HEADER_WORDS * WORD_SIZE) {
+        store_integer(bytes + (size_t)HEADER_FILE_SIZE * WORD_SIZE, WORD_SIZE, size, false);
+        store_integer(bytes + CATALOG_CHECKSUM_OFFSET, sizeof(uint64_t),
+                      XXH64(bytes + CATALOG_CHECKED_FROM, size - CATALOG_CHECKED_FROM, 0), false);
+    }
+    fuzz_front_end(read_binary_catalog, arena, bytes, size);
+
+    TdfCatalog *catalog;
+    if (tdf_catalog_open_memory(bytes, size, &catalog) != TDF_OK)
+        return;
+    const TdfModule *module = tdf_catalog_module(catalog, 0);
+    char text[64];
+    for (uint32_t i = 0; module && i < tdf_module_tracepoint_count(module); i++)
+        tdf_render(module, i, i, data + size / 2, size / 2, text, sizeof text, NULL);
+    tdf_catalog_close(catalog);
+}
+
+void fuzz_calls(Arena *arena, const uint8_t *data, size_t size)
+{
+    Diagnostics diagnostics = diagnostics_new(arena);
+    Module *module = module_from(arena, released);
+    const char *path = as_file(data, size);
+    check_calls(&(ModuleList){&module, 1, 1}, &(StringList){&path, 1, 1}, &diagnostics);
+    report(&diagnostics);
+}
+
+/* The input serves as a baseline, and then as the faulty file that a baseline is written for. */
+void fuzz_baseline(Arena *arena, const uint8_t *data, size_t size)
+{
+    Source *source = source_new(arena, "input", (const char *)data, size);
+    Diagnostics diagnostics = diagnostics_new(arena);
+    apply_baseline(source, &diagnostics);
+    report(&diagnostics);
+
+    diagnostics = diagnostics_new(arena);
+    read_tdf(source, &diagnostics, &(ModuleList){0});
+    Buffer baseline = {0};
+    write_baseline("baseline", &diagnostics, &baseline);
+    apply_baseline(source_new(arena, "baseline", baseline.data, baseline.length), &diagnostics);
+    require(diagnostics.found.count == 0, "a baseline accepts what it was written for");
+    buffer_free(&baseline);
+}
