@@ -2,6 +2,7 @@
 #ifndef BASE_BUFFER_H
 #define BASE_BUFFER_H
 
+#include "base/bytes.h"
 #include "base/memory.h"
 
 #include <stdint.h>
@@ -26,9 +27,7 @@ static inline char *buffer_reserve(Buffer *buffer, size_t extra)
 
 static inline void buffer_add(Buffer *buffer, const void *bytes, size_t size)
 {
-    if (size == 0)
-        return;
-    memcpy(buffer_reserve(buffer, size), bytes, size);
+    copy_bytes(buffer_reserve(buffer, size), bytes, size);
     buffer->length += size;
 }
 

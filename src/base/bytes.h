@@ -45,6 +45,29 @@ static inline uint64_t load_integer(const void *bytes, size_t size, bool big_end
     }
 }
 
+/* memcpy, without the call for the short runs that most text comes in. */
+static inline void copy_bytes(void *to, const void *from, size_t size)
+{
+    char *target = to;
+    const char *source = from;
+    if (size > 32) {
+        memcpy(target, source, size);
+    } else if (size >= 16) {
+        memcpy(target, source, 16);
+        memcpy(target + size - 16, source + size - 16, 16);
+    } else if (size >= 8) {
+        memcpy(target, source, 8);
+        memcpy(target + size - 8, source + size - 8, 8);
+    } else if (size >= 4) {
+        memcpy(target, source, 4);
+        memcpy(target + size - 4, source + size - 4, 4);
+    } else if (size) {
+        target[0] = source[0];
+        target[size / 2] = source[size / 2];
+        target[size - 1] = source[size - 1];
+    }
+}
+
 static inline void store_integer(void *bytes, size_t size, uint64_t value, bool big_endian)
 {
     for (size_t i = 0; i < size; i++, value >>= 8)

@@ -1,5 +1,6 @@
 #include "base/escape.h"
 
+#include "base/digits.h"
 #include "base/text.h"
 
 size_t utf8_sequence_length(const char *text, const char *end)
@@ -52,32 +53,42 @@ static char escape_letter(char c)
     }
 }
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
+static inline bool is_plain_word(const char *text, bool for_json)
+{
+    uint64_t word = load_u64(text, HOST_IS_BIG_ENDIAN);
+    uint64_t flagged = word | (word + EACH_BYTE(1)) | (word - EACH_BYTE(' '));
+    if (for_json)
+        flagged |=
+            ((word ^ EACH_BYTE('"')) - EACH_BYTE(1)) | ((word ^ EACH_BYTE('\\')) - EACH_BYTE(1));
+    return !(flagged & EACH_BYTE(0x80));
+}
 
 /*
- * Skips printable ASCII other than `stop1` and `stop2`. Nearly all of a decoded trace passes
- * through here, so it looks at eight bytes at a time.
+ * Skips the ASCII that needs no escape. Nearly all of a decoded trace passes through here, so it
+ * looks at eight bytes at a time, and the last eight overlap those before.
  */
-static inline const char *skip_plain(const char *text, const char *end, char stop1, char stop2)
+static inline const char *skip_plain(const char *text, const char *end, bool for_json)
 {
-    for (uint64_t word; end - text >= 8; text += 8) {
-        memcpy(&word, text, 8);
-        uint64_t outside = word | (word + EACH_BYTE(1)) | (word - EACH_BYTE(' '));
-        uint64_t stops =
-            ((word ^ EACH_BYTE(stop1)) - EACH_BYTE(1)) | ((word ^ EACH_BYTE(stop2)) - EACH_BYTE(1));
-        if ((outside | stops) & EACH_BYTE(0x80))
-            break;
-    }
-    while (text < end && is_printable_ascii(*text) && *text != stop1 && *text != stop2)
+    bool has_word = end - text >= 8;
+    while (end - text > 8 && is_plain_word(text, for_json))
+        text += 8;
+    if (has_word && end - text <= 8 && is_plain_word(end - 8, for_json))
+        return end;
+    while (text < end && is_printable_ascii(*text) && !(for_json && escape_letter(*text)))
         text++;
     return text;
+}
+
+bool is_plain_text(const char *text, size_t length)
+{
+    return skip_plain(text, text + length, false) == text + length;
 }
 
 void escape_for_terminal(Buffer *out, const char *text, size_t length)
 {
     const char *end = text + length;
     while (text < end) {
-        const char *special = skip_plain(text, end, 0, 0);
+        const char *special = skip_plain(text, end, false);
         buffer_add(out, text, (size_t)(special - text));
         if (special == end)
             return;
@@ -103,7 +114,7 @@ void escape_for_json(Buffer *out, const char *text, size_t length)
     const char *end = text + length;
     buffer_add_char(out, '"');
     while (text < end) {
-        const char *special = skip_plain(text, end, '"', '\\');
+        const char *special = skip_plain(text, end, true);
         buffer_add(out, text, (size_t)(special - text));
         if (special == end)
             break;

@@ -4,9 +4,13 @@
 
 #include "base/buffer.h"
 
+#include <stdbool.h>
+
 /* The length of the well-formed UTF-8 sequence at `text`, or 0. */
 size_t utf8_sequence_length(const char *text, const char *end);
 
+/* Whether it is all printable ASCII, which escape_for_terminal leaves as it is. */
+bool is_plain_text(const char *text, size_t length);
 /* One line of valid UTF-8: control characters and stray bytes become \n, \t, \r or \xNN. */
 void escape_for_terminal(Buffer *out, const char *text, size_t length);
 void escape_string_for_terminal(Buffer *out, const char *text);

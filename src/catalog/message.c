@@ -1,6 +1,7 @@
 /* Prepares a tracepoint for decoding, and renders its records. */
 #include "catalog/message.h"
 
+#include "base/text.h"
 #include "catalog/describe.h"
 #include "catalog/print.h"
 
@@ -32,6 +33,17 @@ static bool stands_for(const Piece *piece, const TdfMessage *message, uint32_t f
            field_value(message, field)->type == tdf__type(piece->specifier.type);
 }
 
+static void finish_part(Part *part, const Specifier *specifier)
+{
+    const char *end = part->text + part->length;
+    part->specifier = *specifier;
+    part->writes_hex_prefix = part->length >= 2 && spells(end - 2, end, "0x");
+    part->is_bare =
+        strchr("diuxps", specifier->conversion) && !specifier->flags &&
+        specifier->width == AMOUNT_NONE &&
+        (specifier->precision == AMOUNT_NONE || specifier->type == TDF_TYPE_COUNTED_STRING);
+}
+
 /* A specifier that is bad, or disagrees with its field, becomes text with all that follows. */
 static bool prepare_parts(TdfMessage *message, const char *template)
 {
@@ -47,7 +59,7 @@ static bool prepare_parts(TdfMessage *message, const char *template)
     for (Piece piece = tdf__template_piece(template); piece.kind != PIECE_END;
          piece = tdf__template_piece(piece.end)) {
         if (stands_for(&piece, message, (uint32_t)(part - message->parts))) {
-            part->specifier = piece.specifier;
+            finish_part(part, &piece.specifier);
             (++part)->text = text;
             continue;
         }
@@ -102,22 +114,11 @@ void tdf_message_set_tick_rate(TdfMessage *message, double ticks_per_second)
     message->ticks_per_second = ticks_per_second;
 }
 
-static void fill_template(Printer *printer, const TdfMessage *message)
-{
-    for (uint32_t i = 0;; i++) {
-        const Part *part = &message->parts[i];
-        print_bytes(printer, part->text, part->length);
-        if (!part->specifier.conversion)
-            return;
-        tdf__print_value(printer, part, field_value(message, i));
-    }
-}
-
 size_t tdf_message_text(const TdfMessage *message, char *text, size_t capacity)
 {
     Printer printer = {.text = text, .capacity = capacity, .c_locale = message->c_locale};
     if (message->parts)
-        fill_template(&printer, message);
+        tdf__fill_template(&printer, message);
     else
         tdf__describe_event(&printer, message);
     if (capacity)

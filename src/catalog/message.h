@@ -34,6 +34,8 @@ typedef struct Part {
     const char *text;
     size_t length;
     Specifier specifier;
+    bool is_bare;           /* %d, %i, %u, %x, %p or %s, with nothing but a length */
+    bool writes_hex_prefix; /* the text ends with 0x */
 } Part;
 
 struct TdfMessage {

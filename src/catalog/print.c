@@ -1,7 +1,6 @@
 #include "catalog/print.h"
 
 #include "base/digits.h"
-#include "base/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -70,12 +69,6 @@ static void add_hex_prefix(Body *body, char x)
     body->prefix[body->prefix_length++] = x;
 }
 
-static bool ends_with_hex_prefix(const Part *part)
-{
-    return part->length >= 2 &&
-           spells(part->text + part->length - 2, part->text + part->length, "0x");
-}
-
 static void print_integer(Printer *printer, const Style *style, const Part *part, uint64_t value)
 {
     char digits[MAX_DIGITS];
@@ -93,7 +86,7 @@ static void print_integer(Printer *printer, const Style *style, const Part *part
         body.text = decimal_digits(end, value);
         break;
     case 'o':
-        body.text = binary_digits(end, value, 3, LOWER_HEX);
+        body.text = octal_digits(end, value);
         body.zeros = alternate && value;
         prints_zero |= alternate;
         break;
@@ -101,12 +94,12 @@ static void print_integer(Printer *printer, const Style *style, const Part *part
     case 'X':
         if (alternate && value)
             add_hex_prefix(&body, style->conversion);
-        body.text = binary_digits(end, value, 4, style->conversion == 'x' ? LOWER_HEX : UPPER_HEX);
+        body.text = hex_digits(end, value, style->conversion == 'x' ? 'a' : 'A');
         break;
     default:
-        if (!ends_with_hex_prefix(part))
+        if (!part->writes_hex_prefix)
             add_hex_prefix(&body, 'x');
-        body.text = binary_digits(end, value, 4, LOWER_HEX);
+        body.text = hex_digits(end, value, 'a');
         prints_zero = true;
     }
     body.length = value || prints_zero ? (size_t)(end - body.text) : 0;
@@ -212,7 +205,8 @@ static Style style_of(const Specifier *specifier, const Value *value)
     return style;
 }
 
-void tdf__print_value(Printer *printer, const Part *part, const Value *value)
+__attribute__((noinline)) static void print_styled(Printer *printer, const Part *part,
+                                                   const Value *value)
 {
     Style style = style_of(&part->specifier, value);
     if (value->value_class == TDF_VALUE_MISSING) {
@@ -226,5 +220,39 @@ void tdf__print_value(Printer *printer, const Part *part, const Value *value)
         print_padded(printer, &style, &(Body){.text = &character, .length = 1}, false);
     } else {
         print_integer(printer, &style, part, value->integer);
+    }
+}
+
+/* Most specifiers are bare, and then the digits or the string are all there is to print. */
+static inline void print_value(Printer *printer, const Part *part, const Value *value)
+{
+    char conversion = part->specifier.conversion;
+    TdfValueClass class = part->is_bare ? value->value_class : TDF_VALUE_MISSING;
+    if (class == TDF_VALUE_STRING) {
+        print_bytes(printer, value->string, value->length);
+        return;
+    }
+    if (class != TDF_VALUE_UNSIGNED && (class != TDF_VALUE_SIGNED || (int64_t)value->integer < 0)) {
+        print_styled(printer, part, value);
+        return;
+    }
+    if (conversion == 'p' && !part->writes_hex_prefix)
+        print_string(printer, "0x");
+    char digits[MAX_DIGITS];
+    char *end = digits + sizeof digits;
+    const char *first = conversion == 'p' || conversion == 'x'
+                            ? hex_digits(end, value->integer, 'a')
+                            : decimal_digits(end, value->integer);
+    print_bytes(printer, first, (size_t)(end - first));
+}
+
+void tdf__fill_template(Printer *printer, const TdfMessage *message)
+{
+    for (uint32_t i = 0;; i++) {
+        const Part *part = &message->parts[i];
+        print_bytes(printer, part->text, part->length);
+        if (!part->specifier.conversion)
+            return;
+        print_value(printer, part, field_value(message, i));
     }
 }

@@ -2,6 +2,7 @@
 #ifndef CATALOG_PRINT_H
 #define CATALOG_PRINT_H
 
+#include "base/bytes.h"
 #include "catalog/message.h"
 
 #include <string.h>
@@ -24,8 +25,8 @@ static inline size_t printer_room(const Printer *printer)
 static inline void print_bytes(Printer *printer, const char *bytes, size_t size)
 {
     size_t room = printer_room(printer);
-    if (size && room)
-        memcpy(printer->text + printer->length, bytes, size < room ? size : room);
+    if (room)
+        copy_bytes(printer->text + printer->length, bytes, size < room ? size : room);
     printer->length += size;
 }
 
@@ -38,7 +39,6 @@ static inline void print_string(Printer *printer, const char *text)
 void tdf__print_format(Printer *printer, const char *format, ...)
     __attribute__((__format__(printf, 2, 3)));
 
-/* Prints a value as the part's specifier says. */
-void tdf__print_value(Printer *printer, const Part *part, const Value *value);
+void tdf__fill_template(Printer *printer, const TdfMessage *message);
 
 #endif

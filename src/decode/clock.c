@@ -1,5 +1,6 @@
 #include "decode/clock.h"
 
+#include "base/digits.h"
 #include "base/text.h"
 #include "runtime/selection.h"
 
@@ -56,7 +57,7 @@ static void turn_to(Calendar *calendar, int64_t second)
 
 static inline void add_time(Buffer *out, Calendar *calendar, int64_t ns, size_t skipped)
 {
-    int64_t second = ns / NS_PER_SECOND;
+    int64_t second = (int64_t)((uint64_t)ns / NS_PER_SECOND);
     if (second + 1 != calendar->second)
         turn_to(calendar, second);
     size_t length = sizeof calendar->date_time - 1 - skipped;
@@ -64,12 +65,9 @@ static inline void add_time(Buffer *out, Calendar *calendar, int64_t ns, size_t 
     memcpy(text, calendar->date_time + skipped, length);
     text[length] = '.';
     uint32_t fraction = (uint32_t)(ns - second * NS_PER_SECOND);
-    uint32_t triples[] = {fraction / 1000000, fraction / 1000 % 1000, fraction % 1000};
-    for (size_t i = 0; i < COUNT_OF(triples); i++) {
-        text[length + 3 * i + 1] = (char)('0' + triples[i] / 100);
-        text[length + 3 * i + 2] = (char)('0' + triples[i] / 10 % 10);
-        text[length + 3 * i + 3] = (char)('0' + triples[i] % 10);
-    }
+    text[length + 1] = (char)('0' + fraction / 100000000);
+    store_characters(text + length + 2,
+                     eight_decimal_digits(fraction % 100000000) | EACH_BYTE('0'));
     out->length += length + 10;
 }
 

@@ -41,7 +41,8 @@ static void take_slice(const Merge *merge, Cursor *cursor)
     uint8_t *spare = (uint8_t *)(copies + count);
     for (size_t i = 0; i < count; spare += from[i++].size) {
         copies[i] = from[i];
-        copies[i].bytes = memcpy(spare, from[i].bytes, from[i].size);
+        copies[i].bytes = spare;
+        copy_bytes(spare, from[i].bytes, from[i].size);
     }
     cursor->next = copies;
     cursor->end = copies + count;

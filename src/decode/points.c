@@ -143,9 +143,10 @@ void points_report(Points *points, const Point *point, Problem problem)
 void add_hex_bytes(Buffer *out, const Record *record, const char *separator)
 {
     for (size_t i = 0; i < record->size; i++) {
+        char digits[8];
+        store_eight_hex_digits(digits, record->bytes[i], 'a');
         buffer_add_string(out, i ? separator : "");
-        buffer_add_char(out, LOWER_HEX[record->bytes[i] >> 4]);
-        buffer_add_char(out, LOWER_HEX[record->bytes[i] & 0xF]);
+        buffer_add(out, digits + 6, 2);
     }
 }
 

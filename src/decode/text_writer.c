@@ -113,9 +113,16 @@ static inline void add_line_start(Job *job, const Entry *entry, const char *colo
         buffer_format(&job->out, PLAIN "%s", colour ? colour : "");
 }
 
-static inline void add_line_end(Job *job, const char *text, size_t length)
+/* The text from `start` on was written in place, since it seldom needs escaping. */
+static inline void add_line_end(Job *job, size_t start)
 {
-    escape_for_terminal(&job->out, text, length);
+    Buffer *out = &job->out;
+    if (!is_plain_text(out->data + start, out->length - start)) {
+        job->scratch.length = 0;
+        buffer_add(&job->scratch, out->data + start, out->length - start);
+        out->length = start;
+        escape_for_terminal(out, job->scratch.data, job->scratch.length);
+    }
     if (job->presentation.colour)
         buffer_add_string(&job->out, PLAIN);
     buffer_add_char(&job->out, '\n');
@@ -125,7 +132,9 @@ static void write_notice(Job *job, const Entry *entry, const char *label, const 
 {
     add_line_start(job, entry, YELLOW);
     buffer_format(&job->out, "%-*s %-*s  ", PLACE_WIDTH, "-", LABEL_WIDTH, label);
-    add_line_end(job, text, strlen(text));
+    size_t start = job->out.length;
+    buffer_add_string(&job->out, text);
+    add_line_end(job, start);
 }
 
 /* The ids of a native trace mean little to its reader, so each thread is introduced by name. */
@@ -167,13 +176,14 @@ static void write_entry(Job *job, const Entry *entry)
     if (!point->writer_data)
         point->writer_data = prepare_point(job, point);
     const PointState *state = point->writer_data;
-    const Buffer *message = entry_message(job, entry);
     add_line_start(job, entry, entry->problem ? YELLOW : state->colour);
     buffer_add(&job->out, state->columns.text, state->columns.length);
     if (job->presentation.indent)
         add_indent(job, thread, point->kind);
     buffer_add(&job->out, state->marks.text, state->marks.length);
-    add_line_end(job, message->data, message->length);
+    size_t start = job->out.length;
+    add_message(&job->out, point, entry->record, entry->problem);
+    add_line_end(job, start);
 }
 
 const Writer text_writer = {.begin = begin, .write = write_entry};

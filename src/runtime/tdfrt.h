@@ -227,6 +227,41 @@ typedef struct TdfrtString {
     uint16_t header; /* the length and TDFRT_STRING_CUT, or TDFRT_STRING_NULL */
 } TdfrtString;
 
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer) ||                         \
+    __has_feature(memory_sanitizer)
+#define TDFRT_SANITIZED
+#endif
+#elif defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define TDFRT_SANITIZED
+#endif
+
+/*
+ * strnlen, without the call for a short string. Like the C library, it reads whole aligned vectors,
+ * which cannot cross into another page; a sanitizer would object to the bytes around the string.
+ */
+TDFRT_INLINE size_t tdfrt_length(const char *text, size_t bound)
+{
+    size_t known = 0; /* so many bytes are not NUL */
+#if defined(__SSE2__) && !defined(TDFRT_SANITIZED)
+    typedef char Vector __attribute__((vector_size(16), may_alias));
+    const Vector zeros = {0};
+    size_t skipped = (uintptr_t)text % sizeof(Vector);
+    const Vector *vector = (const Vector *)(const void *)(text - skipped);
+    __asm__("" : "+r"(vector)); /* the compiler must not reason about the string's extent */
+    for (; known < bound && known < 48; known += sizeof(Vector) - skipped, skipped = 0) {
+        unsigned nuls =
+            (unsigned)__builtin_ia32_pmovmskb128((Vector)(*vector++ == zeros)) >> skipped;
+        if (nuls) {
+            known += (unsigned)__builtin_ctz(nuls);
+            return known < bound ? known : bound;
+        }
+    }
+#endif
+    const char *nul = known < bound ? (const char *)memchr(text + known, 0, bound - known) : NULL;
+    return nul ? (size_t)(nul - text) : bound;
+}
+
 /* Reads no further than `precision`, unless that is negative, and keeps at most `limit` bytes. */
 TDFRT_INLINE TdfrtString tdfrt_string(const char *text, int precision, size_t limit)
 {
@@ -234,9 +269,8 @@ TDFRT_INLINE TdfrtString tdfrt_string(const char *text, int precision, size_t li
     if (!TDFRT_LIKELY(text))
         return string;
     size_t bound = (size_t)precision <= limit ? (size_t)precision : limit + 1;
-    const char *nul = (const char *)memchr(text, 0, bound);
     string.text = text;
-    string.length = nul ? (size_t)(nul - text) : bound;
+    string.length = tdfrt_length(text, bound);
     string.header = (uint16_t)string.length;
     if (!TDFRT_LIKELY(string.length <= limit)) {
         /* Cut between characters: UTF-8 has up to three continuation bytes. */

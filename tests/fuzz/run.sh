@@ -11,8 +11,8 @@ shift
 sanitizers='-g -O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
 [ -f Makefile ] || "$here/../../configure" --quiet --disable-shared CC=clang \
     CPPFLAGS=-DWITH_LIBFUZZER CFLAGS="$sanitizers"
-make -s all
-make -s tests/fuzz/fuzz FUZZ_LDFLAGS=-fsanitize=fuzzer
+make -s all >/dev/null
+make -s >/dev/null tests/fuzz/fuzz FUZZ_LDFLAGS=-fsanitize=fuzzer
 cp "$here/../data/v1/sample.dat" .
 
 for target; do

@@ -1,0 +1,233 @@
+"""Measures tdfc beside its peers and floors. docs/performance.md gives the method and the figures.
+
+Run it through `make bench BENCH_FLAGS=...`. A peer that is not given is left out.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import inputs
+
+HERE = Path(__file__).resolve().parent
+SOURCE = HERE.parents[1]
+BUILD = Path(os.environ.get("TDFC_BUILDDIR", SOURCE / "build")).resolve()
+TDFC = BUILD / "tdfc"
+
+Command = Sequence[object]
+
+
+def output_of(command: Command, **options: Any) -> str:
+    words = [str(word) for word in command]
+    return str(subprocess.check_output(words, encoding="utf-8", **options))
+
+
+def seconds_for(command: Command) -> float:
+    words = [str(word) for word in command]
+    start = time.perf_counter()
+    done = subprocess.run(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    elapsed = time.perf_counter() - start
+    if done.returncode not in (0, 1):
+        sys.exit(f"{shlex.join(words)} failed")
+    return elapsed
+
+
+def side_by_side(rounds: int, *contestants: Sequence[Command]) -> list[float]:
+    """The median seconds that each list of commands takes. They take turns."""
+    times = [[sum(map(seconds_for, each)) for each in contestants] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*times)]
+
+
+def peak_megabytes(command: Command) -> float:
+    """Through time(1), since a child of this process would start from this one's peak."""
+    seconds_for(["time", "--format=%M", "--output=peak", *command])
+    return int(Path("peak").read_text().split()[-1]) / 1024
+
+
+def report(what: str, figures: str) -> None:
+    print(f"{what:<44} {figures}", flush=True)
+
+
+def compare(what: str, rounds: int, ours: Sequence[Command], theirs: Sequence[Command]) -> None:
+    times = side_by_side(rounds, *filter(None, (ours, theirs)))
+    peer = f"; peer {times[1] * 1000:.1f} ms; {times[1] / times[0]:.1f} times faster" if theirs else ""
+    report(what, f"{times[0] * 1000:.1f} ms{peer}")
+
+
+def bench_compile(options: argparse.Namespace) -> None:
+    root = Path("definitions")
+    if options.definitions:
+        for index, path in enumerate(sorted(options.definitions.rglob("*.tdf"))):
+            (root / str(index)).mkdir(parents=True)
+            shutil.copyfile(path, root / str(index) / path.name)
+    else:
+        root.mkdir()
+        for index in range(45):
+            inputs.write_definitions(root / f"m{index}.tdf", f"m{index}", 10 * index + 10)
+    largest = max(root.rglob("*.tdf"), key=lambda path: path.stat().st_size)
+
+    flags = ["-force", "-generateCfiles"]
+    peer = options.omr_tools
+    compare(
+        f"generate and merge {len(list(root.rglob('*.tdf')))} modules",
+        11,
+        [[TDFC, "tracegen", *flags, "-root", root], [TDFC, "tracemerge", "-root", root]],
+        peer and [[peer / "tracegen", *flags, "-root", root], [peer / "tracemerge", "-root", root]],
+    )
+    one = [*flags, "-w2cd", "-file", largest]
+    compare(largest.name, 41, [[TDFC, "tracegen", *one]], peer and [[peer / "tracegen", *one]])
+    for name, tool in [("tdfc", [TDFC, "tracegen"])] + ([("peer", [peer / "tracegen"])] if peer else []):
+        seconds_for([*tool, *one])
+        report(f"its header, from {name}", f"{next(Path().glob('ut_*.h')).stat().st_size} bytes")
+    if options.sources:
+        sources = [f"--sources={path}" for path in options.sources]
+        compare("check the call sites", 11, [[TDFC, "check", "--target=omr", *sources, root]], [])
+
+
+def bench_decode(options: argparse.Namespace) -> None:
+    records = inputs.write_omr_trace(Path("big.trc"), megabytes=100)
+    output_of([TDFC, "merge", "--format=text", "-o", "work.dat", "work.tdf"])
+    decode = [TDFC, "decode", "--catalog=work.dat", "-o", "ours.txt", "big.trc"]
+    peer = options.formatter and [*options.formatter, "big.trc", "theirs.txt", "-datfile=work.dat"]
+    compare(f"decode {records} records, 100 MB, to a file", 3, [decode], peer and [peer])
+    for name in ["ours.txt"] + (["theirs.txt"] if peer else []):
+        with open(name, "rb") as lines:
+            if sum(b" work." in line for line in lines) != records:
+                sys.exit(f"{name} lacks records")
+    for kind in ("text", "json", "perfetto", "jfr"):
+        command = [TDFC, "decode", "--catalog=work.dat", f"--format={kind}", "big.trc"]
+        report(
+            f"as {kind}, to nowhere",
+            f"{side_by_side(3, [command])[0]:.2f} s, {peak_megabytes(command):.1f} MB",
+        )
+    inputs.write_omr_trace(Path("big.trc"), megabytes=1000)
+    command = [TDFC, "decode", "--catalog=work.dat", "big.trc"]
+    report("1,000 MB as text", f"{seconds_for(command):.2f} s, {peak_megabytes(command):.1f} MB")
+
+
+def time_events(threads: int, cases: list[str], rounds: int, events: int) -> dict[str, float]:
+    environment = {**os.environ, "TDF_TRACE": "all,!bench.2", "TDF_TRACE_FILE": "bench.trace"}
+    lines = output_of(["./recorder", threads, rounds, events, *cases], env=environment).splitlines()
+    return {name: float(value) for name, value in map(str.split, lines)}
+
+
+def require_recorded(expected: int) -> None:
+    lines = output_of([TDFC, "decode", "--format=json", "bench.trace"]).splitlines()
+    entries = [json.loads(line) for line in lines]
+    kept = sum(entry["type"] == "tracepoint" for entry in entries)
+    if kept + entries[-1]["overwritten"] != expected or entries[-1]["dropped"]:
+        sys.exit("the trace does not account for every event")
+
+
+def time_lttng(threads: int) -> dict[str, float]:
+    """In a snapshot session, which is LTTng's flight recorder."""
+    daemon = subprocess.Popen(["lttng-sessiond", "--no-kernel", "--quiet"])
+    try:
+        time.sleep(2)
+        for words in (
+            f"create bench --snapshot --output={Path('lttng').resolve()}",
+            "enable-event --userspace bench:pair",
+            "start",
+        ):
+            output_of(["lttng", "--no-sessiond", *words.split()])
+        times = time_events(threads, ["floor", "lttng"], 11, 200_000)
+        output_of(["lttng", "--no-sessiond", "snapshot", "record"])
+        if "item = 199999" not in output_of(["babeltrace2", "lttng"]):
+            sys.exit("LTTng did not record the events")
+        return times
+    finally:
+        daemon.terminate()
+        daemon.wait()
+        shutil.rmtree("lttng", ignore_errors=True)
+
+
+def bench_record(options: argparse.Namespace) -> None:
+    output_of([TDFC, "compile", HERE / "bench.tdf", HERE / "events.xml"])
+    with_lttng = shutil.which("lttng-sessiond") and shutil.which("babeltrace2")
+    output_of(
+        [*shlex.split(os.environ.get("CC", "cc")), "-O2", "-I.", f"-I{HERE}"]
+        + [f"-I{SOURCE}/src/runtime", HERE / "recorder.c", "ut_bench.c", "ut_events.c"]
+        + [f"-L{BUILD}/.libs", f"-Wl,-rpath,{BUILD}/.libs", "-ltdfrt", "-pthread", "-o", "recorder"]
+        + (["-DWITH_LTTNG", "-llttng-ust"] if with_lttng else [])
+    )
+    rounds, events = 101, 200_000
+    for threads in (1, 2):
+        cases = ["floor", "floor-off", "clock", "pair", "text", "off", "instant", "timed"]
+        ns = time_events(threads, cases, rounds, events)
+        require_recorded(4 * threads * rounds * events)
+        ns["pair + clock"] = ns["pair"] + ns["clock"]
+        rows = [("pair", "floor"), ("text", "floor"), ("off", "floor-off")]
+        for case, base in [*rows, ("instant", "pair"), ("timed", "pair + clock")]:
+            ratio = f"{ns[case] / ns[base]:.2f} times {base} ({ns[base]:.2f} ns)"
+            report(f"{case}, {threads} thread(s)", f"{ns[case]:.2f} ns; {ratio}")
+        if with_lttng:
+            ns = time_lttng(threads)
+            ratio = f"{ns['lttng'] / ns['floor']:.1f} times floor"
+            report(f"LTTng-UST, {threads} thread(s)", f"{ns['lttng']:.1f} ns; {ratio}")
+    time_events(1, ["pair"], 1, 1000)
+    row = json.loads(output_of([TDFC, "decode", "--stats", "--format=json", "bench.trace"]).split("\n")[0])
+    report("a pair's record, with its header", f"{row['bytes'] // row['records'] + 8} bytes")
+
+
+def bench_scaling(options: argparse.Namespace) -> None:
+    commands: dict[str, str] = {
+        "check": "check m.tdf",
+        "check --sources": "check --sources=m.c m.tdf",
+        "check --against": "check --against=old.tdf m.tdf",
+        "check, an error a line": "check bad.tdf",
+        "compile": "compile m.tdf",
+        "compile XML": "compile vm.xml",
+        "merge": "merge -o all.dat m.tdf",
+        "list": "list --format=json m.tdf",
+        "decode, a thread for 3 tracepoints": "decode --catalog=work.tdf threads.trc",
+    }
+    results: dict[str, list[tuple[float, float]]] = {name: [] for name in commands}
+    for size in (3_000, 30_000):
+        inputs.write_scaling_inputs(size)
+        for name, words in commands.items():
+            command = [TDFC, *words.split()]
+            results[name].append((side_by_side(15, [command])[0], peak_megabytes(command)))
+    for name, ((small, small_peak), (large, large_peak)) in results.items():
+        times = f"{small * 1000:.1f} to {large * 1000:.1f} ms ({large / small:.1f} times)"
+        report(f"3,000 to 30,000: {name}", f"{times}; {small_peak:.1f} to {large_peak:.1f} MB")
+
+
+PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
+    "compile": bench_compile,
+    "decode": bench_decode,
+    "record": bench_record,
+    "scaling": bench_scaling,
+}
+
+
+def absolute(text: str) -> Path:
+    return Path(text).resolve()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--omr-tools", type=absolute, help="directory of tracegen and tracemerge")
+    parser.add_argument("--definitions", type=absolute, help="tree of .tdf files (default: made up)")
+    parser.add_argument("--sources", type=absolute, action="append", help="tree of their calls")
+    parser.add_argument("--formatter", type=shlex.split, help="command of OpenJ9's TraceFormat")
+    options = parser.parse_args()
+    for name in options.parts or PARTS:
+        with tempfile.TemporaryDirectory(prefix="tdfc-bench-") as scratch:
+            os.chdir(scratch)
+            PARTS[name](options)
+            os.chdir("/")
+
+
+if __name__ == "__main__":
+    main()
