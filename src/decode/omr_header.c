@@ -161,17 +161,16 @@ void describe_omr_trace(OmrTrace *omr, const TraceFile *file)
  */
 static double ticks_per_ms(const OmrTrace *omr)
 {
-    static const double usual_rates[] = {1e6, 1e3};
+    static const double usual_rates[] = {1e3, 1e6};
     const OmrHeader *header = &omr->header;
     if (header->start_ticks == 0)
         return 1e3;
     if (omr->latest_write_ticks <= header->start_ticks || omr->latest_write_ms < header->start_ms)
-        return usual_rates[0];
+        return usual_rates[1];
     double ticks = (double)(omr->latest_write_ticks - header->start_ticks);
     double ms = (double)(omr->latest_write_ms - header->start_ms);
     for (size_t i = 0; i < COUNT_OF(usual_rates); i++)
-        if (ticks >= usual_rates[i] * (ms - 1.5) && ticks <= usual_rates[i] * (ms + 1.5) &&
-            (ms > 1 || ticks > 10 * usual_rates[1] || i > 0))
+        if (ticks >= usual_rates[i] * (ms - 1.5) && ticks <= usual_rates[i] * (ms + 1.5))
             return usual_rates[i];
     return ms > 0 ? ticks / ms : ticks;
 }

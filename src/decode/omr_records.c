@@ -176,6 +176,20 @@ static inline bool is_in_place(const OmrWindow *window, const Item *item)
            (window->is_ring || item->begin >= window->payload || item->begin == 0);
 }
 
+/* A garbage length that happens to lead to a record's start would swallow those that follow it. */
+static bool swallows_records(const Walk *walk, const Item *item)
+{
+    const uint8_t *bytes = walk->window->bytes;
+    size_t limit = item->end < item->begin + UINT8_MAX ? item->end : item->begin + UINT8_MAX;
+    for (size_t end = item->begin + RECORD_OVERHEAD; end + RECORD_OVERHEAD < limit; end++) {
+        size_t length = load_u32(bytes + end + RECORD_NAME_LENGTH, walk->omr->header.big_endian);
+        if (bytes[end - 1] == end - item->begin && length - 1 < item->end - end - RECORD_NAME &&
+            is_module_name(bytes + end + RECORD_NAME, length))
+            return true;
+    }
+    return false;
+}
+
 /* The end of the nearest sound record before unreadable bytes, or 0. */
 static size_t resynchronise(const Walk *walk)
 {
@@ -185,7 +199,8 @@ static size_t resynchronise(const Walk *walk)
         window->is_ring && (walk->position <= window->payload || !starts_afresh(window));
     for (size_t end = walk->position - 1; end > (may_enter_tail ? 0 : window->payload); end--) {
         Item item = item_before(walk->omr, window->bytes, end);
-        if (item.kind == ITEM_RECORD && is_in_place(window, &item))
+        if (item.kind == ITEM_RECORD && is_in_place(window, &item) &&
+            !swallows_records(walk, &item))
             return end;
     }
     return 0;

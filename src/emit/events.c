@@ -182,7 +182,7 @@ static void emit_one_call(Emitter *emitter, const Tracepoint *event)
          "    if (!ut_$m_on(%u))\n"
          "        return;\n"
          "    $m_%s tdfc_event;\n"
-         "    tdfc_event.tdfc_timing.decided = false;\n"
+         "    tdfc_event.tdfc_timing.decided = tdfc_event.tdfc_timing.passes = false;\n"
          "    tdfc_event.tdfc_timing.start = %s;\n",
          event->number, name, is_timed(event) ? "tdfc_start" : "0");
     if (is_timed(event))

@@ -1,0 +1,323 @@
+"""libtdfrt under real crashes, signals, forks and faults. tests/programs/probe.c sets the scenes."""
+
+import calendar
+import os
+import random
+import resource
+import signal
+import struct
+import subprocess
+import time
+import unittest
+from collections import defaultdict
+
+from support import BUILD, RUNTIME_INCLUDE, SANITIZED, SOURCE, Case, needs
+
+PROGRAMS = SOURCE / "tests" / "programs"
+LETTERS = ("abcdefghijklmnopqrstuvwxyz" * 3)[:64]
+RECORDING = {"TDF_TRACE": "all", "TDF_TRACE_FILE": "t.trace", "TDF_TRACE_SIZE": "2M"}
+
+
+def tracepoints(entries):
+    return [entry for entry in entries if entry["type"] == "tracepoint"]
+
+
+def messages(entries):
+    return [entry["message"] for entry in tracepoints(entries)]
+
+
+def nanoseconds(entry):
+    seconds, fraction = entry["time"].rstrip("Z").split(".")
+    return calendar.timegm(time.strptime(seconds, "%Y-%m-%dT%H:%M:%S")) * 10**9 + int(fraction)
+
+
+class RecorderTest(Case):
+    built = None
+
+    def setUp(self):
+        super().setUp()
+        if RecorderTest.built is None:
+            self.tdfc("compile", PROGRAMS / "probe.tdf", PROGRAMS / "plugin.tdf")
+            self.build_native("-D_GNU_SOURCE", PROGRAMS / "probe.c", "ut_probe.c", "-ldl")
+            self.build_native("-shared", "-fPIC", PROGRAMS / "plugin.c", "ut_plugin.c", output="plugin.so")
+            RecorderTest.built = {path.name: path.read_bytes() for path in self.dir.iterdir()}
+        for name, contents in RecorderTest.built.items():
+            self.write(name, contents).chmod(0o755)
+
+    def probe(self, *arguments, status=0, preexec_fn=None, **settings):
+        environment = {**RECORDING, **settings}
+        return self.run_program("./program", *arguments, env=environment, status=status, preexec_fn=preexec_fn)
+
+    def start_writers(self, **settings):
+        environment = self.environment({**RECORDING, "TDF_TRACE_RING": "16K", **settings})
+        writer = subprocess.Popen(["./program", "for-ever"], cwd=self.dir, env=environment, stdout=subprocess.PIPE)
+        self.addCleanup(writer.wait)
+        self.addCleanup(writer.kill)
+        with writer.stdout:
+            self.assertEqual(writer.stdout.readline(), b"ready\n")
+        return writer
+
+    def decode(self, name="t.trace"):
+        return self.tdfc_json("decode", name)
+
+    def traces(self):
+        return sorted(path.name for path in self.dir.glob("*.trace*"))
+
+    def gapless_steps(self, entries):
+        """Each writer's steps, which must follow each other and be whole."""
+        steps = defaultdict(list)
+        for entry in tracepoints(entries):
+            if entry["name"] == "Trc_Probe_step":
+                values = entry["args"]
+                self.assertEqual(values["text"], LETTERS[values["step"] % 65 :])
+                steps[entry["thread"], values["writer"]].append(values["step"])
+        for numbers in steps.values():
+            self.assertEqual(numbers, list(range(numbers[0], numbers[-1] + 1)))
+        return {writer: numbers for (_, writer), numbers in steps.items()}
+
+    def test_a_kill_at_any_moment_loses_no_finished_record(self):
+        chance = random.Random(5)
+        for _ in range(200):
+            writer = self.start_writers()
+            time.sleep(chance.random() * 0.01)
+            writer.kill()
+            writer.wait()
+            entries = self.decode()
+            steps = self.gapless_steps(entries)
+            for index, finished in enumerate(struct.unpack_from("4I", (self.dir / "progress").read_bytes())):
+                self.assertIn(steps.get(index, [-1])[-1] + 1, (finished, finished + 1))
+            self.assertEqual(entries[-1]["ending"], "abnormal")
+            self.assertEqual(entries[-1]["overwritten"], sum(numbers[0] for numbers in steps.values()))
+            (self.dir / "t.trace").unlink()
+
+    def test_a_running_process_can_be_read(self):
+        writer = self.start_writers(TDF_TRACE_RING="128K")
+        for _ in range(5):
+            time.sleep(0.05)
+            entries = self.decode()
+            self.assertEqual(entries[-1]["ending"], "running")
+            self.assertTrue(self.gapless_steps(entries))
+        self.assertEqual({entry["thread_name"][:7] for entry in tracepoints(entries)}, {"writer-"})
+        self.assertIsNone(writer.poll())
+
+    def test_a_segfault_keeps_the_last_records_and_counts_the_overwritten(self):
+        self.probe("segfault", 5000, status=-signal.SIGSEGV, TDF_TRACE_RING="16K")
+        entries = self.decode()
+        steps = self.gapless_steps(entries)[0]
+        self.assertEqual((entries[0]["type"], entries[0]["count"], steps[-1]), ("overwritten", steps[0], 4999))
+        self.assertGreater(len(steps), 3 * 4096 // 60)
+
+    def test_a_failed_assertion_is_recorded_and_printed_and_aborts(self):
+        self.probe("assertion", 1)
+        self.assertEqual(messages(self.decode()), [])
+        said = self.probe("assertion", 0, status=-signal.SIGABRT).stderr
+        self.assertRegex(said, r"ASSERTION FAILED \*\* at .*probe.c:\d+: Assert_Probe_positive\(count > 0\)")
+        self.assertRegex(messages(self.decode())[0], r"^\*\* ASSERTION FAILED \*\* at .*: \(count > 0\)$")
+        self.probe("assertion", 0, status=-signal.SIGABRT, TDF_TRACE="")
+        self.probe("assertion", 0, TDF_TRACE="!probe{assertion}")
+
+    def test_strings_may_be_null_long_or_unterminated(self):
+        self.probe("strings")
+        expected = ["note (null)", "note " + "x" * 1024, "note " + "x" * 1023 + "[...]"]
+        expected += ["y" * n + " yyy" for n in range(80)] + ["note " + "y" * n for n in range(80)]
+        entries = self.decode()
+        self.assertEqual(messages(entries), expected)
+        self.assertEqual(entries[0]["args"], {"text": None})
+
+    def check_wall_time(self, count, **settings):
+        self.probe("wall-clock", count, status=-signal.SIGKILL, **settings)
+        records = tracepoints(self.decode())
+        self.assertEqual(len(records), 2 * count + 2)
+        for record, following in zip(records[::2], records[1::2]):
+            self.assertGreater(nanoseconds(record), record["args"]["ns"] - 10**6)
+            self.assertLess(nanoseconds(record), following["args"]["ns"] + 10**6)
+        return records[-1]["args"]["ns"] - records[0]["args"]["ns"]
+
+    def test_wall_time_is_right_to_a_millisecond_after_ten_seconds(self):
+        self.assertGreater(self.check_wall_time(56), 10 * 10**9)
+
+    def test_wall_time_is_right_in_a_short_run_and_with_the_other_clock(self):
+        self.check_wall_time(1)
+        self.check_wall_time(3, TDF_TRACE_CLOCK="monotonic")
+        self.assertEqual(self.tdfc_json("decode", "--summary", "t.trace")[0]["clock"], "monotonic")
+
+    def test_signal_handlers_record_even_inside_a_record(self):
+        steps, signals = map(int, self.probe("interrupted", 300, TDF_TRACE_RING="64K").stdout.split())
+        entries = self.decode()
+        self.assertEqual(self.gapless_steps(entries)[0][-1], steps - 1)
+        self.assertEqual(len(tracepoints(entries)) + entries[-1]["overwritten"], steps + signals)
+        self.assertEqual(entries[-1]["dropped"], 0)
+
+    def test_recording_survives_handlers_that_jump_out_of_a_record(self):
+        self.probe("abandoned", 200, TDF_TRACE_RING="16K")
+        entries = self.decode()
+        self.assertEqual((messages(entries)[-1], entries[-1]["dropped"]), ("note still recording", 0))
+
+    def test_a_child_gets_a_file_only_if_it_records(self):
+        child = self.probe("forks").stdout.strip()
+        self.assertEqual(self.traces(), ["t.trace", f"t.trace.pid{child}"])
+        self.assertEqual(messages(self.decode()), ["note parent before", "note parent after"])
+        entries = self.decode(f"t.trace.pid{child}")
+        self.assertEqual((messages(entries), entries[-1]["ending"]), (["note child"], "abnormal"))
+        self.assertEqual(int(entries[0]["thread"], 16), int(child))
+
+        child = self.probe("forks", TDF_TRACE_FILE="100%%-%p.trace").stdout.strip()
+        self.assertEqual(messages(self.decode(f"100%-{child}.trace")), ["note child"])
+
+    def test_thousands_of_threads_stay_under_the_cap(self):
+        self.probe("short-lived", 3000, TDF_TRACE_RING="32K", TDF_TRACE_SIZE="1M")
+        self.assertLessEqual((self.dir / "t.trace").stat().st_size, 1 << 20)
+        entries = self.decode()
+        kept = [entry["args"]["step"] for entry in tracepoints(entries)]
+        self.assertEqual((len(kept) + entries[-1]["overwritten"], entries[-1]["dropped"]), (3000, 0))
+        self.assertLessEqual(set(range(2900, 3000)), set(kept))
+
+    def test_threads_without_a_ring_are_counted(self):
+        said = self.probe("crowd", 10, TDF_TRACE_RING="64K", TDF_TRACE_SIZE="300K").stderr
+        self.assertEqual(said.count("more threads than rings"), 1)
+        entries = self.decode()
+        self.assertEqual((len(tracepoints(entries)), entries[-2]["type"], entries[-2]["count"]), (4, "dropped", 6))
+
+    def test_a_module_may_be_loaded_again_and_again(self):
+        self.probe("plugins", 1000, TDF_TRACE_SIZE="512K")
+        self.assertEqual(messages(self.decode()), [f"plugin round {n}" for n in range(1000)])
+
+    def test_constructors_destructors_and_running_threads_at_exit(self):
+        self.probe("exit-under-load", PROBE_LIFETIME="1")
+        entries = self.decode()
+        notes = [message for message in messages(entries) if message.startswith("note")]
+        self.assertEqual((notes, entries[-1]["ending"]), (["note constructor", "note destructor"], "normal"))
+        self.gapless_steps(entries)
+
+    def test_the_api_starts_selects_snapshots_and_stops(self):
+        self.assertEqual(self.probe("api", TDF_TRACE="").stderr, "")
+        for name, expected, ending in [
+            ("snap.trace", ["note first"], "snapshot"),
+            ("a.trace", ["note first", "signal 2"], "stopped"),
+            ("b.trace", ["note second"], "normal"),
+        ]:
+            entries = self.decode(name)
+            self.assertEqual((messages(entries), entries[-1]["ending"]), (expected, ending))
+            self.assertEqual(entries[0]["thread_name"], "renamed")
+        self.assertIn("TDF_TRACE=probe.3,nosuch", self.tdfc("decode", "--summary", "a.trace").stdout)
+
+    def test_a_snapshot_under_load_is_whole(self):
+        self.probe("control-under-load", 6, TDF_TRACE="")
+        self.assertTrue(self.gapless_steps(self.decode("snap.trace")))
+
+    def test_selections(self):
+        for selection, numbers in {
+            "PROBE{level2}": [0, 1],
+            "probe{notes}, probe.3": [1, 3],
+            "!probe.1-2": [0, 3],
+            "trc_probe_time": [2],
+            "none": [],
+        }.items():
+            with self.subTest(selection):
+                self.assertEqual(self.probe("one-of-each", TDF_TRACE=selection).stderr, "")
+                self.assertEqual([entry["number"] for entry in tracepoints(self.decode())], numbers)
+
+    def test_mistyped_settings_get_one_warning_even_before_a_crash(self):
+        for settings, warning, records in [
+            ({"TDF_TRACE": "probe,prboe"}, "'prboe' in TDF_TRACE matches no tracepoint", 1),
+            ({"TDF_TRACE": "probe{noets}"}, "'probe{noets}' in TDF_TRACE matches no", 0),
+            ({"TDF_TRACE": "probe{\033"}, "TDF_TRACE is malformed (expected '}'): probe{?", 1),
+            ({"TDF_TRACE_RING": "big"}, "TDF_TRACE_RING=big is not a size", 1),
+        ]:
+            with self.subTest(settings):
+                said = self.probe("segfault", status=-signal.SIGSEGV, **settings).stderr
+                self.assertEqual((said.count("\n"), warning in said), (1, True), said)
+                self.assertEqual(len(messages(self.decode())), records)
+
+    def test_nothing_happens_without_the_variable(self):
+        self.probe("steps", TDF_TRACE="")
+        self.assertEqual(self.traces(), [])
+
+    def test_restarts_keep_the_traces_of_crashes(self):
+        for count in range(1, 12):
+            self.probe("segfault", count, status=-signal.SIGSEGV)
+        self.probe("steps", 20)
+        self.probe("steps", 21)
+        self.assertEqual(self.traces(), ["t.trace", *(f"t.trace.{n}" for n in range(1, 10))])
+        counts = [len(messages(self.decode(name))) for name in self.traces()]
+        self.assertEqual(counts, [21, *range(11, 2, -1)])
+        self.assertEqual((self.dir / "t.trace").stat().st_mode & 0o777, 0o600)
+
+    def test_a_running_process_keeps_its_file(self):
+        self.start_writers()
+        self.probe("steps", 3)
+        first, second = self.traces()
+        self.assertEqual(self.decode(first)[-1]["ending"], "running")
+        self.assertEqual(len(messages(self.decode(second))), 3)
+
+    def test_what_is_not_a_trace_is_left_alone(self):
+        victim = self.write("victim", "precious")
+        (self.dir / "link").symlink_to("victim")
+        (self.dir / "dangling").symlink_to("absent")
+        os.mkfifo(self.dir / "pipe")
+        before = sorted(self.dir.iterdir())
+        for name in ("victim", "link", "dangling", "pipe", ".", "no/such"):
+            said = self.probe("steps", 10, TDF_TRACE_FILE=name).stderr
+            self.assertRegex(said, rf"^tdfrt: tracing is off: cannot create {name}: [^\n]+\n$")
+        self.assertEqual((victim.read_text(), sorted(self.dir.iterdir())), ("precious", before))
+
+    def test_without_space_tracing_is_off_and_the_old_trace_stays(self):
+        self.probe("steps", 2)
+        limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+        said = self.probe("steps", 100_000, preexec_fn=limit).stderr
+        self.assertRegex(said, r"^tdfrt: tracing is off: [^\n]+\n$")
+        self.assertEqual((self.traces(), len(messages(self.decode()))), (["t.trace"], 2))
+
+    def test_a_full_disk_turns_tracing_off(self):
+        script = "mkdir d && mount -t tmpfs -o size=64k none d && { ./program steps 100000; echo $?; ls d; }"
+        settings = {**RECORDING, "TDF_TRACE_FILE": "d/t.trace"}
+        done = self.run_program("sh", "-c", f"unshare -rm sh -c '{script}'", env=settings, status=None)
+        if not done.stdout:
+            self.skipTest("cannot mount a small file system")
+        self.assertEqual(done.stdout, "0\n")
+        self.assertRegex(done.stderr, r"^tdfrt: tracing is off: [^\n]+No space left on device\n$")
+
+    @unittest.skipIf(os.geteuid() != 0 or SANITIZED, "needs root, to make a setgid program")
+    def test_a_privileged_program_ignores_the_environment(self):
+        if os.statvfs(self.dir).f_flag & os.ST_NOSUID:
+            self.skipTest("the file system ignores setgid")
+        os.chown(self.dir / "program", -1, 12345)
+        (self.dir / "program").chmod(0o2755)
+        self.probe("steps")
+        self.assertEqual(self.traces(), [])
+
+    @needs("strace")
+    @unittest.skipIf(SANITIZED, "sanitizers make system calls of their own")
+    def test_records_make_no_system_calls(self):
+        def calls(count):
+            self.run_program("strace", "-o", "calls", "./program", "steps", count, env=RECORDING)
+            (self.dir / "t.trace").unlink()
+            lines = (self.dir / "calls").read_text().splitlines()
+            return [line.split("(")[0] for line in lines if not line.startswith("clock_gettime")]
+
+        self.assertEqual(calls(500_000), calls(1))
+
+    @needs("clang")
+    @unittest.skipIf(SANITIZED, "it builds with a sanitizer of its own")
+    def test_threadsanitizer_is_clean(self):
+        sources = [*(SOURCE / "src" / "runtime").glob("*.c"), PROGRAMS / "probe.c", "ut_probe.c"]
+        flags = ["-fsanitize=thread", "-O1", "-g", "-include", BUILD / "config.h", f"-I{SOURCE}/src"]
+        built = self.run_program("clang", *flags, "-I.", RUNTIME_INCLUDE, *sources, "-o", "program", status=None)
+        if "libclang_rt" in built.stderr and not os.environ.get("TDFC_REQUIRE_ALL"):
+            self.skipTest("needs clang's sanitizer runtime")
+        self.assertEqual(built.returncode, 0, built.stderr)
+        # The runtime of older compilers cannot cope with all of today's address randomisation.
+        plain = ["setarch", "-R"] if self.run_program("setarch", "-R", "true", status=None).returncode == 0 else []
+        small = {**RECORDING, "TDF_TRACE_RING": "8K", "TDF_TRACE_SIZE": "60K"}
+        for scenario, settings in [
+            (["control-under-load", 10], {}),
+            (["short-lived", 300], small),
+            (["crowd", 20], small),
+            (["interrupted", 50], RECORDING),
+            (["exit-under-load"], RECORDING),
+        ]:
+            self.run_program(*plain, "./program", *scenario, env=settings)
+
+
+if __name__ == "__main__":
+    unittest.main()

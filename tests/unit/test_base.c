@@ -1,0 +1,100 @@
+#include "base/digits.h"
+#include "base/escape.h"
+#include "base/map.h"
+#include "base/spelling.h"
+#include "suites.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+START_TEST(digits_equal_those_of_printf)
+{
+    for (int i = 0; i < 20000; i++) {
+        uint64_t value = i < 2 ? (uint64_t)-i : next_random() >> next_random() % 64;
+        char ours[3][MAX_DIGITS + 1] = {""};
+        char got[80];
+        char wanted[80];
+        snprintf(got, sizeof got, "%s %s %s", decimal_digits(ours[0] + MAX_DIGITS, value),
+                 hex_digits(ours[1] + MAX_DIGITS, value, 'A'),
+                 octal_digits(ours[2] + MAX_DIGITS, value));
+        snprintf(wanted, sizeof wanted, "%" PRIu64 " %" PRIX64 " %" PRIo64, value, value, value);
+        ck_assert_str_eq(got, wanted);
+    }
+}
+END_TEST
+
+static const struct {
+    void (*escape)(Buffer *out, const char *text);
+    const char *text;
+    const char *escaped;
+} escapes[] = {
+    {escape_string_for_terminal, "a\tb\033[0m\x7f", "a\\tb\\x1b[0m\\x7f"},
+    {escape_string_for_terminal, "caf\xc3\xa9 \xc2\x9b \xe9", "caf\xc3\xa9 \\xc2\\x9b \\xe9"},
+    {escape_string_for_terminal, "\xc0\xaf\xed\xa0\x80", "\\xc0\\xaf\\xed\\xa0\\x80"},
+    {escape_string_for_json, "say \"\\\" \1\xf0\x9f\x98\x80\xff",
+     "\"say \\\"\\\\\\\" \\u0001\xf0\x9f\x98\x80\\ufffd\""},
+    {escape_for_c,
+     "?\?/\"\n\xe9"
+     "1",
+     "\"\\077\\077/\\\"\\n\\3511\""},
+    {escape_for_make, "a b#$c:\\ d", "a\\ b\\#$$c\\:\\\\\\ d"},
+    {escape_for_uri, "a b/\xc3\xa9%.c", "a%20b/%C3%A9%25.c"},
+};
+
+START_TEST(text_stays_text)
+{
+    Buffer out = {0};
+    escapes[_i].escape(&out, escapes[_i].text);
+    ck_assert_str_eq(buffer_string(&out), escapes[_i].escaped);
+    buffer_free(&out);
+}
+END_TEST
+
+START_TEST(any_odd_byte_is_found_at_any_place)
+{
+    size_t length = (size_t)_i;
+    for (size_t at = 0; at < length; at++) {
+        int wrong = 0;
+        for (int byte = 0; byte < 256; byte++) {
+            char text[32];
+            memset(text, ' ', sizeof text);
+            text[at] = (char)byte;
+            wrong += is_plain_text(text, length) != (byte >= ' ' && byte <= '~');
+        }
+        ck_assert_int_eq(wrong, 0);
+    }
+}
+END_TEST
+
+START_TEST(edit_distance_counts_slips)
+{
+    ck_assert_uint_eq(edit_distance("NoEnv", "noenv", 3), 0);
+    ck_assert_uint_eq(edit_distance("NoEvn", "NoEnv", 3), 1);
+    ck_assert_uint_eq(edit_distance("raceEvents", "TraceEvent", 3), 2);
+    ck_assert_uint_eq(edit_distance("Level", "Group", 3), 3);
+}
+END_TEST
+
+START_TEST(a_map_keeps_its_keys_as_it_grows)
+{
+    Arena arena = {0};
+    Map map = {.arena = &arena};
+    static int values[1000];
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        *map_slot(&map, &i, sizeof i) = &values[i];
+    for (size_t i = 0; i <= COUNT_OF(values); i++)
+        ck_assert_ptr_eq(map_find(&map, &i, sizeof i), i < COUNT_OF(values) ? &values[i] : NULL);
+    arena_free(&arena);
+}
+END_TEST
+
+TCase *base_tests(void)
+{
+    TCase *tests = tcase_create("base");
+    tcase_add_test(tests, digits_equal_those_of_printf);
+    tcase_add_loop_test(tests, text_stays_text, 0, COUNT_OF(escapes));
+    tcase_add_loop_test(tests, any_odd_byte_is_found_at_any_place, 1, 26);
+    tcase_add_test(tests, edit_distance_counts_slips);
+    tcase_add_test(tests, a_map_keeps_its_keys_as_it_grows);
+    return tests;
+}
