@@ -12,6 +12,7 @@ typedef struct Settings {
     const char *directory;
     uint64_t threshold;
     const char *depfile;
+    bool only_names;
     Loader loader;
     WarningFlags warnings;
 } Settings;
@@ -25,6 +26,9 @@ static bool take_option(void *context, int option, const char *value)
         return true;
     case 'd':
         settings->depfile = value;
+        return true;
+    case 'p':
+        settings->only_names = true;
         return true;
     case 't':
         return parse_target(value, &settings->target);
@@ -103,12 +107,27 @@ static void stage_module(const Settings *settings, Module *module, OutputSet *ou
     }
 }
 
+/* A build needs the names to write its rules. Errors can wait until it runs them. */
+static Status print_names(Arena *arena, const ModuleList *modules)
+{
+    Buffer names = {0};
+    for (size_t i = 0; i < modules->count; i++)
+        buffer_format(&names, "%s\n", modules->items[i]->name.text);
+    bool written = write_output(arena, NULL, &names);
+    buffer_free(&names);
+    return written ? STATUS_OK : STATUS_FAILURE;
+}
+
 static Status run(Arena *arena, int argc, char **argv)
 {
     static const struct option options[] = {
-        {"target", required_argument, NULL, 't'},    {"output", required_argument, NULL, 'o'},
-        {"threshold", required_argument, NULL, 'T'}, {"module", required_argument, NULL, 'm'},
-        {"depfile", required_argument, NULL, 'd'},   {0},
+        {"target", required_argument, NULL, 't'},
+        {"output", required_argument, NULL, 'o'},
+        {"threshold", required_argument, NULL, 'T'},
+        {"module", required_argument, NULL, 'm'},
+        {"depfile", required_argument, NULL, 'd'},
+        {"print-modules", no_argument, NULL, 'p'},
+        {0},
     };
     Diagnostics diagnostics = diagnostics_new(arena);
     Settings settings = {.directory = ".",
@@ -123,6 +142,8 @@ static Status run(Arena *arena, int argc, char **argv)
 
     load_paths(&settings.loader, &paths);
     require_modules(&settings.loader, &paths);
+    if (settings.only_names && settings.loader.modules.count && !diagnostics.io_failed)
+        return print_names(arena, &settings.loader.modules);
     check_inputs(&settings, &diagnostics);
     Status status = print_diagnostics(&diagnostics);
     if (status != STATUS_OK)
@@ -148,6 +169,7 @@ const Command compile_command = {
         "  --threshold=N        compile out tracepoints whose Overhead is above N (default: 1)\n"
         "  --module=NAME        name the module of a JFR .xml (default: the file's name)\n"
         "  --depfile=FILE       write a make rule that names the files read\n"
+        "  --print-modules      only print each M, one a line\n"
         "  -Werror, -WCHECK, -Wno-CHECK, -Werror=CHECK, -Wno-error=CHECK\n"
         "                       see 'tdfc check --help'\n\n"
         "Example:\n"
