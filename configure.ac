@@ -11,6 +11,7 @@ AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AM_PROG_AR
+AC_PROG_AWK
 AC_PROG_LN_S
 AC_PROG_SED
 LT_INIT
@@ -51,8 +52,35 @@ AS_IF([test "x$enable_runtime_only" != xyes], [
         [AC_MSG_WARN([Check was not found, so make check leaves out the unit tests])])
     AM_PATH_PYTHON([3.9], [], [:])
 ])
+
+# A tarball has the man pages. A checkout can do without.
+AC_CHECK_PROG([LOWDOWN], [lowdown], [lowdown])
+have_manual=yes
+AS_IF([test -z "$LOWDOWN"], [
+    LOWDOWN='$(SHELL) $(top_srcdir)/build-aux/missing lowdown'
+    AS_IF([test "x$enable_runtime_only" != xyes && test ! -f "$srcdir/man/tdfc.1"], [
+        have_manual=no
+        AC_MSG_WARN([lowdown was not found, so the man pages are left out])])])
+
+AC_CACHE_CHECK([whether the linker takes version scripts], [tdfc_cv_version_script], [
+    tdfc_saved_LDFLAGS=$LDFLAGS
+    LDFLAGS="$LDFLAGS -Wl,--version-script=conftest.map"
+    echo 'TEST_1 { local: *; };' >conftest.map
+    AC_LINK_IFELSE([AC_LANG_PROGRAM()], [tdfc_cv_version_script=yes], [tdfc_cv_version_script=no])
+    rm -f conftest.map
+    LDFLAGS=$tdfc_saved_LDFLAGS])
+
+AM_CONDITIONAL([HAVE_MANUAL], [test "x$have_manual" = xyes])
+AM_CONDITIONAL([HAVE_VERSION_SCRIPT], [test "x$tdfc_cv_version_script" = xyes])
 AM_CONDITIONAL([HAVE_CHECK], [test "x$have_check" = xyes])
 AM_CONDITIONAL([HAVE_PYTHON], [test -n "$PYTHON" && test "x$PYTHON" != x:])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([
+    Makefile
+    data/cmake/tdfc-config.cmake
+    data/cmake/tdfc-config-version.cmake
+    data/tdf.pc
+    data/tdfc.pc
+    data/tdfrt.pc
+])
 AC_OUTPUT
