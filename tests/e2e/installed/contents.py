@@ -1,0 +1,81 @@
+"""What an installation from the tarball holds."""
+
+import re
+from pathlib import Path
+
+import support
+
+from . import fixture
+
+
+class Contents(fixture.InstalledCase):
+    def symbols(self, *arguments):
+        """The global definitions, as (name, visibility)."""
+        rows = [line.split() for line in self.output("readelf", "-W", *arguments).splitlines()]
+        rows = [row for row in rows if len(row) >= 8 and row[4] in ("GLOBAL", "WEAK")]
+        return {(row[7], row[5]) for row in rows if row[6] not in ("UND", "ABS")}
+
+    def test_the_tarball_needs_no_generator_and_no_check(self):
+        log = (self.prefix().parent / "log").read_text()
+        for missing in "re2c... no", "bison... no", "lowdown... no", "Check was not found":
+            self.assertIn(missing, log)
+        self.assertEqual(self.output("tdfc", "--version"), self.tdfc("--version").stdout)
+
+    def test_libraries_export_just_what_their_headers_declare(self):
+        for name in "tdf", "tdfrt":
+            with self.subTest(name):
+                library = self.prefix() / f"lib/lib{name}"
+                header = (self.prefix() / f"include/{name}.h").read_text()
+                used = set(re.findall(rf"\b{name}_[a-z]\w*", header))
+                inline = re.findall(rf"(?i)inline .*?\b({name}_[a-z]\w*)\(", header)
+                public = used - set(inline)
+
+                shared = {symbol for symbol, _ in self.symbols("--dyn-syms", f"{library}.so")}
+                self.assertEqual(shared, {f"{symbol}@@{name.upper()}_1.0" for symbol in public})
+                self.assertIn(f"[lib{name}.so.1]", self.output("readelf", "-d", f"{library}.so"))
+
+                static = self.symbols("--syms", f"{library}.a")
+                self.assertEqual({symbol for symbol, seen in static if seen != "HIDDEN"}, public)
+                for symbol in {symbol for symbol, _ in static} - public:
+                    self.assertRegex(symbol, rf"^({name}__|__)")
+
+    def test_pkg_config_links_both_libraries_both_ways(self):
+        self.write("main.c", """
+            #include <stdio.h>
+            #include <tdf.h>
+            #include <tdfrt.h>
+            int main(void)
+            {
+                printf("%d", *tdf_status_text(TDF_OK) && tdfrt_stop() == TDFRT_ERROR_STOPPED);
+            }
+        """)
+        for ask, link in ([], []), (["--static"], ["-static"]):
+            flags = self.output("pkg-config", "--cflags", "--libs", *ask, "tdf", "tdfrt").split()
+            self.output("cc", "main.c", *link, *flags)
+            self.assertEqual(self.output("./a.out"), "1")
+
+    def test_pkg_config_names_the_programs(self):
+        def variable(name):
+            return Path(self.output("pkg-config", f"--variable={name}", "tdfc").strip())
+
+        self.assertEqual(variable("tdfc"), self.prefix() / "bin/tdfc")
+        for tool in "tracegen", "tracemerge":
+            self.assertEqual((variable("omrtoolsdir") / tool).resolve(), variable("tdfc"))
+
+    @support.needs("mandoc")
+    def test_man_pages_are_sound(self):
+        pages = sorted(self.prefix().glob("share/man/man?/*"))
+        self.assertEqual(len(pages), 8)
+        for page in pages:
+            with self.subTest(page.name):
+                self.output("mandoc", "-Tlint", "-Werror", page)
+                text = re.sub(".\b", "", self.output("mandoc", "-Tascii", page))
+                self.assertRegex(text, rf"\nNAME\n +{page.stem} - \w")
+                self.assertNotRegex(text, r"```|\]\(\w+\.md")
+
+    def test_uninstall_leaves_nothing(self):
+        build, stage = self.prefix().parent / "build", self.dir / "stage"
+        self.output("make", "install", f"DESTDIR={stage}", cwd=build)
+        self.assertEqual(len(list(stage.rglob("bash-completion/completions/tdfc"))), 1)
+        self.output("make", "uninstall", f"DESTDIR={stage}", cwd=build)
+        self.assertEqual([path for path in stage.rglob("*") if not path.is_dir()], [])
