@@ -3,14 +3,17 @@
 # tdfc-building(7) describes the variables.
 
 TDFC ?= tdfc
-TDFC_CHECK_PATHS ?= $(or $(top_srcdir),$(tdfc_srcdir))
+TDFC_CHECK_PATHS ?= $(or $(call tdfc_own,top_srcdir),$(tdfc_srcdir))
 TDFC_CATALOG_DIR ?= $(pkgdatadir)
 TDFC_OBJECTS ?= $(foreach list,$(filter-out TDFC_%,$(filter %_OBJECTS,$(.VARIABLES))),$($(list)))
 
 tdfc_empty :=
 tdfc_quote = '$(subst ','\'',$1)'
 tdfc_run = $(call tdfc_quote,$(TDFC))
-tdfc_srcdir := $(or $(srcdir),.)
+
+# A srcdir in the environment belongs to some build around this one.
+tdfc_own = $(if $(filter-out environment,$(origin $1)),$($1))
+tdfc_srcdir := $(or $(call tdfc_own,srcdir),.)
 tdfc_sources = $(addprefix $(tdfc_srcdir)/,$1)
 
 # Another tdfc or other flags may give other code. If they do not, nothing is recompiled.

@@ -108,7 +108,7 @@ class PlainMake(fixture.InstalledCase):
             TraceEvent=Trc_Shop_Open NoEnv Overhead=1 Level=1 Template="open at %d"
         """)
         self.write("main.c", '#include "ut_shop.h"\nint main(void) { Trc_Shop_Open(9); }\n')
-        self.output("make", "-j8")
+        self.output("make", "-j8", env={"srcdir": "/of/an/outer/build"})
         self.output("make", "--question")
         self.output("make", "tdfc-check")
         self.output("./shop", env={"TDF_TRACE": "all", "TDF_TRACE_FILE": "shop.trace"})
