@@ -36,8 +36,9 @@ typedef enum CheckClass {
     X(OMR_ASSERT_ENV, "omr-assert-env", ERROR, "For OMR, an assertion has parameters but no NoEnv.") \
     X(OMR_LONG, "omr-long", WARNING, "For OMR, %l reads 64 bits even where long has 32.") \
     X(DOUBLE_EQUALS, "double-equals", ADVICE, "A number follows == and is read as 0.") \
-    X(IGNORED_FIELD, "ignored-field", ADVICE, "A field or attribute has no effect.") \
-    X(NOT_UTF8, "not-utf8", ADVICE, "A template is not valid UTF-8.") \
+    X(IGNORED_FIELD, "ignored-field", ADVICE, "A field, or an XML attribute or text, has no effect.") \
+    X(NOT_UTF8, "not-utf8", ADVICE, "A template or a source file is not in UTF-8.") \
+    X(STRAY_PERCENT, "stray-percent", ADVICE, "A percent sign in prose is read as a specifier.") \
     X(WIDE_STRING, "wide-string", ADVICE, "%ls is recorded as a narrow string.") \
     X(GROUP_TYPO, "group-typo", ADVICE, "A group looks like a misspelling of another.") \
     X(KIND_MISMATCH, "kind-mismatch", ADVICE, "An entry is named like an exit, or the reverse.") \
@@ -49,7 +50,7 @@ typedef enum CheckClass {
     X(ARGUMENT_COUNT, "argument-count", ERROR, "A call has too few or too many arguments.") \
     X(UNDEFINED_TRACEPOINT, "undefined-tracepoint", ERROR, "A call names no tracepoint.") \
     X(OBSOLETE_TRACEPOINT, "obsolete-tracepoint", ERROR, "A call names an obsolete tracepoint.") \
-    X(SIDE_EFFECT, "side-effect", ADVICE, "An argument changes a variable.") \
+    X(SIDE_EFFECT, "side-effect", ADVICE, "An argument or an assertion changes a variable.") \
     X(UNUSED_TRACEPOINT, "unused-tracepoint", ADVICE, "No source file uses a tracepoint.") \
     X(TRACEPOINT_INSERTED, "tracepoint-inserted", ERROR, "A new tracepoint comes before released ones.") \
     X(TRACEPOINT_MOVED, "tracepoint-moved", ERROR, "A released tracepoint has moved.") \

@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "check/c_lexer.h"
 #include "check/check.h"
 #include "model/c_names.h"
 #include "model/signature.h"
@@ -144,6 +145,16 @@ static const char *condition_fault(const char *condition)
     return depth ? "has unbalanced parentheses" : NULL;
 }
 
+/* Mostly a slip for ==. */
+static bool changes_something(const char *condition)
+{
+    CLexer lexer = {.cursor = condition, .limit = condition + strlen(condition)};
+    CToken token = c_lexer_next(&lexer);
+    while (token.kind != C_END && token.kind != C_CHANGE)
+        token = c_lexer_next(&lexer);
+    return token.kind == C_CHANGE;
+}
+
 static void check_assertion(const Checker *checker, Target target)
 {
     const Tracepoint *tracepoint = checker->tracepoint;
@@ -156,6 +167,10 @@ static void check_assertion(const Checker *checker, Target target)
     const char *fault = condition_fault(condition.text);
     if (fault)
         report(checker, CHECK_ASSERT_CONDITION, condition.location, "the condition %s", fault);
+    else if (changes_something(condition.text))
+        report(checker, CHECK_SIDE_EFFECT, condition.location,
+               "the condition changes a variable, and only while the assertion is on; "
+               "to compare, write ==");
 
     uint64_t used = condition_parameters(condition.text);
     if (used & (used + 1))
@@ -205,6 +220,17 @@ static void check_specifier(const Checker *checker, const Field *field, Target t
                text);
 }
 
+/* In "50% done", printf sees the specifier "% d". */
+static void check_stray_percent(const Checker *checker, const Field *field)
+{
+    const Tracepoint *tracepoint = checker->tracepoint;
+    const char *template = tracepoint->template.text;
+    if (template[field->template_begin + 1] == ' ' && is_word_char(template[field->template_end]))
+        report(checker, CHECK_STRAY_PERCENT, specifier_location(tracepoint, field),
+               "'%s' is a specifier, and takes an argument; write %%%% for a percent sign",
+               specifier_text(checker->diagnostics->arena, tracepoint, field));
+}
+
 static void check_template(const Checker *checker, Target target)
 {
     const Tracepoint *tracepoint = checker->tracepoint;
@@ -224,8 +250,10 @@ static void check_template(const Checker *checker, Target target)
             break;
         }
     }
-    for (size_t i = 0; i < tracepoint->fields.count; i++)
+    for (size_t i = 0; i < tracepoint->fields.count; i++) {
         check_specifier(checker, &tracepoint->fields.items[i], target);
+        check_stray_percent(checker, &tracepoint->fields.items[i]);
+    }
 }
 
 static void check_kind(const Checker *checker)

@@ -85,8 +85,23 @@ static Name string_of(const TdfBuilder *builder, const Setting *setting)
     return name_at(builder, (Location){quoted.source, quoted.begin + 1, quoted.end - 1});
 }
 
+/* Blanks may follow = and commas, so in "Group= NoEnv" the flag would pass for the value. */
+static void refuse_flag_as_value(TdfBuilder *builder, Location word)
+{
+    const char *text = word.source->text + word.begin;
+    size_t key = find_keyword(word, keys, KEY_COUNT);
+    if (key == KEY_COUNT || keys[key].forms != FORM_FLAG || !is_blank(text[-1]) ||
+        (key == KEY_TEST && *text == 't'))
+        return;
+    diagnose(builder->diagnostics, CHECK_SYNTAX, word,
+             "a value is missing before %s; add it, or remove the '=' or ',' that asks for it",
+             keys[key].name);
+    builder->line_failed = true;
+}
+
 Setting build_words(TdfBuilder *builder, const Setting *before, Location word)
 {
+    refuse_flag_as_value(builder, word);
     Setting setting = {.form = FORM_WORD};
     if (before)
         setting = (Setting){.form = FORM_LIST, .words = before->words};
@@ -107,6 +122,9 @@ static bool accept(TdfBuilder *builder, const Keyword *keyword, Location *seen, 
         builder->line_failed = true;
         return false;
     }
+    /* After a fault, a repeat is most likely part of another statement on the same line. */
+    if (seen->source && builder->line_failed)
+        return false;
     if (seen->source) {
         add_note(diagnose(builder->diagnostics, CHECK_DUPLICATE_FIELD, location,
                           "%s is given twice; %s", keyword->name,
@@ -146,6 +164,7 @@ void build_header(TdfBuilder *builder, Header header, Location keyword, const Se
 void build_tracepoint(TdfBuilder *builder, TdfKind kind, Location name)
 {
     Module *module = builder->module;
+    refuse_flag_as_value(builder, name);
     if (!module->name.text && module->tracepoints.count == 0)
         diagnose(builder->diagnostics, CHECK_MISSING_MODULE, name,
                  "the tracepoint belongs to no module; put Executable=NAME before it");
@@ -182,8 +201,16 @@ static void report_unknown_field(TdfBuilder *builder, Location keyword)
     for (Key key = 0; key < KEY_FIRST_HISTORICAL; key++)
         speller_consider(&speller, keys[key].name);
     const char *hint = speller_hint(&speller, arena);
-    if (builder->source->text[keyword.begin - 1] == '"')
+    TdfKind kind;
+    Header header;
+    if (find_kind(keyword, &kind)) {
+        hint = "; start each tracepoint on a new line";
+        builder->module->numbering_in_doubt = true;
+    } else if (find_header(keyword, &header)) {
+        hint = "; a header goes on a line of its own";
+    } else if (builder->source->text[keyword.begin - 1] == '"') {
         hint = "; write a quote inside a string as \\\"";
+    }
     /* Stray words come in runs, and the first says it all. */
     if (speller.best || !builder->line_failed)
         diagnose(builder->diagnostics, CHECK_UNKNOWN_KEYWORD, keyword, "unknown field '%s'%s",
