@@ -266,7 +266,7 @@ static bool within_limits(JfrReader *reader, const Tracepoint *event, const Elem
         return false;
     return event->fields.count < MAX_EVENT_FIELDS ||
            jfr_refuse(reader, CHECK_LIMIT, event->name.location,
-                      "with its structs, the event is past the limit of 255 fields");
+                      "with its structs, this is past the limit of 255 fields");
 }
 
 /* The structs being read, innermost first. */
@@ -310,8 +310,9 @@ static bool add_field(JfrReader *reader, Tracepoint *event, const Element *eleme
     field->unit = resolved.unit;
     field->annotations = annotations;
     field->flags = jfr_flag(reader, element, "experimental", false) ? TDF_FIELD_EXPERIMENTAL : 0;
-    return resolved.type != TDF_TYPE_STRUCT ||
-           add_members(reader, event, element, &(Nesting){resolved.definition, nesting});
+    if (!resolved.definition || resolved.type != TDF_TYPE_STRUCT)
+        return true;
+    return add_members(reader, event, element, &(Nesting){resolved.definition, nesting});
 }
 
 /* An event's own faults are all reported. A struct is left at its first, since it may be huge. */
@@ -354,6 +355,33 @@ static void add_event(JfrReader *reader, const Element *element)
         event->fields.count = 0;
 }
 
+static bool has_broken_event(const Module *module)
+{
+    for (size_t i = 0; i < module->tracepoints.count; i++)
+        if (module->tracepoints.items[i].broken)
+            return true;
+    return false;
+}
+
+/* Reads each type as if it were an event, to find the faults of those that no event embeds. */
+static void check_types(JfrReader *reader)
+{
+    /* A lookup table may have arrays, since only its key is recorded. */
+    Severity *ignored = &reader->diagnostics->severities[CHECK_IGNORED_FIELD];
+    Severity usual = *ignored;
+    *ignored = SEVERITY_OFF;
+    Tracepoint scratch = {0};
+    const StringList *names = &reader->names[SPACE_COMPOSITE];
+    for (size_t i = 0; i < names->count; i++) {
+        const Element *type = map_get(&reader->definitions[SPACE_COMPOSITE], names->items[i]);
+        scratch.name = name_of(reader, type);
+        scratch.fields.count = 0;
+        constants_of(reader, type);
+        add_fields(reader, &scratch, &(Nesting){type, NULL});
+    }
+    *ignored = usual;
+}
+
 static const char *name_from_path(Arena *arena, const char *path)
 {
     const char *file = path_name(path);
@@ -391,6 +419,8 @@ void read_jfr_xml(Source *source, const char *name, Diagnostics *diagnostics, Mo
     survey(&reader, root, ROLE_CONTAINER);
     for (size_t i = 0; i < reader.events.count; i++)
         add_event(&reader, reader.events.items[i]);
+    if (!has_broken_event(module))
+        check_types(&reader);
     if (reader.expansion > MAX_FILE_SIZE)
         jfr_refuse(&reader, CHECK_LIMIT, whole_file(source),
                    "with their structs and enums, the events are past the limit of 64 MiB");

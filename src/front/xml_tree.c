@@ -27,6 +27,7 @@ typedef struct Document {
     Element *root;
     Element *open[MAX_XML_DEPTH];
     size_t depth;
+    bool in_text; /* some has been reported since the last tag */
 } Document;
 
 static const char *local_name(const char *name)
@@ -121,6 +122,7 @@ static void on_start(void *context, const char *name, const char **attributes)
 {
     Document *document = context;
     Reading *reading = document->reading;
+    document->in_text = false;
     if (document->outer_depth + document->depth >= MAX_XML_DEPTH && !reading->failed)
         refuse(reading, CHECK_LIMIT, current_location(document),
                "elements and includes are nested past the limit of %d", MAX_XML_DEPTH);
@@ -139,8 +141,7 @@ static void on_start(void *context, const char *name, const char **attributes)
 
 static Element *parse_document(Reading *reading, Source *source, const Document *includer);
 
-/* Returns NULL, with errno set, for a file that cannot be read. A device could block or be endless.
- */
+/* NULL, with errno set, unless it is a readable regular file: a device could block. */
 static Source *read_included(Reading *reading, const char *path)
 {
     struct stat about;
@@ -234,11 +235,27 @@ static void on_end(void *context, const char *name)
 {
     (void)name;
     Document *document = context;
+    document->in_text = false;
     if (document->reading->failed || --document->depth == 0)
         return;
     Element *parent = document->open[document->depth - 1];
     if (!element_is(parent, "fallback"))
         expand_includes(document, parent, document->open[document->depth]);
+}
+
+/* Neither dialect has text, but an element that has lost its < is well-formed text. */
+static void on_text(void *context, const char *text, int length)
+{
+    Document *document = context;
+    Line words = trim_line((Line){text, text + length});
+    if (document->in_text || words.begin == words.end || *words.begin == '\n')
+        return;
+    document->in_text = true;
+    Location location = current_location(document);
+    while (location.begin < location.end && is_blank(location.source->text[location.begin]))
+        location.begin++;
+    diagnose(document->reading->diagnostics, CHECK_IGNORED_FIELD, location,
+             "text between elements has no effect; make it an element or a comment");
 }
 
 static int on_external_entity(XML_Parser parser, const char *context, const char *base,
@@ -278,6 +295,7 @@ static Element *parse_document(Reading *reading, Source *source, const Document 
         return NULL;
     document.parser = new_parser(&document);
     XML_SetElementHandler(document.parser, on_start, on_end);
+    XML_SetCharacterDataHandler(document.parser, on_text);
     XML_SetExternalEntityRefHandler(document.parser, on_external_entity);
     XML_SetSkippedEntityHandler(document.parser, on_skipped_entity);
     if (XML_Parse(document.parser, source->text, (int)source->size, XML_TRUE) != XML_STATUS_OK &&
