@@ -1,4 +1,5 @@
 #include "base/files.h"
+#include "base/map.h"
 #include "check/check.h"
 #include "cli/cli.h"
 #include "cli/omr_options.h"
@@ -9,6 +10,7 @@
 
 typedef struct Generator {
     OmrOptions options;
+    Map outputs; /* the path of each header -> the Source that it came from */
     Status status;
 } Generator;
 
@@ -22,16 +24,33 @@ static bool is_newer(const char *path, const char *than)
                                                 : a.st_mtim.tv_nsec >= b.st_mtim.tv_nsec;
 }
 
+static const char *output_path(const OmrOptions *options, const Module *module,
+                               const char *extension, Arena *arena)
+{
+    const char *input = module->name.location.source->path;
+    const char *directory =
+        options->write_to_current_directory ? "." : path_directory(arena, input);
+    return path_join(arena, directory,
+                     arena_format(arena, "ut_%s.%s", module->name.text, extension));
+}
+
+static void claim_outputs(Generator *generator, const Module *module, Diagnostics *diagnostics)
+{
+    const Source *source = module->name.location.source;
+    const char *header = output_path(&generator->options, module, "h", diagnostics->arena);
+    const Source *first = map_add(&generator->outputs, header, source);
+    if (first && !same_file(first->path, source->path))
+        diagnose(diagnostics, CHECK_DUPLICATE_MODULE, module->name.location,
+                 "module '%s' is also defined in %s, and both would write %s; rename one",
+                 module->name.text, first->path, header);
+}
+
 /* Builds expect outputs newer than the input. One that is stays, if its contents are right too. */
 static void stage(const OmrOptions *options, const Module *module, const char *extension,
                   Buffer *contents, OutputSet *outputs)
 {
-    Arena *arena = outputs->arena;
     const char *input = module->name.location.source->path;
-    const char *directory =
-        options->write_to_current_directory ? "." : path_directory(arena, input);
-    const char *path =
-        path_join(arena, directory, arena_format(arena, "ut_%s.%s", module->name.text, extension));
+    const char *path = output_path(options, module, extension, outputs->arena);
     narrate(options, "generating", path);
     outputs_stage(outputs, path, contents,
                   !options->force && is_newer(path, input) ? REWRITE_IF_CHANGED : REWRITE_ALWAYS);
@@ -59,13 +78,17 @@ static void process(void *context, Source *source)
     Arena arena = {0};
     Diagnostics diagnostics = diagnostics_new(&arena);
     diagnostics_silence_advice(&diagnostics);
+    /* Releases of OpenJ9 up to 2025 reserve numbers with live tracepoints that have no text. */
+    diagnostics.severities[CHECK_MISSING_TEMPLATE] = SEVERITY_OFF;
     if (generator->options.warnings_are_errors)
         diagnostics.severities[CHECK_OMR_LONG] = SEVERITY_ERROR;
 
     ModuleList modules = {0};
     read_tdf(source, &diagnostics, &modules);
-    if (modules.count)
+    if (modules.count) {
         check_module(modules.items[0], TARGET_OMR, &diagnostics);
+        claim_outputs(generator, modules.items[0], &diagnostics);
+    }
     Status status = print_diagnostics(&diagnostics);
     if (status == STATUS_OK && modules.count &&
         !generate(&generator->options, modules.items[0], &arena))
@@ -76,7 +99,7 @@ static void process(void *context, Source *source)
 
 static Status run(Arena *arena, int argc, char **argv)
 {
-    Generator generator = {0};
+    Generator generator = {.outputs = {.arena = arena}};
     if (!parse_omr_options(argc, argv, arena, &generator.options))
         return STATUS_FAILURE;
     Diagnostics diagnostics = diagnostics_new(arena);
