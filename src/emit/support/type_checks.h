@@ -1,6 +1,8 @@
 /* Holds an argument's type against its specifier, without evaluating the argument. */
 #ifndef TDFC_CHECK
-#if !defined(__GNUC__) ||                                                                          \
+#if defined(TDF_NO_TYPE_CHECKS)
+#define TDFC_CHECK(value, classes, message)
+#elif !defined(__GNUC__) ||                                                                          \
     (defined(__cplusplus) ? __cplusplus < 201103L                                                  \
                           : !defined(__STDC_VERSION__) || __STDC_VERSION__ < 201112L)
 #ifdef UT_CHECK_TYPES
@@ -31,19 +33,27 @@ template <> struct Of<long double> : Class<TDFC_LONG_DOUBLE> {};
 template <> struct Of<decltype(nullptr)> : Class<TDFC_BYTES> {};
 template <class T> struct To : Class<TDFC_POINTER> {};
 template <class T> struct To<const T> : To<T> {};
+template <class T> struct To<volatile T> : To<T> {};
+template <class T> struct To<const volatile T> : To<T> {};
 template <> struct To<void> : Class<TDFC_BYTES> {};
 template <> struct To<char> : Class<TDFC_BYTES> {};
 template <> struct To<signed char> : Class<TDFC_BYTES> {};
 template <> struct To<unsigned char> : Class<TDFC_BYTES> {};
 template <class T> struct Of<T *> : To<T> {};
 template <class T> Of<T> of(T);
+/* Beside an int in a conditional, a narrow bit-field of a wide type is promoted as in a call. */
+template <class T> T peer(T);
+int peer(long);
+int peer(unsigned long);
+int peer(long long);
+int peer(unsigned long long);
 /* NULL is an integer, which only its conversion to a pointer gives away. */
 Class<2> null(Class<1> *);
 Class<1> null(...);
 }
 }
 #define TDFC_CHECK(value, classes, message) \
-    static_assert(0 != ((classes) & sizeof(::tdfc::of(value))) || \
+    static_assert(0 != ((classes) & sizeof(::tdfc::of(false ? ::tdfc::peer(value) : (value)))) || \
                   (0 != ((classes) & TDFC_BYTES) && sizeof(::tdfc::null(value)) == 2 && \
                    sizeof(::tdfc::of(value)) == TDFC_INTPTR), message);
 #else
@@ -53,6 +63,7 @@ Class<1> null(...);
     void *: TDFC_BYTES, const void *: TDFC_BYTES, char *: TDFC_BYTES, const char *: TDFC_BYTES, \
     signed char *: TDFC_BYTES, const signed char *: TDFC_BYTES, \
     unsigned char *: TDFC_BYTES, const unsigned char *: TDFC_BYTES, \
+    volatile char *: TDFC_BYTES, const volatile char *: TDFC_BYTES, \
     default: __builtin_classify_type(promoted) == 5 ? TDFC_POINTER : TDFC_INTEGER(sizeof(promoted)))
 #define TDFC_CHECK(value, classes, message) \
     _Static_assert(0 != ((classes) & TDFC_CLASS_OF((0 ? 0 : (value)))), message);
