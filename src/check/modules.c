@@ -1,4 +1,5 @@
 /* The checks across modules. */
+#include "base/files.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "check/check.h"
@@ -77,8 +78,10 @@ static int fullness(const Module *module)
 static bool clash(const Module *a, const Module *b, bool definitions_win)
 {
     int definitions = (a->origin == ORIGIN_DEFINITIONS) + (b->origin == ORIGIN_DEFINITIONS);
+    /* One file may be named twice, as by itself and through its directory. */
     if (definitions_win && definitions > 0)
-        return definitions == 2;
+        return definitions == 2 &&
+               !same_file(a->name.location.source->path, b->name.location.source->path);
     return !modules_agree(a, b);
 }
 

@@ -125,10 +125,13 @@ bool parse_warning_flag(WarningFlags *flags, const char *value)
         return false;
     }
     flags->exempt[check] = as_error && negated;
-    if (as_error)
-        diagnostics->severities[check] = negated ? SEVERITY_WARNING : SEVERITY_ERROR;
-    else
-        diagnostics->severities[check] = negated ? SEVERITY_OFF : default_severity(check);
+    Severity *severity = &diagnostics->severities[check];
+    if (!as_error)
+        *severity = negated ? SEVERITY_OFF : default_severity(check);
+    else if (!negated)
+        *severity = SEVERITY_ERROR;
+    else if (*severity == SEVERITY_ERROR)
+        *severity = SEVERITY_WARNING;
     return true;
 }
 
