@@ -71,7 +71,6 @@ CToken c_lexer_next(CLexer *lexer)
             }
             number | [=!<>] "=" | "<=>"                     { break; }
 
-
             word                                            { kind = C_IDENTIFIER; break; }
             "("                                             { kind = C_OPEN_PAREN; break; }
             ")"                                             { kind = C_CLOSE_PAREN; break; }
@@ -88,6 +87,7 @@ CToken c_lexer_next(CLexer *lexer)
             hash "elif" ("n"? "def")?                       { kind = C_ELIF; break; }
             hash "else"                                     { kind = C_ELSE; break; }
             hash "endif"                                    { kind = C_ENDIF; break; }
+            hash "error"                                    { kind = C_ERROR; break; }
             hash word?                                      { kind = C_OTHER_DIRECTIVE; break; }
             *                                               { break; }
         */

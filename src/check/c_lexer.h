@@ -24,6 +24,7 @@ typedef enum CTokenKind {
     C_ELIF,
     C_ELSE,
     C_ENDIF,
+    C_ERROR,
     C_OTHER_DIRECTIVE,
     C_DIRECTIVE_END,
 } CTokenKind;

@@ -62,10 +62,13 @@ static void fork_at_conditional(Walk *walk, Path path)
     if (path.conditionals > MAX_READINGS)
         walk->unknown = true;
     follow(walk, path);
-    CTokenKind next = C_ELIF;
+    CTokenKind next = pass_branch(walk, &path.lexer);
+    follow(walk, path); /* after an #endif, this is the case that the branch is not taken */
     while (next == C_ELIF && !walk->unknown) {
         next = pass_branch(walk, &path.lexer);
-        follow(walk, path); /* after an #endif, this is the case that no branch is taken */
+        /* A chain of #elif without an #else is taken to cover every platform. */
+        if (next != C_ENDIF)
+            follow(walk, path);
     }
 }
 
@@ -84,6 +87,8 @@ static bool is_variadic(const Walk *walk, CToken token)
 static void add_reading(Walk *walk, const Path *path)
 {
     CallArguments *arguments = walk->arguments;
+    CLexer ahead = path->lexer;
+    arguments->body_follows = *c_lexer_next(&ahead).begin == '{';
     if (arguments->reading_count == MAX_READINGS)
         walk->unknown = true;
     else
@@ -118,6 +123,8 @@ static void follow(Walk *walk, Path path)
         } else if (token.kind == C_ELIF || token.kind == C_ELSE) {
             while (pass_branch(walk, &path.lexer) != C_ENDIF && !walk->unknown)
                 continue;
+        } else if (token.kind == C_ERROR) {
+            return;
         } else if (token.kind >= C_DEFINE) {
             skip_directive(walk, &path.lexer);
         } else if (token.kind == C_CLOSE_PAREN && path.parens == 0) {
@@ -133,6 +140,7 @@ void read_call_arguments(CLexer lexer, CToken variadic, CallArguments *arguments
 {
     arguments->reading_count = 0;
     arguments->all_occur = true;
+    arguments->body_follows = false;
     arguments->change.kind = C_END;
     Walk walk = {arguments, variadic, MAX_BYTES_READ, false};
     follow(&walk, (Path){.lexer = lexer, .empty = true, .in_macro = lexer.in_directive});

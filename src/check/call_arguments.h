@@ -13,6 +13,7 @@ typedef struct CallArguments {
     size_t reading_count;          /* 0 if the count cannot be known */
     /* Several conditionals may depend on each other, so that some readings never occur. */
     bool all_occur;
+    bool body_follows; /* as in the definition of a function */
     CToken change; /* the first side effect, or a C_END */
 } CallArguments;
 

@@ -107,17 +107,22 @@ static void read_pasted_name(Scanner *scanner)
         symbols_add_pattern(scanner->symbols, (Pattern){prefix, suffix});
 }
 
-/* Whether a name followed by ( is being declared, as in `void Trc_dump(`. */
+/* Whether the next name is being declared, as in `void Trc_dump(` or `(*Trc_hook)`. */
 static bool is_declaration(const Scanner *scanner)
 {
     static const char *const types[] = {"void", "int", "bool", "char", "long", "unsigned"};
     CToken before = scanner->previous;
     if (before.kind != C_IDENTIFIER)
-        return false;
+        return length_of(before) == 1 && *before.begin == '*';
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (spells(before.begin, before.end, types[i]))
             return true;
     return length_of(before) > 2 && starts_with(before.end - 2, "_t");
+}
+
+static bool is_tracepoint(const Symbol *symbol)
+{
+    return symbol->live.count || symbol->obsolete;
 }
 
 static void use_symbol(Scanner *scanner, Symbol *symbol, CToken name)
@@ -126,19 +131,36 @@ static void use_symbol(Scanner *scanner, Symbol *symbol, CToken name)
     CTokenKind next = c_lexer_next(&ahead).kind;
     if (next == C_PASTE || is_parameter(scanner, name))
         return;
-    bool is_tracepoint = symbol->live.count || symbol->obsolete;
     symbol->used = true;
     if (symbol->tested) {
         symbol->tested->used = true;
         scanner->handle(scanner->context, symbol, name, NULL);
-    } else if (next != C_OPEN_PAREN || scanner->previous.kind == C_MEMBER) {
-        return;
-    } else if (!is_tracepoint && is_declaration(scanner)) {
+    } else if (!is_tracepoint(symbol) && is_declaration(scanner)) {
         symbol->defined_in_sources = true;
-    } else {
+    } else if (!is_tracepoint(symbol) && next == C_COMMA) {
+        /* The start of a name, handed to a macro that pastes: JOIN(Trc_door_, open). */
+        symbols_add_pattern(scanner->symbols, (Pattern){symbol->name, ""});
+    } else if (next == C_OPEN_PAREN && scanner->previous.kind != C_MEMBER) {
         CallArguments arguments;
         read_call_arguments(ahead, scanner->variadic, &arguments);
-        scanner->handle(scanner->context, symbol, name, &arguments);
+        if (!is_tracepoint(symbol) && arguments.body_follows)
+            symbol->defined_in_sources = true;
+        else
+            scanner->handle(scanner->context, symbol, name, &arguments);
+    }
+}
+
+/* Names in directives are not code, but sources that ask #ifdef NAME can do without it. */
+static void read_directive(Scanner *scanner, CTokenKind directive)
+{
+    for (;;) {
+        CToken token = c_lexer_next(&scanner->lexer);
+        if (token.kind == C_DIRECTIVE_END || token.kind == C_END)
+            return;
+        bool asked = token.kind == C_IDENTIFIER && (directive == C_IF || directive == C_ELIF);
+        Symbol *symbol = asked ? symbol_of(scanner, token) : NULL;
+        if (symbol)
+            symbol->defined_in_sources = true;
     }
 }
 
@@ -149,23 +171,27 @@ void scan_calls(const char *text, size_t size, Symbols *symbols, CallHandler *ha
         .symbols = symbols,
         .handle = handle,
         .context = context};
-    bool in_condition = false; /* or in any other directive but #define, where names are not code */
-    for (CToken token; (token = c_lexer_next(&scanner.lexer)).kind != C_END;
-         scanner.previous = token) {
+    for (;;) {
+        CToken token = c_lexer_next(&scanner.lexer);
+        if (token.kind == C_END)
+            return;
         if (token.kind == C_IDENTIFIER) {
-            Symbol *symbol = in_condition ? NULL : symbol_of(&scanner, token);
+            Symbol *symbol = symbol_of(&scanner, token);
             if (symbol)
                 use_symbol(&scanner, symbol, token);
         } else if (token.kind == C_PASTE) {
             read_pasted_name(&scanner);
         } else if (token.kind == C_DIRECTIVE_END) {
-            in_condition = false;
             scanner.variadic = (CToken){0};
             scanner.parameter_count = 0;
         } else if (token.kind == C_DEFINE) {
             read_define(&scanner);
         } else if (token.kind > C_DEFINE) {
-            in_condition = true;
+            read_directive(&scanner, token.kind);
         }
+        /* Member by member, since a wider copy of what was just stored stalls the processor. */
+        scanner.previous.kind = token.kind;
+        scanner.previous.begin = token.begin;
+        scanner.previous.end = scanner.lexer.cursor;
     }
 }

@@ -140,8 +140,7 @@ static void report_undefined(Judge *judge, const Symbol *symbol, Location locati
         speller_consider(&speller, symbols->defined.items[i]->name);
         judge->spelling_budget--;
     }
-    /* A name of another family belongs to a module that was not given, unless it is one slip away.
-     */
+    /* Unless it is one slip away, a name of another family is of a module that was not given. */
     if (!symbols_in_family(symbols, symbol->name) && !(speller.best && speller.distance <= 1))
         return;
     Diagnostic *found = diagnose(judge->diagnostics, CHECK_UNDEFINED_TRACEPOINT, location,
@@ -221,7 +220,7 @@ static void scan_path(Judge *judge, const char *path)
 {
     static const char *const suffixes[] = {
         ".c",   ".h",   ".cpp", ".hpp", ".cc",  ".hh", ".cxx", ".hxx", ".c++",
-        ".h++", ".inc", ".inl", ".ipp", ".tpp", ".cu", ".mm",  NULL,
+        ".h++", ".inc", ".inl", ".ipp", ".tpp", ".tcc", ".def", ".cu", ".cuh", ".m", ".mm", NULL,
     };
     if (!is_directory(path)) {
         scan_file(judge, path, false);

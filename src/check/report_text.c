@@ -17,8 +17,10 @@ static bool is_continuation(char byte)
 }
 
 /* Adds source text with tabs as blanks, and returns how many characters that made. */
-static size_t add_excerpt(Buffer *out, const char *begin, const char *end)
+static size_t add_excerpt(Buffer *out, Line part)
 {
+    const char *begin = part.begin;
+    const char *end = part.end;
     size_t start = out->length;
     while (begin < end) {
         const char *tab = memchr(begin, '\t', (size_t)(end - begin));
@@ -58,9 +60,9 @@ static void add_source_line(Buffer *out, Location location, Position position,
     buffer_format(out, "%5u ", position.line);
     gutter = out->length - gutter;
     buffer_add_string(out, cut_before ? "| ..." : "| ");
-    size_t indent = (cut_before ? strlen("...") : 0) + add_excerpt(out, first, mark);
-    size_t width = add_excerpt(out, mark, mark_end);
-    add_excerpt(out, mark_end, last);
+    size_t indent = (cut_before ? strlen("...") : 0) + add_excerpt(out, (Line){first, mark});
+    size_t width = add_excerpt(out, (Line){mark, mark_end});
+    add_excerpt(out, (Line){mark_end, last});
     buffer_add_string(out, last < limit && *last != '\r' && *last != '\n' ? "...\n" : "\n");
 
     buffer_format(out, "%*s| %*s%s^", (int)gutter, "", (int)indent, "", palette->caret);

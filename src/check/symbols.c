@@ -14,12 +14,12 @@ static size_t conventional_prefix_length(const char *name)
     return 0;
 }
 
-/* Up to the second underscore, or to the first if there is only one. */
-static size_t family_length(const char *name)
+/* The word after the prefix, or the prefix if only one word follows. Empty without a prefix. */
+static Line family_of(const char *name)
 {
-    size_t prefix = conventional_prefix_length(name);
-    const char *second = prefix ? strchr(name + prefix, '_') : NULL;
-    return second ? (size_t)(second + 1 - name) : prefix;
+    const char *word = name + conventional_prefix_length(name);
+    const char *underscore = word != name ? strchr(word, '_') : NULL;
+    return underscore ? (Line){word, underscore + 1} : (Line){name, word};
 }
 
 static void admit_first_letters(Symbols *symbols, const char *name)
@@ -48,7 +48,8 @@ static void define(Symbols *symbols, const Module *module, const Tracepoint *tra
     const char *name = tracepoint->name.text;
     Symbol *symbol = intern(symbols, name, strlen(name));
     admit_first_letters(symbols, name);
-    map_mark(&symbols->families, name, family_length(name));
+    Line family = family_of(name);
+    map_mark(&symbols->families, family.begin, (size_t)(family.end - family.begin));
     symbol->unchecked |= tracepoint->broken || (module->flags & TDF_MODULE_FROM_TEXT);
     if (!is_live(tracepoint)) {
         symbol->obsolete = tracepoint;
@@ -89,8 +90,9 @@ Symbol *symbols_find(Symbols *symbols, const char *name, size_t length)
 
 bool symbols_in_family(const Symbols *symbols, const char *name)
 {
-    size_t length = family_length(name);
-    return length && map_find(&symbols->families, name, length);
+    Line family = family_of(name);
+    return family.begin != family.end &&
+           map_find(&symbols->families, family.begin, (size_t)(family.end - family.begin));
 }
 
 /* A prefix is kept as itself with a *, and a suffix likewise: "Trc_door_*", "Trc_*_Exit". */

@@ -14,7 +14,7 @@ typedef struct Symbol {
     struct Symbol *tested; /* for TrcEnabled_NAME, the symbol of NAME */
     bool unchecked;        /* its definition is faulty, or comes from a text catalog */
     bool used;
-    bool defined_in_sources; /* as a macro or a function */
+    bool defined_in_sources; /* as a macro or a function, or asked for with #ifdef */
 } Symbol;
 
 /* A name built with ##, of which only the ends are known. */
@@ -26,7 +26,7 @@ typedef struct Pattern {
 typedef struct Symbols {
     Arena *arena;
     Map by_name;
-    Map families;                   /* prefixes such as Trc_PRT_, with their modules */
+    Map families;                   /* such as PRT_, for Trc_PRT_ and Assert_PRT_ */
     ARRAY_OF(Symbol *) defined;     /* in the order of the definitions */
     Map pasted;                     /* the keys of the patterns */
     uint8_t first_letters[256][32]; /* a bit for each pair of bytes that starts a known name */
