@@ -2,7 +2,7 @@
 #ifndef TDFC_CHECK
 #if defined(TDF_NO_TYPE_CHECKS)
 #define TDFC_CHECK(value, classes, message)
-#elif !defined(__GNUC__) ||                                                                          \
+#elif !defined(__GNUC__) ||                                                                        \
     (defined(__cplusplus) ? __cplusplus < 201103L                                                  \
                           : !defined(__STDC_VERSION__) || __STDC_VERSION__ < 201112L)
 #ifdef UT_CHECK_TYPES
@@ -41,20 +41,24 @@ template <> struct To<signed char> : Class<TDFC_BYTES> {};
 template <> struct To<unsigned char> : Class<TDFC_BYTES> {};
 template <class T> struct Of<T *> : To<T> {};
 template <class T> Of<T> of(T);
-/* Beside an int in a conditional, a narrow bit-field of a wide type is promoted as in a call. */
-template <class T> T peer(T);
-int peer(long);
-int peer(unsigned long);
-int peer(long long);
-int peer(unsigned long long);
+/* Added to an int, a narrow bit-field of a wide type is promoted as in a call. */
+struct Unchanged {};
+template <class T> T operator+(Unchanged, T);
+template <bool wide> struct Addend { typedef Unchanged Type; };
+template <> struct Addend<true> { typedef int Type; };
+template <bool is_null, class T>
+typename Addend<!is_null && !__is_enum(T) && sizeof(Of<T>) == TDFC_INT64>::Type addend(Of<T>);
 /* NULL is an integer, which only its conversion to a pointer gives away. */
 Class<2> null(Class<1> *);
 Class<1> null(...);
 }
 }
+#define TDFC_IS_NULL(value) (sizeof(::tdfc::null(value)) == 2)
+#define TDFC_CLASS_OF(value) \
+    sizeof(::tdfc::of(::tdfc::addend<TDFC_IS_NULL(value)>(::tdfc::of(value)) + (value)))
 #define TDFC_CHECK(value, classes, message) \
-    static_assert(0 != ((classes) & sizeof(::tdfc::of(false ? ::tdfc::peer(value) : (value)))) || \
-                  (0 != ((classes) & TDFC_BYTES) && sizeof(::tdfc::null(value)) == 2 && \
+    static_assert(0 != ((classes) & TDFC_CLASS_OF(value)) || \
+                  (0 != ((classes) & TDFC_BYTES) && TDFC_IS_NULL(value) && \
                    sizeof(::tdfc::of(value)) == TDFC_INTPTR), message);
 #else
 /* The conditional promotes small integers and bit-fields, and turns arrays into pointers. */
