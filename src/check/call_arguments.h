@@ -14,7 +14,7 @@ typedef struct CallArguments {
     /* Several conditionals may depend on each other, so that some readings never occur. */
     bool all_occur;
     bool body_follows; /* as in the definition of a function */
-    CToken change; /* the first side effect, or a C_END */
+    CToken change;     /* the first side effect, or a C_END */
 } CallArguments;
 
 /* The lexer stands after the opening parenthesis. `variadic` is a macro's rest parameter. */

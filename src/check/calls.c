@@ -219,8 +219,8 @@ static void scan_file(Judge *judge, const char *path, bool may_vanish)
 static void scan_path(Judge *judge, const char *path)
 {
     static const char *const suffixes[] = {
-        ".c",   ".h",   ".cpp", ".hpp", ".cc",  ".hh", ".cxx", ".hxx", ".c++",
-        ".h++", ".inc", ".inl", ".ipp", ".tpp", ".tcc", ".def", ".cu", ".cuh", ".m", ".mm", NULL,
+        ".c",   ".h",   ".cpp", ".hpp", ".cc",  ".hh", ".cxx", ".hxx", ".c++", ".h++", ".inc",
+        ".inl", ".ipp", ".tpp", ".tcc", ".def", ".cu", ".cuh", ".m",   ".mm",  NULL,
     };
     if (!is_directory(path)) {
         scan_file(judge, path, false);
