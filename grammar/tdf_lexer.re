@@ -88,7 +88,8 @@ Token tdf_yylex(TDF_YYSTYPE *value, Location *location, TdfBuilder *builder)
         return first ? TOKEN_YYEOF : TOKEN_LINE_END;
     case LEXEME_UNTERMINATED:
         return refuse(builder, CHECK_SYNTAX, *location,
-                      "the closing quote is missing; a string cannot span lines");
+                      "the closing quote is missing; keep a string on one line, and write a "
+                      "quote inside it as \\\"");
     case LEXEME_CURLY_QUOTE:
         return refuse(builder, CHECK_ENCODING, *location,
                       "curly quotes, as word processors type them, do not delimit a string; "

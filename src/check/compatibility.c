@@ -38,6 +38,24 @@ static void pair(Comparison *comparison, uint32_t old, uint32_t new)
     comparison->new.partner[new] = old;
 }
 
+/* Its old name may have gone to a successor, which would otherwise look like a move. */
+static bool is_renamed(const Comparison *comparison, const Map *old_names, uint32_t number)
+{
+    const Tracepoint *before = &comparison->old.points[number];
+    const Tracepoint *after = &comparison->new.points[number];
+    bool is_last = number + 1 == comparison->old.count;
+    if (map_get(old_names, after->name.text) || !same_storage(before, after) ||
+        !(is_last || comparison->old.partner[number + 1] == number + 1))
+        return false;
+    if (!is_live(after))
+        return true;
+    bool pushed_down =
+        number + 1 < comparison->new.count &&same_text(after[1].name.text, before->name.text) &&
+        same_storage(before, &after[1]);
+    return !pushed_down && same_text(before->template.text, after->template.text) &&
+           before->template.text;
+}
+
 static void pair_in_place(Comparison *comparison)
 {
     const Side *old = &comparison->old;
@@ -45,15 +63,10 @@ static void pair_in_place(Comparison *comparison)
     Map old_names = {.arena = comparison->arena};
     for (uint32_t i = 0; i < old->count; i++)
         map_add(&old_names, old->points[i].name.text, old);
-    for (uint32_t i = 0; i < old->count && i < new->count; i++) {
-        const Tracepoint *before = &old->points[i];
-        const Tracepoint *after = &new->points[i];
-        /* A retired tracepoint is often renamed so that its successor can take the name. */
-        bool retired = !is_live(after) && !map_get(&old_names, after->name.text) &&
-                       same_storage(before, after) && (i == 0 || old->partner[i - 1] == i - 1);
-        if (retired || same_text(before->name.text, after->name.text))
+    for (uint32_t i = old->count < new->count ? old->count : new->count; i-- > 0;)
+        if (same_text(old->points[i].name.text, new->points[i].name.text) ||
+            is_renamed(comparison, &old_names, i))
             pair(comparison, i, i);
-    }
 }
 
 typedef const char *KeyOf(const Tracepoint *tracepoint);
@@ -68,8 +81,7 @@ static const char *template_of(const Tracepoint *tracepoint)
     return tracepoint->kind == TDF_KIND_ASSERT ? NULL : tracepoint->template.text;
 }
 
-/* Pairs the leftovers that have equal keys, in order. With `unique`, a key must be one of a kind.
- */
+/* Pairs leftovers with equal keys, in order. With `unique`, a key must be one of a kind. */
 static void pair_by(Comparison *comparison, KeyOf *key_of, bool unique)
 {
     const Side *old = &comparison->old;
@@ -180,12 +192,18 @@ static const char *describe_arguments(const Comparison *comparison, const Tracep
     return *text ? text + strlen(", ") : text;
 }
 
+static bool has_known_arguments(const Tracepoint *tracepoint)
+{
+    return !tracepoint->broken || tracepoint->template_intact;
+}
+
 static void compare_arguments(const Comparison *comparison, uint32_t old, uint32_t new)
 {
     const Tracepoint *before = &comparison->old.points[old];
     const Tracepoint *after = &comparison->new.points[new];
     bool stays_retired = !is_live(before) && !before->template.text && !is_live(after);
-    if (before->broken || after->broken || stays_retired || same_storage(before, after))
+    if (!has_known_arguments(before) || !has_known_arguments(after) || stays_retired ||
+        same_storage(before, after))
         return;
     const char *advice = "restore it, mark it Obsolete, and add the new form at the end";
     if (comparison->module->flags & TDF_MODULE_EVENTS)
@@ -232,11 +250,13 @@ static void report_removed(const Comparison *comparison, uint32_t first, uint32_
     const char *effect =
         later ? arena_format(comparison->arena, "shifts %s", counted(comparison, later))
               : "frees a number that stored traces use";
-    Diagnostic *found = diagnose(
-        comparison->diagnostics, CHECK_TRACEPOINT_REMOVED, location, "%s %s, which %s; %s",
-        named_run(comparison, removed, count), comment ? "commented out" : "removed", effect,
-        comparison->module->flags & TDF_MODULE_EVENTS ? "restore what is missing"
-                                                      : "restore each line and mark it Obsolete");
+    const char *advice = count == 1 ? "restore the line and mark it Obsolete"
+                                    : "restore the lines and mark them Obsolete";
+    if (comparison->module->flags & TDF_MODULE_EVENTS)
+        advice = "restore what is missing";
+    Diagnostic *found = diagnose(comparison->diagnostics, CHECK_TRACEPOINT_REMOVED, location,
+                                 "%s %s, which %s; %s", named_run(comparison, removed, count),
+                                 comment ? "commented out" : "removed", effect, advice);
     identify(comparison, add_note(found, removed->name.location, "the released definition"),
              removed, counted(comparison, count));
 }

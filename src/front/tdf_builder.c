@@ -6,6 +6,8 @@
 #include "front/front.h"
 #include "grammar/tdf_parser.h"
 
+#define QUOTE_HINT "; write a quote inside a string as \\\""
+
 typedef struct Keyword {
     const char *name;
     unsigned forms;
@@ -208,8 +210,10 @@ static void report_unknown_field(TdfBuilder *builder, Location keyword)
         builder->module->numbering_in_doubt = true;
     } else if (find_header(keyword, &header)) {
         hint = "; a header goes on a line of its own";
+    } else if (starts_with(speller.typed, "/*") || *speller.typed == '#') {
+        hint = "; a comment starts with //";
     } else if (builder->source->text[keyword.begin - 1] == '"') {
-        hint = "; write a quote inside a string as \\\"";
+        hint = QUOTE_HINT;
     }
     /* Stray words come in runs, and the first says it all. */
     if (speller.best || !builder->line_failed)
@@ -251,6 +255,8 @@ void build_field(TdfBuilder *builder, Location keyword, const Setting *setting)
         break;
     case KEY_TEMPLATE:
         tracepoint->template = string_of(builder, setting);
+        /* Where more text touches the closing quote, that was probably meant as a plain one. */
+        tracepoint->template_intact = (uint8_t)builder->source->text[setting->location.end] <= ' ';
         break;
     case KEY_ASSERT:
         tracepoint->condition = condition_of(builder, setting);
@@ -330,6 +336,7 @@ static void finish_tracepoint(TdfBuilder *builder, Tracepoint *tracepoint)
         !tracepoint_add_template_fields(arena_of(builder), tracepoint)) {
         report_bad_specifiers(builder, tracepoint);
         tracepoint->broken = true;
+        tracepoint->template_intact = false;
     } else if (builder->keys[KEY_ARGS].source && !tracepoint->broken) {
         name_fields(builder, tracepoint);
     }
@@ -374,6 +381,12 @@ void build_syntax_error(TdfBuilder *builder, Location location, const char *cons
     if (builder->line_failed)
         return;
     builder->line_failed = true;
+    const char *text = location.source->text + location.begin;
+    if (*text == '"' && builder->tracepoint && !is_blank(text[-1])) {
+        diagnose(builder->diagnostics, CHECK_SYNTAX, location,
+                 "a string cannot start here" QUOTE_HINT);
+        return;
+    }
     Buffer list = {0};
     for (size_t i = 0; i < count; i++)
         buffer_format(&list, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", expected[i]);

@@ -53,7 +53,8 @@ typedef struct Tracepoint {
     unsigned flags; /* TDF_TRACEPOINT_ */
     unsigned level;
     unsigned overhead;
-    bool broken; /* it has an error, so checks that would only add noise leave it alone */
+    bool broken;          /* it has an error, so checks that would only add noise leave it alone */
+    bool template_intact; /* though it is broken */
     NameList groups;
     Name template;  /* as typed; the text may be NULL */
     Name condition; /* of an assertion */
