@@ -111,17 +111,6 @@ void check_names(const Module *module, Diagnostics *diagnostics)
     arena_free(&scratch);
 }
 
-/* Steps over a C string or character literal. NULL if it is not closed. */
-static const char *closing_quote(const char *opening)
-{
-    for (const char *c = opening + 1; *c; c++) {
-        if (*c == *opening)
-            return c;
-        c += *c == '\\' && c[1];
-    }
-    return NULL;
-}
-
 /* What would let a condition spill out of its macro, or NULL. */
 static const char *condition_fault(const char *condition)
 {
@@ -131,14 +120,8 @@ static const char *condition_fault(const char *condition)
     for (const char *c = condition; *c && depth >= 0; c++) {
         if (starts_with(c, "//") || *c == '\\' || *c == '#')
             return "has a //, \\ or #, which a macro cannot hold";
-        if (starts_with(c, "/*")) {
-            c = strstr(c + 2, "*/");
-            c = c ? c + 1 : NULL;
-        } else if (*c == '"' || *c == '\'') {
-            c = closing_quote(c);
-        } else {
-            depth += (*c == '(') - (*c == ')');
-        }
+        depth += (*c == '(') - (*c == ')');
+        c = skip_comment_or_literal(c);
         if (!c)
             return "has a comment or a literal that is not closed";
     }
@@ -172,8 +155,12 @@ static void check_assertion(const Checker *checker, Target target)
                "the condition changes a variable, and only while the assertion is on; "
                "to compare, write ==");
 
-    uint64_t used = condition_parameters(condition.text);
-    if (used & (used + 1))
+    ConditionParameters parameters = condition_parameters(condition.text);
+    uint64_t used = parameters.used;
+    if (parameters.past_limit)
+        report(checker, CHECK_LIMIT, condition.location,
+               "the condition is past the limit of %d parameters", MAX_SPECIFIERS);
+    else if (used & (used + 1))
         report(checker, CHECK_ASSERT_PARAMETERS, condition.location,
                "the condition skips P%d; number its parameters from P1 without gaps",
                __builtin_ctzll(~used) + 1);

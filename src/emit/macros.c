@@ -139,7 +139,7 @@ static void name_parameters(Emitter *emitter, const Tracepoint *tracepoint, Para
 static void name_assertion_parameters(Emitter *emitter, const Tracepoint *tracepoint,
                                       Parameters *parameters)
 {
-    parameters->arguments.count = condition_arity(tracepoint->condition.text);
+    parameters->arguments.count = condition_parameters(tracepoint->condition.text).count;
     for (size_t i = 0; i < parameters->arguments.count; i++)
         parameters->names[i] = arena_format(emitter->arena, "P%zu", i + 1);
 }

@@ -16,37 +16,52 @@ void template_arguments(const Tracepoint *tracepoint, Arguments *arguments)
     }
 }
 
-uint64_t condition_parameters(const char *condition)
+const char *skip_comment_or_literal(const char *text)
 {
-    uint64_t used = 0;
-    while (*condition) {
-        const char *word = condition;
-        while (is_word_char(*condition))
-            condition++;
-        if (condition == word) {
-            const char *comment_end = starts_with(word, "/*") ? strstr(word + 2, "*/") : NULL;
-            condition = comment_end ? comment_end : word + 1;
+    if (starts_with(text, "/*")) {
+        const char *end = strstr(text + 2, "*/");
+        return end ? end + 1 : NULL;
+    }
+    if (*text != '"' && *text != '\'')
+        return text;
+    for (const char *c = text + 1; *c; c++) {
+        if (*c == *text)
+            return c;
+        c += *c == '\\' && c[1];
+    }
+    return NULL;
+}
+
+ConditionParameters condition_parameters(const char *condition)
+{
+    ConditionParameters found = {0};
+    for (const char *c = condition; c && *c;) {
+        const char *word = c;
+        while (is_word_char(*c))
+            c++;
+        if (c == word) {
+            c = skip_comment_or_literal(c);
+            c = c ? c + 1 : NULL;
             continue;
         }
         const char *digits = word + 1;
         uint64_t n;
-        if (*word == 'P' && *digits != '0' && scan_number(&digits, UINT32_MAX, &n) &&
-            digits == condition)
-            used |= UINT64_C(1) << ((n < MAX_SPECIFIERS ? n : MAX_SPECIFIERS) - 1);
+        if (*word != 'P' || *digits == '0' || !scan_number(&digits, UINT32_MAX, &n) || digits != c)
+            continue;
+        if (n >= 1 && n <= MAX_SPECIFIERS) {
+            found.used |= UINT64_C(1) << (n - 1);
+            found.count = n > found.count ? n : found.count;
+        } else {
+            found.past_limit = true;
+        }
     }
-    return used;
-}
-
-size_t condition_arity(const char *condition)
-{
-    uint64_t used = condition_parameters(condition);
-    return used ? 64 - (size_t)__builtin_clzll(used) : 0;
+    return found;
 }
 
 size_t macro_arity(const Tracepoint *tracepoint)
 {
     if (tracepoint->condition.text)
-        return takes_thread(tracepoint) + condition_arity(tracepoint->condition.text);
+        return takes_thread(tracepoint) + condition_parameters(tracepoint->condition.text).count;
     Arguments arguments;
     template_arguments(tracepoint, &arguments);
     return takes_thread(tracepoint) + arguments.count;

@@ -24,10 +24,17 @@ typedef struct Arguments {
 
 void template_arguments(const Tracepoint *tracepoint, Arguments *arguments);
 
-/* Bit n - 1 is set if the condition uses Pn. A Pn past MAX_SPECIFIERS counts as the last. */
-uint64_t condition_parameters(const char *condition);
-/* The highest n among them, or 0. */
-size_t condition_arity(const char *condition);
+/* The parameters P1, P2 and so on that an assertion's condition uses. */
+typedef struct ConditionParameters {
+    uint64_t used;   /* bit n - 1 for Pn */
+    size_t count;    /* the highest n, or 0 */
+    bool past_limit; /* there is one beyond MAX_SPECIFIERS, which the other members leave out */
+} ConditionParameters;
+
+ConditionParameters condition_parameters(const char *condition);
+/* The last byte of the C comment or literal at `text`, `text` if there is none, NULL if unclosed.
+ */
+const char *skip_comment_or_literal(const char *text);
 
 /* How many arguments a call passes, the thread included. */
 size_t macro_arity(const Tracepoint *tracepoint);
