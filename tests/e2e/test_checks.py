@@ -1,0 +1,121 @@
+"""Every named check: where it fires, its switches, and its line in the manual."""
+
+import re
+import unittest
+
+from findings import CheckCase, event, tdf, xml
+from support import SOURCE
+
+A, B, C = event("Trc_M_a", "%d"), event("Trc_M_b", "%s"), event("Trc_M_c")
+
+
+def field(attributes: str) -> str:
+    return f'<Event name="E"><Field name="f" {attributes}/></Event>'
+
+
+# For each check, the files of a project that has just that fault, with @ where it is reported.
+CASES = {
+    "syntax": {"m.tdf": tdf('TraceEvent=a Template=@"open')},
+    "encoding": {"m.tdf": tdf("TraceEvent=a Template=@“x”")},
+    "limit": {"m.tdf": tdf(event("@" + "a" * 201))},
+    "unknown-keyword": {"m.tdf": tdf(event("a", "", "@NoEvn"))},
+    "missing-module": {"m.tdf": event("@a") + "\nExecutable=m"},
+    "bad-name": {"m.tdf": tdf(module="@../m")},
+    "bad-number": {"m.tdf": tdf(event("a", "", "Level=@high"))},
+    "bad-specifier": {"m.tdf": tdf(event("a", "é @%q"))},
+    "duplicate-name": {"m.tdf": tdf(event("a"), event("@a"))},
+    "duplicate-field": {"m.tdf": tdf(event("a", "", "Level=1 @Level=2"))},
+    "duplicate-module": {"m.tdf": tdf(), "n.tdf": tdf(module="@m")},
+    "missing-template": {"m.tdf": tdf("TraceEvent=@a")},
+    "args-count": {"m.tdf": tdf(event("a", "%d", "Args=@x,y"))},
+    "assert-condition": {"m.tdf": tdf("TraceAssert=@a")},
+    "assert-parameters": {"m.tdf": tdf('TraceAssert=a NoEnv Assert="@P1 < P3"')},
+    "omr-unsupported": {"m.tdf": tdf(event("a", "%d @%*d"))},
+    "omr-assert-env": {"m.tdf": tdf('TraceAssert=@a Assert="P1"')},
+    "omr-long": {"m.tdf": tdf(event("a", "@%lu"))},
+    "double-equals": {"m.tdf": tdf(event("a", "", "Overhead@==1"))},
+    "ignored-field": {"m.tdf": tdf(event("a", "", "@Explicit"))},
+    "not-utf8": {"m.tdf": tdf(event("a", "caf@\udce9"))},
+    "stray-percent": {"m.tdf": tdf(event("a", "50@% done"))},
+    "wide-string": {"m.tdf": tdf(event("a", "@%.*ls"))},
+    "group-typo": {"m.tdf": tdf(*map(event, "abc", "xyz", ["Group=oven"] * 2 + ["Group=@ovne"]))},
+    "kind-mismatch": {"m.tdf": tdf('TraceExit=@a_Entry Template=""')},
+    "shared-name": {"m.tdf": tdf(event("a")), "n.tdf": tdf(event("@a"), module="n")},
+    "unknown-type": {"m.xml": xml(field('type="@nit"'))},
+    "cycle": {"m.xml": xml('<include href="@m.xml"/>')},
+    "bad-include": {"m.xml": xml('<include href="@none.xml"/>')},
+    "bad-catalog": {"m.pdat": "executable=m\n@m.0 cut"},
+    "argument-count": {"m.tdf": tdf(A), "use.c": "\t@Trc_M_a();"},
+    "undefined-tracepoint": {"m.tdf": tdf(A), "use.c": "Trc_M_a(1); @Trc_M_x();"},
+    "obsolete-tracepoint": {"m.tdf": tdf(A + " Obsolete"), "use.c": "@Trc_M_a(1);"},
+    "side-effect": {"m.tdf": tdf(A), "use.c": "Trc_M_a(i@++);"},
+    "unused-tracepoint": {"m.tdf": tdf(event("@a")), "use.c": ""},
+    "tracepoint-inserted": {"m.tdf": tdf(A, event("@n"), B), ".old/m.tdf": tdf(A, B)},
+    "tracepoint-moved": {"m.tdf": tdf(B, C, A.replace("=T", "=@T")), ".old/m.tdf": tdf(A, B, C)},
+    "tracepoint-removed": {"m.tdf": tdf("@// " + A, B), ".old/m.tdf": tdf(A, B)},
+    "arguments-changed": {"m.tdf": tdf(event("@Trc_M_a")), ".old/m.tdf": tdf(A)},
+    "module-removed": {"m.tdf": tdf(), ".old/m.tdf": tdf(), ".old/n.tdf": tdf(module="@n")},
+    "unrelated-release": {"m.tdf": tdf(module="@m"), ".old/m.tdf": tdf(module="n")},
+    "bad-baseline": {"m.tdf": tdf(), "accepted": "# fine\n@nonsense"},
+}
+OPTIONS = {
+    "use.c": "--sources=use.c",
+    ".old/m.tdf": "--against=.old",
+    "accepted": "--baseline=accepted",
+}
+
+
+class Checks(CheckCase):
+    def severities(self) -> dict[str, str]:
+        table = self.tdfc("check", "--help").stdout.split("Checks:\n")[1]
+        return dict(line.split()[:2] for line in table.splitlines())
+
+    def test_each_check(self) -> None:
+        severities = self.severities()
+        self.assertEqual(list(CASES), list(severities))
+        for check, files in CASES.items():
+            with self.subTest(check):
+                self.try_check(check, severities[check], files)
+
+    def try_check(self, check: str, severity: str, files: dict[str, str]) -> None:
+        for name, text in files.items():
+            self.write(f"{check}/{name}", text.replace("@", "").encode(errors="surrogateescape"))
+            if "@" in text:
+                before = text[: text.index("@")].split("\n")
+                place = [check, name, len(before), len(before[-1]) + 1]
+        options = [OPTIONS[name] for name in files if name in OPTIONS]
+        options += [] if "m.xml" in files else ["--target=omr"]
+
+        def found(*switches: str) -> list[list[object]]:
+            findings = self.check(*options, *switches, ".", cwd=self.dir / check)
+            keys = ("check", "file", "line", "column", "severity")
+            return [[f[key] for key in keys] for f in findings]
+
+        self.assertEqual(found(), [[*place, severity]])
+        self.assertNotIn(check, [row[0] for row in found(f"-Wno-{check}")])
+        self.assertEqual(found(f"-Wno-{check}", f"-W{check}"), [[*place, severity]])
+        self.assertEqual(found("-Werror"), [[*place, "error"]])
+        self.assertEqual(found(f"-Werror={check}"), [[*place, "error"]])
+        self.assertIn([*place, "warning"], found("-Werror", f"-Wno-error={check}"))
+
+    def test_manual_lists_each_check(self) -> None:
+        manual = (SOURCE / "docs/checks.md").read_text(encoding="utf-8")
+        rows = re.findall(r"(?m)^\| `([a-z0-9-]+)` \| (error|warning)(, always)? \|", manual)
+        self.assertEqual([row[:2] for row in rows], list(self.severities().items()))
+        self.write("m.tdf", tdf(A))
+        for check, _, always in rows:
+            self.tdfc("compile", f"-Wno-{check}", "m.tdf", status=2 if always else 0)
+
+    def test_no_error_leaves_a_check_off(self) -> None:
+        self.write("m.tdf", tdf("TraceEvent=a"))
+        self.assertEqual(
+            self.check("-Wno-missing-template", "-Wno-error=missing-template", "."), []
+        )
+
+    def test_unknown_switch(self) -> None:
+        said = self.tdfc("check", "-Wno-gruop-typo", ".", status=2).stderr
+        self.assertIn("did you mean 'group-typo'", said)
+
+
+if __name__ == "__main__":
+    unittest.main()
