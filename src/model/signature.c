@@ -102,7 +102,7 @@ uint64_t fingerprint_start(const Module *module)
 
 uint64_t fingerprint_add(uint64_t fingerprint, const Tracepoint *tracepoint)
 {
-    Storage storage;
+    Storage storage = {0};
     record_storage(tracepoint, &storage);
     return XXH64(storage.letters, strlen(storage.letters), fingerprint);
 }
