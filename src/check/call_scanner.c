@@ -189,9 +189,6 @@ void scan_calls(const char *text, size_t size, Symbols *symbols, CallHandler *ha
         } else if (token.kind > C_DEFINE) {
             read_directive(&scanner, token.kind);
         }
-        /* Member by member, since a wider copy of what was just stored stalls the processor. */
-        scanner.previous.kind = token.kind;
-        scanner.previous.begin = token.begin;
-        scanner.previous.end = scanner.lexer.cursor;
+        scanner.previous = token;
     }
 }
