@@ -10,7 +10,7 @@
 %define api.value.type union
 %define api.header.include {"grammar/tdf_parser.h"}
 %define parse.error custom
-%define parse.lac full
+%define lr.default-reduction consistent
 %locations
 %expect 0
 %param {TdfBuilder *builder}

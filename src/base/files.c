@@ -21,9 +21,10 @@ static int read_to_end(int descriptor, Buffer *contents)
         return errno;
     if (status.st_size > MAX_FILE_SIZE)
         return EFBIG;
-    size_t step = status.st_size > READ_SIZE ? (size_t)status.st_size : READ_SIZE;
-    for (;; step = READ_SIZE) {
-        ssize_t got = read(descriptor, buffer_reserve(contents, step), step);
+    buffer_reserve(contents, (size_t)status.st_size + READ_SIZE);
+    for (;;) {
+        char *end = buffer_reserve(contents, READ_SIZE);
+        ssize_t got = read(descriptor, end, contents->capacity - contents->length - 1);
         if (got <= 0)
             return got < 0 ? errno : 0;
         contents->length += (size_t)got;

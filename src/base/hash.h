@@ -2,7 +2,10 @@
 #ifndef BASE_HASH_H
 #define BASE_HASH_H
 
+#ifndef __clang_analyzer__ /* which would take a test of xxHash for a sign that its input is NULL  \
+                            */
 #define XXH_INLINE_ALL
+#endif
 #include <xxhash.h>
 
 #endif

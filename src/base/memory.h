@@ -43,6 +43,11 @@ void arena_free(Arena *arena);
                                  sizeof *(array)->items),                                          \
      &(array)->items[(array)->count++])
 
+/* Gives an empty array room for `room` items. */
+#define ARRAY_RESERVE(arena, array, room)                                                          \
+    ((array)->capacity = (room),                                                                   \
+     (array)->items = arena_allocate(arena, (array)->capacity * sizeof *(array)->items))
+
 /* Returns `items`, or a larger copy if there is no room for one more. */
 void *arena_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t item_size);
 

@@ -30,7 +30,8 @@ static inline char to_upper(char c)
 
 static inline bool is_word_char(char c)
 {
-    return is_digit(c) || c == '_' || (to_lower(c) >= 'a' && to_lower(c) <= 'z');
+    const int lower_case_bit = 'a' - 'A';
+    return (unsigned)((c | lower_case_bit) - 'a') < 26 || c == '_' || is_digit(c);
 }
 
 static inline bool is_identifier(const char *text)

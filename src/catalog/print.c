@@ -60,7 +60,9 @@ static inline void print_padded(Printer *printer, const Style *style, const Body
 static void add_sign(Body *body, const Style *style, bool negative)
 {
     if (negative || (style->flags & (FLAG_PLUS | FLAG_SPACE)))
-        body->prefix[body->prefix_length++] = negative ? '-' : style->flags & FLAG_PLUS ? '+' : ' ';
+        body->prefix[body->prefix_length++] = (char)(negative                   ? '-'
+                                                     : style->flags & FLAG_PLUS ? '+'
+                                                                                : ' ');
 }
 
 static void add_hex_prefix(Body *body, char x)

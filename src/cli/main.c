@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 
+#include <malloc.h>
 #include <signal.h>
 
 static const Command *const commands[] = {
@@ -96,6 +97,9 @@ int main(int argc, char **argv)
 {
     signal(SIGPIPE, SIG_DFL); /* a closed pipe ends us quietly, whatever the parent had set */
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like a full disk */
+    /* Fresh pages cost as much as the work on them, so freed memory is kept for the next file. */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
     Arena arena = {0};
     Status status = dispatch(&arena, argc, argv);
     arena_free(&arena);

@@ -10,11 +10,10 @@ typedef struct Emitter {
     Target target;
     const char *upper_name;
     Buffer *out;
-    Buffer format;
     Arena *arena;
 } Emitter;
 
-/* Like printf, with $m for the module's name and $M for it in capitals. */
+/* Takes %s, %d, %u, %zu and %% as printf does; $m is the module's name, and $M that in capitals. */
 void emit(Emitter *emitter, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Copies a support header that the build has embedded, given as lines and then NULL. */
 void emit_lines(Emitter *emitter, const char *const *lines);

@@ -69,8 +69,8 @@ static void emit_enum(Emitter *emitter, const Annotations *type)
 {
     emit(emitter, "\nenum {\n");
     for (size_t i = 0; i < type->constants.count; i++)
-        emit(emitter, "    $m_%s_%s = %" PRId64 ",\n", type->type_name,
-             type->constants.items[i].name.text, type->constants.items[i].value);
+        emit(emitter, "    $m_%s_%s = %s,\n", type->type_name, type->constants.items[i].name.text,
+             arena_format(emitter->arena, "%" PRId64, type->constants.items[i].value));
     emit(emitter, "};\n");
 }
 

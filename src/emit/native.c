@@ -248,8 +248,9 @@ void emit_native_source(Emitter *emitter)
     emit_points(emitter);
     emit(emitter,
          "\nstatic TdfrtModule ut_$m_module = TDFRT_MODULE(\n"
-         "    \"$m\", UINT64_C(0x%016" PRIx64 "), %zu, ut_$m_points, ut_$m_active, %s);\n",
-         module_fingerprint(module), module->tracepoints.count,
+         "    \"$m\", UINT64_C(%s), %zu, ut_$m_points, ut_$m_active, %s);\n",
+         arena_format(emitter->arena, "0x%016" PRIx64, module_fingerprint(module)),
+         module->tracepoints.count,
          events ? arena_format(emitter->arena, "ut_%s_thresholds", module->name.text) : "NULL");
     emit_registration(emitter);
     if (events) {

@@ -38,8 +38,15 @@ static void add_lines(const Module *module, bool numbered, const char *line_end,
             buffer_add_char(out, '.');
             buffer_add_decimal(out, i, 1);
         }
-        buffer_format(out, " %d %u %u N %s \"%s", (int)tracepoint->kind, tracepoint->overhead,
-                      tracepoint->level, tracepoint->name.text, tdf__kind(tracepoint->kind)->marks);
+        const unsigned numbers[] = {tracepoint->kind, tracepoint->overhead, tracepoint->level};
+        for (size_t n = 0; n < COUNT_OF(numbers); n++) {
+            buffer_add_char(out, ' ');
+            buffer_add_decimal(out, numbers[n], 1);
+        }
+        buffer_add_string(out, " N ");
+        buffer_add_string(out, tracepoint->name.text);
+        buffer_add_string(out, " \"");
+        buffer_add_string(out, tdf__kind(tracepoint->kind)->marks);
         if (module->flags & TDF_MODULE_EVENTS)
             add_event_template(tracepoint, out);
         else

@@ -6,6 +6,8 @@
 #include "front/front.h"
 #include "grammar/tdf_parser.h"
 
+#include <strings.h>
+
 #define QUOTE_HINT "; write a quote inside a string as \\\""
 
 typedef struct Keyword {
@@ -45,7 +47,8 @@ static const Keyword keys[KEY_COUNT] = {
 
 static bool location_spells(Location word, const char *keyword)
 {
-    return spells(word.source->text + word.begin, word.source->text + word.end, keyword);
+    return strlen(keyword) == word.end - word.begin &&
+           strncasecmp(word.source->text + word.begin, keyword, word.end - word.begin) == 0;
 }
 
 /* `count` if the word is none of them. */
@@ -91,9 +94,8 @@ static Name string_of(const TdfBuilder *builder, const Setting *setting)
 static void refuse_flag_as_value(TdfBuilder *builder, Location word)
 {
     const char *text = word.source->text + word.begin;
-    size_t key = find_keyword(word, keys, KEY_COUNT);
-    if (key == KEY_COUNT || keys[key].forms != FORM_FLAG || !is_blank(text[-1]) ||
-        (key == KEY_TEST && *text == 't'))
+    size_t key = is_blank(text[-1]) ? find_keyword(word, keys, KEY_COUNT) : KEY_COUNT;
+    if (key == KEY_COUNT || keys[key].forms != FORM_FLAG || (key == KEY_TEST && *text == 't'))
         return;
     diagnose(builder->diagnostics, CHECK_SYNTAX, word,
              "a value is missing before %s; add it, or remove the '=' or ',' that asks for it",
@@ -394,6 +396,15 @@ void build_syntax_error(TdfBuilder *builder, Location location, const char *cons
              buffer_finish(&list, arena_of(builder)), found);
 }
 
+/* Nearly all of them are tracepoints, whose array then need not grow by copying. */
+static size_t count_statements(const Source *source)
+{
+    size_t count = 0;
+    for (Line line = {0}; count < MAX_TRACEPOINTS && source_next_line(source, &line);)
+        count += to_lower(*line.begin) == 't';
+    return count;
+}
+
 void read_tdf(Source *source, Diagnostics *diagnostics, ModuleList *modules)
 {
     if (!require_text(source, diagnostics))
@@ -403,6 +414,7 @@ void read_tdf(Source *source, Diagnostics *diagnostics, ModuleList *modules)
                           .diagnostics = diagnostics,
                           .module = module,
                           .cursor = source_begin(source)};
+    ARRAY_RESERVE(diagnostics->arena, &module->tracepoints, count_statements(source));
     tdf_yyparse(&builder);
     if (module->name.text)
         *ARRAY_ADD(diagnostics->arena, modules) = module;

@@ -41,6 +41,10 @@ static const char *default_field_name(Arena *arena, const Tracepoint *tracepoint
 bool tracepoint_add_template_fields(Arena *arena, Tracepoint *tracepoint)
 {
     const char *template = tracepoint->template.text;
+    size_t most = 0;
+    for (const char *c = template; most < MAX_SPECIFIERS && (c = strchr(c, '%')); c++)
+        most++;
+    ARRAY_RESERVE(arena, &tracepoint->fields, most);
     for (Piece piece = tdf__template_piece(template); piece.kind != PIECE_END;
          piece = tdf__template_piece(piece.end)) {
         if (piece.kind == PIECE_TEXT)

@@ -74,7 +74,7 @@ static TdfrtStatus fill_settings(Settings *settings, const char *path, size_t ri
     settings->ring_blocks = (uint32_t)(ring_size / TDFRT_BLOCK_SIZE);
     /* Whoever asks only for large rings still wants room for a few threads. */
     enum { FEW = 8 };
-    size_t roomy = ring_size < SIZE_MAX / (2 * FEW) ? FEW * (ring_size + ring_size / 32) : SIZE_MAX;
+    size_t roomy = ring_size < SIZE_MAX / 2 / FEW ? FEW * (ring_size + ring_size / 32) : SIZE_MAX;
     settings->file_size = file_size                   ? file_size
                           : roomy > DEFAULT_FILE_SIZE ? roomy
                                                       : DEFAULT_FILE_SIZE;
