@@ -5,7 +5,8 @@ ARFLAGS = cr
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md bootstrap
+EXTRA_DIST = README.md bootstrap docs/architecture.md docs/limits.md docs/performance.md \
+	docs/timeline.png
 
 ## The version of each library is current:revision:age, as libtool defines them.
 

@@ -20,6 +20,11 @@ void buffer_repeat(Buffer *buffer, char character, size_t count)
 
 void buffer_add_decimal(Buffer *buffer, uint64_t value, size_t digits)
 {
+    if (digits <= 1) {
+        char *end = put_decimal(buffer_reserve(buffer, MAX_DIGITS), value);
+        buffer->length = (size_t)(end - buffer->data);
+        return;
+    }
     char text[MAX_DIGITS];
     char *end = text + sizeof text;
     char *first = decimal_digits(end, value);

@@ -62,6 +62,30 @@ static inline char *hex_digits(char *end, uint64_t value, char ten)
     return end - 16 + __builtin_clzll(value | 1) / 4;
 }
 
+/* The next two write forwards instead, and return the end. They may overwrite MAX_DIGITS bytes. */
+static inline char *put_decimal(char *text, uint64_t value)
+{
+    const uint32_t group = 100000000;
+    if (value >= group) {
+        char digits[MAX_DIGITS];
+        const char *first = decimal_digits(digits + MAX_DIGITS, value);
+        size_t length = (size_t)(digits + MAX_DIGITS - first);
+        copy_bytes(text, first, length);
+        return text + length;
+    }
+    uint64_t digits = eight_decimal_digits((uint32_t)value);
+    int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+    store_characters(text, (digits | EACH_BYTE('0')) >> 8 * zeros);
+    return text + 8 - zeros;
+}
+
+static inline char *put_hex(char *text, uint64_t value)
+{
+    int zeros = __builtin_clzll(value | 1) / 4;
+    hex_digits(text + 16, value << 4 * zeros, 'a');
+    return text + 16 - zeros;
+}
+
 static inline char *octal_digits(char *end, uint64_t value)
 {
     do

@@ -48,7 +48,7 @@ static void finish_part(Part *part, const Specifier *specifier)
 static bool prepare_parts(TdfMessage *message, const char *template)
 {
     size_t count = (size_t)message->field_count + 1;
-    Part *part = calloc(1, count * sizeof *part + strlen(template));
+    Part *part = calloc(1, count * sizeof *part + strlen(template) + PART_PADDING);
     if (!part)
         return false;
     message->parts = part;

@@ -29,6 +29,9 @@ typedef struct Value {
 /* What an event's record may hold before its fields. */
 enum { VALUE_DURATION, VALUE_SITE_FILE, VALUE_SITE_FUNCTION, VALUE_SITE_LINE, FIRST_FIELD_VALUE };
 
+/* So many bytes can be read at the text of any part. */
+enum { PART_PADDING = 32 };
+
 /* Text, with its escapes resolved, and then a specifier, except in the last part. */
 typedef struct Part {
     const char *text;

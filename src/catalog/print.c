@@ -225,36 +225,47 @@ __attribute__((noinline)) static void print_styled(Printer *printer, const Part 
     }
 }
 
-/* Most specifiers are bare, and then the digits or the string are all there is to print. */
-static inline void print_value(Printer *printer, const Part *part, const Value *value)
+/* Returns the end, or NULL unless the value is an integer that a bare specifier prints as digits.
+ */
+static inline char *put_bare_integer(char *text, const Part *part, const Value *value)
 {
     char conversion = part->specifier.conversion;
-    TdfValueClass class = part->is_bare ? value->value_class : TDF_VALUE_MISSING;
-    if (class == TDF_VALUE_STRING) {
-        print_bytes(printer, value->string, value->length);
-        return;
-    }
-    if (class != TDF_VALUE_UNSIGNED && (class != TDF_VALUE_SIGNED || (int64_t)value->integer < 0)) {
-        print_styled(printer, part, value);
-        return;
-    }
-    if (conversion == 'p' && !part->writes_hex_prefix)
-        print_string(printer, "0x");
-    char digits[MAX_DIGITS];
-    char *end = digits + sizeof digits;
-    const char *first = conversion == 'p' || conversion == 'x'
-                            ? hex_digits(end, value->integer, 'a')
-                            : decimal_digits(end, value->integer);
-    print_bytes(printer, first, (size_t)(end - first));
+    bool is_natural = value->value_class == TDF_VALUE_UNSIGNED ||
+                      (value->value_class == TDF_VALUE_SIGNED && (int64_t)value->integer >= 0);
+    if (!part->is_bare || !is_natural)
+        return NULL;
+    if (conversion != 'p' && conversion != 'x')
+        return put_decimal(text, value->integer);
+    text[0] = '0';
+    text[1] = 'x';
+    return put_hex(text + (conversion == 'p' && !part->writes_hex_prefix ? 2 : 0), value->integer);
 }
 
+/*
+ * Most parts are a few words and a bare specifier. With room to spare, they are written with copies
+ * of a fixed size, which spares the branches that would otherwise be mispredicted.
+ */
 void tdf__fill_template(Printer *printer, const TdfMessage *message)
 {
-    for (uint32_t i = 0;; i++) {
-        const Part *part = &message->parts[i];
-        print_bytes(printer, part->text, part->length);
+    const Value *value = field_value(message, 0);
+    for (const Part *part = message->parts;; part++, value++) {
+        bool is_roomy = part->length <= PART_PADDING &&
+                        printer_room(printer) > PART_PADDING + strlen("0x") + MAX_DIGITS;
+        if (is_roomy) {
+            memcpy(printer->text + printer->length, part->text, PART_PADDING);
+            printer->length += part->length;
+        } else {
+            print_bytes(printer, part->text, part->length);
+        }
         if (!part->specifier.conversion)
             return;
-        print_value(printer, part, field_value(message, i));
+        const char *end =
+            is_roomy ? put_bare_integer(printer->text + printer->length, part, value) : NULL;
+        if (end)
+            printer->length = (size_t)(end - printer->text);
+        else if (part->is_bare && value->value_class == TDF_VALUE_STRING)
+            print_bytes(printer, value->string, value->length);
+        else
+            print_styled(printer, part, value);
     }
 }

@@ -221,7 +221,10 @@ void tdf_message_set_tick_rate(TdfMessage *message, double ticks_per_second);
 
 /* Reads a record's values, as many as fit. Strings stay in `bytes`. */
 TdfStatus tdf_message_read(TdfMessage *message, unsigned encoding, const void *bytes, size_t size);
-/* Renders the values last read, with ??? for missing ones. Stores and returns as snprintf does. */
+/*
+ * Renders the values last read, with ??? for missing ones. It stores and returns as snprintf does,
+ * but may also change the bytes between the NUL and `capacity`.
+ */
 size_t tdf_message_text(const TdfMessage *message, char *text, size_t capacity);
 
 /* What follows a cut string in a message. */

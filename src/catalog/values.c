@@ -28,19 +28,16 @@ static inline bool take_integer(Reader *reader, size_t size, uint64_t *value)
     return bytes != NULL;
 }
 
-static TdfValueClass read_integer(Reader *reader, Value *value)
+static inline TdfValueClass read_integer(Reader *reader, Value *value, size_t size)
 {
-    size_t size = value->type->size ? value->type->size : reader->pointer_size;
     if (!take_integer(reader, size, &value->integer))
         return TDF_VALUE_MISSING;
-    if (value->type->value_class == TDF_VALUE_SIGNED) {
-        uint64_t sign = UINT64_C(1) << (8 * size - 1);
-        value->integer = (value->integer ^ sign) - sign;
-    }
+    uint64_t sign = (uint64_t)(value->type->value_class == TDF_VALUE_SIGNED) << (8 * size - 1);
+    value->integer = (value->integer ^ sign) - sign;
     return value->type->value_class;
 }
 
-static TdfValueClass read_real(Reader *reader, Value *value)
+static inline TdfValueClass read_real(Reader *reader, Value *value)
 {
     size_t size = value->type->size;
     uint64_t bits = 0;
@@ -61,14 +58,14 @@ static TdfValueClass read_real(Reader *reader, Value *value)
     return TDF_VALUE_REAL;
 }
 
-static TdfValueClass read_terminated_string(Reader *reader, Value *value)
+static inline TdfValueClass read_terminated_string(Reader *reader, Value *value)
 {
     value->length = reader->left ? strnlen((const char *)reader->cursor, reader->left) : 0;
     value->string = (const char *)take(reader, value->length + 1);
     return value->string ? TDF_VALUE_STRING : TDF_VALUE_MISSING;
 }
 
-static TdfValueClass read_counted_string(Reader *reader, Value *value)
+static inline TdfValueClass read_counted_string(Reader *reader, Value *value)
 {
     uint64_t count;
     if (!take_integer(reader, sizeof(uint16_t), &count))
@@ -89,7 +86,7 @@ static TdfValueClass read_counted_string(Reader *reader, Value *value)
     return found;
 }
 
-static bool read_star(Reader *reader, bool present, int32_t *amount)
+static inline bool read_star(Reader *reader, bool present, int32_t *amount)
 {
     uint64_t bits = 0;
     bool read = !present || take_integer(reader, sizeof *amount, &bits);
@@ -97,37 +94,40 @@ static bool read_star(Reader *reader, bool present, int32_t *amount)
     return read;
 }
 
-/* Returns false if the bytes have run out. */
-static bool read_value(Reader *reader, Value *value)
+static inline TdfValueClass read_stored(Reader *reader, Value *value)
 {
-    const TypeInfo *type = value->type;
-    value->value_class = TDF_VALUE_MISSING;
-    /* OMR's engine records neither a star nor a long double. */
-    if (value->flags &&
-        !(read_star(reader, reader->native && (value->flags & TDF_FIELD_STAR_WIDTH),
-                    &value->width) &&
-          read_star(reader, reader->native && (value->flags & TDF_FIELD_STAR_PRECISION),
-                    &value->precision)))
-        return false;
-
-    switch (type->value_class) {
-    case TDF_VALUE_SIGNED:
-    case TDF_VALUE_UNSIGNED:
-        value->value_class = read_integer(reader, value);
-        break;
-    case TDF_VALUE_REAL:
-        if (!reader->native && type == tdf__type(TDF_TYPE_LONG_DOUBLE))
-            return true;
-        value->value_class = read_real(reader, value);
-        break;
-    case TDF_VALUE_STRING:
-        value->value_class = reader->native || type == tdf__type(TDF_TYPE_COUNTED_STRING)
-                                 ? read_counted_string(reader, value)
-                                 : read_terminated_string(reader, value);
-        break;
+    switch (value->type->storage) {
+    case STORAGE_POINTER:
+        return reader->pointer_size == 8 ? read_integer(reader, value, 8)
+                                         : read_integer(reader, value, 4);
+    case '4':
+        return read_integer(reader, value, 4);
+    case 's':
+        return reader->native ? read_counted_string(reader, value)
+                              : read_terminated_string(reader, value);
+    case 'c':
+        return read_counted_string(reader, value);
     default:
-        return true;
+        return value->type->value_class == TDF_VALUE_REAL
+                   ? read_real(reader, value)
+                   : read_integer(reader, value, value->type->size);
     }
+}
+
+/* Returns false if the bytes have run out. OMR's engine records neither stars nor long doubles. */
+static inline bool read_value(Reader *reader, Value *value)
+{
+    char storage = value->type->storage;
+    value->value_class = TDF_VALUE_MISSING;
+    if (!storage || (storage == 'D' && !reader->native))
+        return true;
+    if (value->flags) {
+        unsigned stars = reader->native ? value->flags : 0;
+        if (!read_star(reader, stars & TDF_FIELD_STAR_WIDTH, &value->width) ||
+            !read_star(reader, stars & TDF_FIELD_STAR_PRECISION, &value->precision))
+            return false;
+    }
+    value->value_class = read_stored(reader, value);
     return value->value_class != TDF_VALUE_MISSING;
 }
 

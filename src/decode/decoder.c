@@ -58,7 +58,7 @@ static void choose_threads(Decoder *decoder)
 }
 
 /* Fills in the entry, and returns whether it passes all filters but --last. */
-static inline bool admit(Decoder *decoder, Entry *entry)
+__attribute__((always_inline)) static inline bool admit(Decoder *decoder, Entry *entry)
 {
     const Record *record = entry->record;
     entry->point = NULL;

@@ -123,19 +123,28 @@ void merge_start(Merge *merge, const TraceSet *set)
         sift_down(merge, i);
 }
 
+static inline const Record *head(const Merge *merge, int64_t *time_ns)
+{
+    *time_ns = merge->heap[0]->time_ns;
+    return merge->heap[0]->next;
+}
+
 const Record *merge_next(Merge *merge, int64_t *time_ns)
 {
     if (merge->started && merge->count) {
         merge->heap[0]->next++;
         if (!settle(merge, merge->heap[0]))
             merge->heap[0] = merge->heap[--merge->count];
+        else if (merge->heap[0]->time_ns < merge->rival_ns)
+            return head(merge, time_ns);
         sift_down(merge, 0);
     }
     merge->started = true;
-    if (merge->count == 0)
-        return NULL;
-    *time_ns = merge->heap[0]->time_ns;
-    return merge->heap[0]->next;
+    merge->rival_ns = INT64_MAX;
+    for (size_t child = 1; child <= 2 && child < merge->count; child++)
+        if (merge->heap[child]->time_ns < merge->rival_ns)
+            merge->rival_ns = merge->heap[child]->time_ns;
+    return merge->count ? head(merge, time_ns) : NULL;
 }
 
 void merge_end(Merge *merge)

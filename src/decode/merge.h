@@ -11,6 +11,7 @@ typedef struct Merge {
     size_t quota; /* of bytes for each cursor */
     Chunk chunk;
     bool started;
+    int64_t rival_ns; /* until this time, no other stream comes before the first */
     uint64_t chunks_done;
     uint64_t chunk_total;
 } Merge;

@@ -70,7 +70,8 @@ bool is_timer_wrap(const uint8_t *bytes)
 }
 
 /* The item that ends just before `end`, if a sound one does. */
-static inline Item item_before(OmrTrace *omr, const uint8_t *bytes, size_t end)
+__attribute__((always_inline)) static inline Item item_before(OmrTrace *omr, const uint8_t *bytes,
+                                                              size_t end)
 {
     Item item = {.kind = ITEM_NONE, .end = end};
     size_t length = bytes[end - 1];

@@ -246,14 +246,18 @@ static void write_entry(Job *job, const Entry *entry)
         write_notice(job, entry, track);
 }
 
+/* What was in progress when a native trace ended lasts until its closing notice. */
 static void end(Job *job)
 {
     Timeline *timeline = job->state;
     for (size_t t = 0; t < job->traces->traces.count; t++) {
         const Trace *trace = job->traces->traces.items[t];
-        for (size_t i = 0; i < trace->threads.count; i++)
-            close_unfinished(job, trace->threads.items[i],
-                             &timeline->tracks[trace->threads.items[i]->index], 0);
+        int64_t end_ns = trace->ending ? timeline->tracks[trace->nobody.index].latest_ns : 0;
+        for (size_t i = 0; i < trace->threads.count; i++) {
+            Track *track = &timeline->tracks[trace->threads.items[i]->index];
+            track->latest_ns = end_ns > track->latest_ns ? end_ns : track->latest_ns;
+            close_unfinished(job, trace->threads.items[i], track, 0);
+        }
     }
     buffer_add_string(&job->out, "\n]}\n");
 }

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { PLACE_WIDTH = 19, LABEL_WIDTH = 10, MOST_INDENT = 256 };
+enum { PLACE_WIDTH = 19, LABEL_WIDTH = 10, MOST_INDENT = 256, PREPARED_SIZE = 32 };
 
 #define DIM "\033[2m"
 #define RED "\033[31m"
@@ -14,7 +14,7 @@ enum { PLACE_WIDTH = 19, LABEL_WIDTH = 10, MOST_INDENT = 256 };
 
 /* Text that is the same for each record of a thread or a point, so it is made once. */
 typedef struct Prepared {
-    const char *text;
+    const char *text; /* padded to PREPARED_SIZE */
     size_t length;
 } Prepared;
 
@@ -27,6 +27,7 @@ typedef struct PointState {
     Prepared columns;
     Prepared marks;
     const char *colour;
+    bool is_plain; /* none of its messages can need an escape */
 } PointState;
 
 typedef struct TextState {
@@ -42,7 +43,18 @@ static int thread_digits(const Trace *trace)
 static Prepared prepared(Job *job, Buffer *text)
 {
     size_t length = text->length;
+    buffer_repeat(text, 0, PREPARED_SIZE);
     return (Prepared){buffer_finish(text, job->arena), length};
+}
+
+static inline void add_prepared(Buffer *out, Prepared text)
+{
+    if (text.length > PREPARED_SIZE) {
+        buffer_add(out, text.text, text.length);
+        return;
+    }
+    memcpy(buffer_reserve(out, PREPARED_SIZE), text.text, PREPARED_SIZE);
+    out->length += text.length;
 }
 
 static void add_time(Job *job, const Entry *entry)
@@ -78,6 +90,18 @@ static void begin(Job *job)
     buffer_free(&sample);
 }
 
+static bool prints_plainly(const TdfTracepoint *tracepoint)
+{
+    const char *template = tracepoint ? tdf_tracepoint_template(tracepoint) : NULL;
+    if (!template || strchr(template, '\\') || !is_plain_text(template, strlen(template)))
+        return false;
+    const TdfField *field;
+    for (uint32_t i = 0; (field = tdf_tracepoint_field(tracepoint, i)); i++)
+        if (is_string_type(tdf_field_type(field)) || tdf_field_type(field) == TDF_TYPE_CHAR)
+            return false;
+    return true;
+}
+
 static PointState *prepare_point(Job *job, const Point *point)
 {
     PointState *state = ARENA_NEW(job->arena, PointState, 1);
@@ -91,6 +115,7 @@ static PointState *prepare_point(Job *job, const Point *point)
     state->columns = prepared(job, &text);
     buffer_format(&text, "%s%s", *kind->marks == '*' ? " " : "", kind->marks);
     state->marks = prepared(job, &text);
+    state->is_plain = prints_plainly(point->tracepoint);
     if (*kind->marks == '*')
         state->colour = RED;
     else if (is_entry_kind(point->kind) || is_exit_kind(point->kind))
@@ -98,26 +123,26 @@ static PointState *prepare_point(Job *job, const Point *point)
     return state;
 }
 
-static inline void add_line_start(Job *job, const Entry *entry, const char *colour)
+__attribute__((always_inline)) static inline void add_line_start(Job *job, const Entry *entry,
+                                                                 const char *colour)
 {
     TextState *state = job->state;
     const Thread *thread = entry->record->thread;
-    const Prepared *id = &state->threads[thread->index].id;
     if (job->presentation.colour)
         buffer_add_string(&job->out, DIM);
     add_time(job, entry);
     buffer_add(&job->out, thread == state->previous ? "  " : " *", 2);
-    buffer_add(&job->out, id->text, id->length);
+    add_prepared(&job->out, state->threads[thread->index].id);
     state->previous = thread;
     if (job->presentation.colour)
         buffer_format(&job->out, PLAIN "%s", colour ? colour : "");
 }
 
 /* The text from `start` on was written in place, since it seldom needs escaping. */
-static inline void add_line_end(Job *job, size_t start)
+static inline void add_line_end(Job *job, size_t start, bool is_plain)
 {
     Buffer *out = &job->out;
-    if (!is_plain_text(out->data + start, out->length - start)) {
+    if (!is_plain && !is_plain_text(out->data + start, out->length - start)) {
         job->scratch.length = 0;
         buffer_add(&job->scratch, out->data + start, out->length - start);
         out->length = start;
@@ -133,8 +158,10 @@ static void write_notice(Job *job, const Entry *entry, const char *label, const 
     add_line_start(job, entry, YELLOW);
     buffer_format(&job->out, "%-*s %-*s  ", PLACE_WIDTH, "-", LABEL_WIDTH, label);
     size_t start = job->out.length;
+    if (entry->record->type == RECORD_END && job->traces->traces.count > 1)
+        buffer_format(&job->out, "%s: ", entry_trace(entry)->path);
     buffer_add_string(&job->out, text);
-    add_line_end(job, start);
+    add_line_end(job, start, false);
 }
 
 /* The ids of a native trace mean little to its reader, so each thread is introduced by name. */
@@ -177,13 +204,13 @@ static void write_entry(Job *job, const Entry *entry)
         point->writer_data = prepare_point(job, point);
     const PointState *state = point->writer_data;
     add_line_start(job, entry, entry->problem ? YELLOW : state->colour);
-    buffer_add(&job->out, state->columns.text, state->columns.length);
+    add_prepared(&job->out, state->columns);
     if (job->presentation.indent)
         add_indent(job, thread, point->kind);
-    buffer_add(&job->out, state->marks.text, state->marks.length);
+    add_prepared(&job->out, state->marks);
     size_t start = job->out.length;
     add_message(&job->out, point, entry->record, entry->problem);
-    add_line_end(job, start);
+    add_line_end(job, start, state->is_plain);
 }
 
 const Writer text_writer = {.begin = begin, .write = write_entry};

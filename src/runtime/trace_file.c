@@ -157,7 +157,9 @@ static int create_temporary(const Path *path, Path *temporary, size_t size)
     *temporary = *path;
     add_text(temporary, ".new-XXXXXX", strlen(".new-XXXXXX"));
     int file = mkostemp(temporary->text, O_CLOEXEC);
-    int error = file < 0 ? errno : posix_fallocate(file, 0, (off_t)size);
+    int error = file < 0 ? errno : EINTR;
+    while (file >= 0 && error == EINTR)
+        error = posix_fallocate(file, 0, (off_t)size);
     if (error && file >= 0) {
         close(file);
         unlink(temporary->text);

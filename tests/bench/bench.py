@@ -25,6 +25,7 @@ BUILD = Path(os.environ.get("TDFC_BUILDDIR", SOURCE / "build")).resolve()
 TDFC = BUILD / "tdfc"
 
 Command = Sequence[object]
+Timings = dict[str, tuple[float, float]]  # by case: the best and the median nanoseconds
 
 
 def output_of(command: Command, **options: Any) -> str:
@@ -42,9 +43,16 @@ def seconds_for(command: Command) -> float:
     return elapsed
 
 
+def seconds_from_clean(commands: Sequence[Command]) -> float:
+    for pattern in ("ut_*", "*Format.dat", "*.txt"):
+        for output in Path().rglob(pattern):
+            output.unlink()
+    return sum(map(seconds_for, commands))
+
+
 def side_by_side(rounds: int, *contestants: Sequence[Command]) -> list[float]:
     """The median seconds that each list of commands takes. They take turns."""
-    times = [[sum(map(seconds_for, each)) for each in contestants] for _ in range(rounds)]
+    times = [list(map(seconds_from_clean, contestants)) for _ in range(rounds)]
     return [statistics.median(column) for column in zip(*times)]
 
 
@@ -60,7 +68,9 @@ def report(what: str, figures: str) -> None:
 
 def compare(what: str, rounds: int, ours: Sequence[Command], theirs: Sequence[Command]) -> None:
     times = side_by_side(rounds, *filter(None, (ours, theirs)))
-    peer = f"; peer {times[1] * 1000:.1f} ms; {times[1] / times[0]:.1f} times faster" if theirs else ""
+    peer = (
+        f"; peer {times[1] * 1000:.1f} ms; {times[1] / times[0]:.1f} times faster" if theirs else ""
+    )
     report(what, f"{times[0] * 1000:.1f} ms{peer}")
 
 
@@ -86,7 +96,9 @@ def bench_compile(options: argparse.Namespace) -> None:
     )
     one = [*flags, "-w2cd", "-file", largest]
     compare(largest.name, 41, [[TDFC, "tracegen", *one]], peer and [[peer / "tracegen", *one]])
-    for name, tool in [("tdfc", [TDFC, "tracegen"])] + ([("peer", [peer / "tracegen"])] if peer else []):
+    for name, tool in [("tdfc", [TDFC, "tracegen"])] + (
+        [("peer", [peer / "tracegen"])] if peer else []
+    ):
         seconds_for([*tool, *one])
         report(f"its header, from {name}", f"{next(Path().glob('ut_*.h')).stat().st_size} bytes")
     if options.sources:
@@ -97,17 +109,22 @@ def bench_compile(options: argparse.Namespace) -> None:
 def bench_decode(options: argparse.Namespace) -> None:
     records = inputs.write_omr_trace(Path("big.trc"), megabytes=100)
     output_of([TDFC, "merge", "--format=text", "-o", "work.dat", "work.tdf"])
-    decode = [TDFC, "decode", "--catalog=work.dat", "-o", "ours.txt", "big.trc"]
-    peer = options.formatter and [*options.formatter, "big.trc", "theirs.txt", "-datfile=work.dat"]
-    compare(f"decode {records} records, 100 MB, to a file", 3, [decode], peer and [peer])
-    for name in ["ours.txt"] + (["theirs.txt"] if peer else []):
-        with open(name, "rb") as lines:
+
+    def contestants(output: str) -> tuple[list[Command], list[Command]]:
+        peer = options.formatter and [[*options.formatter, "big.trc", output, "-datfile=work.dat"]]
+        return [[TDFC, "decode", "--catalog=work.dat", "-o", output, "big.trc"]], peer
+
+    for commands in filter(None, contestants("out.txt")):
+        seconds_from_clean(commands)
+        with open("out.txt", "rb") as lines:
             if sum(b" work." in line for line in lines) != records:
-                sys.exit(f"{name} lacks records")
+                sys.exit(f"{commands[0][0]} has left out records")
+    compare(f"decode {records} records, 100 MB", 3, *contestants(os.devnull))
+    compare("the same, to a file", 3, *contestants("out.txt"))
     for kind in ("text", "json", "perfetto", "jfr"):
         command = [TDFC, "decode", "--catalog=work.dat", f"--format={kind}", "big.trc"]
         report(
-            f"as {kind}, to nowhere",
+            f"as {kind}",
             f"{side_by_side(3, [command])[0]:.2f} s, {peak_megabytes(command):.1f} MB",
         )
     inputs.write_omr_trace(Path("big.trc"), megabytes=1000)
@@ -115,10 +132,10 @@ def bench_decode(options: argparse.Namespace) -> None:
     report("1,000 MB as text", f"{seconds_for(command):.2f} s, {peak_megabytes(command):.1f} MB")
 
 
-def time_events(threads: int, cases: list[str], rounds: int, events: int) -> dict[str, float]:
+def time_events(threads: int, cases: list[str], rounds: int, events: int) -> Timings:
     environment = {**os.environ, "TDF_TRACE": "all,!bench.2", "TDF_TRACE_FILE": "bench.trace"}
     lines = output_of(["./recorder", threads, rounds, events, *cases], env=environment).splitlines()
-    return {name: float(value) for name, value in map(str.split, lines)}
+    return {words[0]: (float(words[1]), float(words[2])) for words in map(str.split, lines)}
 
 
 def require_recorded(expected: int) -> None:
@@ -129,7 +146,7 @@ def require_recorded(expected: int) -> None:
         sys.exit("the trace does not account for every event")
 
 
-def time_lttng(threads: int) -> dict[str, float]:
+def time_lttng(threads: int) -> Timings:
     """In a snapshot session, which is LTTng's flight recorder."""
     daemon = subprocess.Popen(["lttng-sessiond", "--no-kernel", "--quiet"])
     try:
@@ -151,6 +168,13 @@ def time_lttng(threads: int) -> dict[str, float]:
         shutil.rmtree("lttng", ignore_errors=True)
 
 
+def report_ratio(ns: Timings, case: str, base: str, threads: int) -> None:
+    best, median = (
+        f"{own:.2f} ns / {other:.2f} = {own / other:.2f}" for own, other in zip(ns[case], ns[base])
+    )
+    report(f"{case} / {base}, {threads} thread(s)", f"best {best}; median {median}")
+
+
 def bench_record(options: argparse.Namespace) -> None:
     output_of([TDFC, "compile", HERE / "bench.tdf", HERE / "events.xml"])
     with_lttng = shutil.which("lttng-sessiond") and shutil.which("babeltrace2")
@@ -165,17 +189,16 @@ def bench_record(options: argparse.Namespace) -> None:
         cases = ["floor", "floor-off", "clock", "pair", "text", "off", "instant", "timed"]
         ns = time_events(threads, cases, rounds, events)
         require_recorded(4 * threads * rounds * events)
-        ns["pair + clock"] = ns["pair"] + ns["clock"]
+        ns["pair + clock"] = (ns["pair"][0] + ns["clock"][0], ns["pair"][1] + ns["clock"][1])
         rows = [("pair", "floor"), ("text", "floor"), ("off", "floor-off")]
         for case, base in [*rows, ("instant", "pair"), ("timed", "pair + clock")]:
-            ratio = f"{ns[case] / ns[base]:.2f} times {base} ({ns[base]:.2f} ns)"
-            report(f"{case}, {threads} thread(s)", f"{ns[case]:.2f} ns; {ratio}")
+            report_ratio(ns, case, base, threads)
         if with_lttng:
-            ns = time_lttng(threads)
-            ratio = f"{ns['lttng'] / ns['floor']:.1f} times floor"
-            report(f"LTTng-UST, {threads} thread(s)", f"{ns['lttng']:.1f} ns; {ratio}")
+            report_ratio(time_lttng(threads), "lttng", "floor", threads)
     time_events(1, ["pair"], 1, 1000)
-    row = json.loads(output_of([TDFC, "decode", "--stats", "--format=json", "bench.trace"]).split("\n")[0])
+    row = json.loads(
+        output_of([TDFC, "decode", "--stats", "--format=json", "bench.trace"]).split("\n")[0]
+    )
     report("a pair's record, with its header", f"{row['bytes'] // row['records'] + 8} bytes")
 
 
@@ -218,7 +241,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--omr-tools", type=absolute, help="directory of tracegen and tracemerge")
-    parser.add_argument("--definitions", type=absolute, help="tree of .tdf files (default: made up)")
+    parser.add_argument(
+        "--definitions", type=absolute, help="tree of .tdf files (default: made up)"
+    )
     parser.add_argument("--sources", type=absolute, action="append", help="tree of their calls")
     parser.add_argument("--formatter", type=shlex.split, help="command of OpenJ9's TraceFormat")
     options = parser.parse_args()

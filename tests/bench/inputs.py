@@ -16,7 +16,9 @@ TraceEvent=Trc_Work_ratio Template="the heap is %f full"
 """
 
 
-def write_definitions(path: Path, module: str, count: int, start: int = 0, key: str = "Level") -> None:
+def write_definitions(
+    path: Path, module: str, count: int, start: int = 0, key: str = "Level"
+) -> None:
     lines = (
         f"TraceEvent=Trc_{module}_step{n} Overhead=1 {key}={n % 5 + 1} Group=part{n % 7} "
         f'Template="step {n} of the work: item=%d buffer=%p name=%s"\n'

@@ -1,7 +1,8 @@
 /*
  * Times events beside a floor: a read of the counter and the bare stores, inline, into a private
  * ring. Usage: recorder THREADS ROUNDS EVENTS CASE...
- * The cases take turns in each round. It prints each one's median, in nanoseconds an event.
+ * The cases take turns in each round. It prints each one's best and median, in nanoseconds an
+ * event.
  */
 #include "ut_bench.h"
 #include "ut_events.h"
@@ -148,12 +149,14 @@ int main(int argc, char **argv)
         pthread_join(handles[t], NULL);
 
     for (int c = 0; c < plan.count; c++) {
-        double sum = 0;
+        double best = 0;
+        double median = 0;
         for (int t = 0; t < threads; t++) {
             qsort(timings[t][c], (size_t)plan.rounds, sizeof(double), compare_doubles);
-            sum += timings[t][c][plan.rounds / 2];
+            best += timings[t][c][0] / threads;
+            median += timings[t][c][plan.rounds / 2] / threads;
         }
-        printf("%s %.3f\n", cases[plan.chosen[c]].name, sum / threads);
+        printf("%s %.3f %.3f\n", cases[plan.chosen[c]].name, best, median);
     }
     return 0;
 }

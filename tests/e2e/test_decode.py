@@ -62,7 +62,9 @@ class LayoutTest(DecodeCase):
             threads = [self.thread(identity, f"t{identity}") for identity in (1, 2, 3)]
             for n in range(1500):
                 ticks += chance.choice([1, 1000, 2**30, 2**33])
-                text = "x" * chance.choice([0, 1, 5, 30, chance.randrange(230, 270), chance.randrange(3000)])
+                text = "x" * chance.choice(
+                    [0, 1, 5, 30, chance.randrange(230, 270), chance.randrange(3000)]
+                )
                 thread = chance.choice(threads)
                 self.item(thread, n, text, ticks)
                 expected.append((hex(thread.identity), str(ticks), f"item {n} {text}"))
@@ -75,7 +77,9 @@ class LayoutTest(DecodeCase):
             self.buffers = []
             thread = self.thread()
             minus_two = 2 ** (8 * self.machine.pointer_size) - 2
-            arguments = self.machine.pack("hdIPPH", -3, 1234.5, 255, minus_two, 0xAB, 2) + "é".encode()
+            arguments = (
+                self.machine.pack("hdIPPH", -3, 1234.5, 255, minus_two, 0xAB, 2) + "é".encode()
+            )
             thread.trace("app(outer)", 3, START_TICKS, arguments)
             self.save(thread)
             (entry,) = self.tdfc_json("decode", "t.trc")
@@ -118,7 +122,10 @@ class LayoutTest(DecodeCase):
         self.item(thread, 1)
         self.save(thread)
         entries = self.tdfc_json("decode", "t.trc")
-        self.assertEqual([(e["type"], e.get("count")) for e in entries], [("tracepoint", None), ("lost", 3), ("tracepoint", None)])
+        self.assertEqual(
+            [(e["type"], e.get("count")) for e in entries],
+            [("tracepoint", None), ("lost", 3), ("tracepoint", None)],
+        )
 
     def test_ten_thousand_threads_merge_in_little_memory(self):
         self.machine = Machine(buffer_size=1600)
@@ -152,7 +159,10 @@ class DamageTest(DecodeCase):
     def test_garbage_costs_only_the_records_under_it(self):
         lost, said = self.damage(2500, b"\xff" * 40)
         self.assertIn(len(lost), (1, 2, 3))
-        self.assertRegex(said, rf"t.trc: \d+ bytes at offset 27\d\d are lost: .*\n.*{200 - len(lost)} records were decoded")
+        self.assertRegex(
+            said,
+            rf"t.trc: \d+ bytes at offset 27\d\d are lost: .*\n.*{200 - len(lost)} records were decoded",
+        )
 
     def test_a_bad_buffer_header_costs_that_buffer(self):
         lost, said = self.damage(2056, b"\xff" * 8)
@@ -183,7 +193,12 @@ class DamageTest(DecodeCase):
 
     def test_what_is_not_a_trace(self):
         self.write("empty", b"")
-        for name, status, words in [("app.tdf", 1, "--catalog"), ("empty", 1, "is empty"), ("absent", 2, "No such file"), (".", 2, "directory")]:
+        for name, status, words in [
+            ("app.tdf", 1, "--catalog"),
+            ("empty", 1, "is empty"),
+            ("absent", 2, "No such file"),
+            (".", 2, "directory"),
+        ]:
             self.assertIn(words, self.tdfc("decode", name, status=status).stderr)
 
 
@@ -194,7 +209,9 @@ class CatalogTest(DecodeCase):
             self.write(f"{place}/app.tdf", f'Executable=app\nTraceEvent=T Template="{place} %d %s"')
         self.tdfc("merge", "--format=text", "-o", "given/text.dat", "given")
         listed = {"TDF_CATALOG_PATH": "listed"}
-        self.assertIn("given 0", self.text("--catalog=given/text.dat", "--catalog=second", env=listed)[1])
+        self.assertIn(
+            "given 0", self.text("--catalog=given/text.dat", "--catalog=second", env=listed)[1]
+        )
         self.assertIn("listed 0", self.text(env=listed)[1])
         self.write("broken.tdf", "nonsense")
         self.assertEqual(self.tdfc("decode", "t.trc").stderr, "")
@@ -202,26 +219,44 @@ class CatalogTest(DecodeCase):
 
     def test_missing_and_misfitting_catalogs_are_named_once(self):
         thread = self.thread()
-        for module, number, arguments in [("stray", 1, b"\1\xff"), ("app", 1, b"\7"), ("app", 9, b"")] * 2:
+        for module, number, arguments in [
+            ("stray", 1, b"\1\xff"),
+            ("app", 1, b"\7"),
+            ("app", 9, b""),
+        ] * 2:
             thread.trace(module, number, START_TICKS, arguments)
         self.save(thread)
         done = self.tdfc("decode", "t.trc", status=1)
-        self.assertRegex(done.stderr, r"^.*no catalog has module 'stray'.*\n.*app.1 .*probably from another build\n$")
-        self.assertRegex(done.stdout, r"\[no catalog fits: 01 ff\]\n.*>walk \[does not fit the template: 07\]\n.*\[not in the catalog\]\n")
+        self.assertRegex(
+            done.stderr,
+            r"^.*no catalog has module 'stray'.*\n.*app.1 .*probably from another build\n$",
+        )
+        self.assertRegex(
+            done.stdout,
+            r"\[no catalog fits: 01 ff\]\n.*>walk \[does not fit the template: 07\]\n.*\[not in the catalog\]\n",
+        )
         self.assertEqual(self.tdfc_json("decode", "t.trc", status=1)[0]["bytes"], "01ff")
-        self.assertEqual(self.tdfc("decode", "--select=app.0", "t.trc").stderr, "tdfc: warning: 'app.0' matches no record\n")
+        self.assertEqual(
+            self.tdfc("decode", "--select=app.0", "t.trc").stderr,
+            "tdfc: warning: 'app.0' matches no record\n",
+        )
 
     def test_minimal_records_and_the_end_of_a_thread_are_no_fault(self):
         thread = self.thread()
         thread.trace("app", 0, START_TICKS)
         thread.trace("INTERNALTRACECOMPONENT", 262, START_TICKS)
         self.save(thread)
-        self.assertEqual([e["message"] for e in self.tdfc_json("decode", "t.trc")], ["item ??? ???", "end of thread"])
+        self.assertEqual(
+            [e["message"] for e in self.tdfc_json("decode", "t.trc")],
+            ["item ??? ???", "end of thread"],
+        )
 
     def test_a_catalog_template_never_reaches_printf(self):
         self.save_items(1)
         self.write("evil.dat", '5.1\napp.0 0 1 1 N T "  %d %n %s %999999999d"\n')
-        self.assertIn("0 %n %s %999999999d [bad template", self.text("--catalog=evil.dat", status=1)[1])
+        self.assertIn(
+            "0 %n %s %999999999d [bad template", self.text("--catalog=evil.dat", status=1)[1]
+        )
 
 
 class PresentationTest(DecodeCase):
@@ -245,7 +280,9 @@ class PresentationTest(DecodeCase):
                 "22:13:23.000000000 *0x0000000000000010 app.2               Exit       *<gave up",
             ],
         )
-        self.assertEqual(self.tdfc_json("decode", "t.trc")[1]["args"]["text"], "a\n\033[2Jé\ufffd\u009b")
+        self.assertEqual(
+            self.tdfc_json("decode", "t.trc")[1]["args"]["text"], "a\n\033[2Jé\ufffd\u009b"
+        )
 
     def test_dates_zones_and_ticks(self):
         for options, start in {
@@ -271,16 +308,37 @@ class PresentationTest(DecodeCase):
             "--until=2023-11-14T23:13:21+01:00": "01",
             "--since=00:13:22 --timezone=+02:00": "23",
         }.items():
-            self.assertEqual("".join(line[7] for line in self.text(*options.split())[1:]), seconds, options)
-        for option in ("--select=app{", "--since=noon", "--last=x", "--timezone=Mars", "--format=xml", "-ot.trc"):
+            self.assertEqual(
+                "".join(line[7] for line in self.text(*options.split())[1:]), seconds, options
+            )
+        for option in (
+            "--select=app{",
+            "--since=noon",
+            "--last=x",
+            "--timezone=Mars",
+            "--format=xml",
+            "-ot.trc",
+        ):
             self.tdfc("decode", option, "t.trc", status=2)
 
     def test_summary_and_statistics(self):
         summary, *rows = self.tdfc_json("decode", "--summary", "--stats", "t.trc")
-        self.assertEqual((summary["service_level"], summary["settings"]), ("test build", ["maximal=all", "-Xdemo"]))
+        self.assertEqual(
+            (summary["service_level"], summary["settings"]),
+            ("test build", ["maximal=all", "-Xdemo"]),
+        )
         self.assertEqual(summary["threads"][1], {"thread": "0x2a", "thread_name": "helper"})
         counts = [(row.get("name") or row["thread_name"], row["records"]) for row in rows]
-        self.assertEqual(counts, [("Trc_item", 2), ("Trc_walk_Entry", 1), ("Trc_walk_Exit", 1), ("main", 3), ("helper", 1)])
+        self.assertEqual(
+            counts,
+            [
+                ("Trc_item", 2),
+                ("Trc_walk_Entry", 1),
+                ("Trc_walk_Exit", 1),
+                ("main", 3),
+                ("helper", 1),
+            ],
+        )
         self.assertIn("Architecture    AMD64", self.text("--summary"))
         self.assertRegex(self.text("--stats")[1], r"^ +2 +22  app.0 +Trc_item$")
 
@@ -293,13 +351,21 @@ class PresentationTest(DecodeCase):
             os.close(slave)
 
     def test_a_pipe_as_input_a_closed_pipe_and_a_full_disk(self):
-        self.assertEqual(self.run_program("sh", "-c", f"cat t.trc | '{TDFC}' decode -").stdout.splitlines(), self.text())
+        self.assertEqual(
+            self.run_program("sh", "-c", f"cat t.trc | '{TDFC}' decode -").stdout.splitlines(),
+            self.text(),
+        )
         reading, writing = os.pipe()
         os.close(reading)
-        self.assertEqual(self.tdfc("decode", "t.trc", stdout=writing, status=-signal.SIGPIPE).stderr, "")
+        self.assertEqual(
+            self.tdfc("decode", "t.trc", stdout=writing, status=-signal.SIGPIPE).stderr, ""
+        )
         os.close(writing)
         for kind in ("text", "jfr"):
-            self.assertIn("No space left", self.tdfc("decode", f"--format={kind}", "-o/dev/full", "t.trc", status=2).stderr)
+            self.assertIn(
+                "No space left",
+                self.tdfc("decode", f"--format={kind}", "-o/dev/full", "t.trc", status=2).stderr,
+            )
         earlier = self.write("out/t.txt", "earlier")
         limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
         self.tdfc("decode", "-o", earlier, "t.trc", preexec_fn=limit, status=2)

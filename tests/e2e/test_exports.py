@@ -8,7 +8,17 @@ import signal
 import unittest
 
 from omr_trace import START_TICKS, Machine, Thread
-from support import BUILD_FLAGS, CC, CXX, RUNTIME_INCLUDE, RUNTIME_LIBRARY, SOURCE, STRICT, Case, needs
+from support import (
+    BUILD_FLAGS,
+    CC,
+    CXX,
+    RUNTIME_INCLUDE,
+    RUNTIME_LIBRARY,
+    SOURCE,
+    STRICT,
+    Case,
+    needs,
+)
 
 PROGRAMS = SOURCE / "tests" / "programs"
 ADDRESS = 0xFFFF7F0012345678
@@ -24,8 +34,12 @@ class ExportCase(Case):
     def jfr(self, tool, trace, status=0):
         """The events as (type, values), and as text."""
         self.tdfc("decode", "--format=jfr", "-o", "t.jfr", trace, status=status)
-        events = json.loads(self.run_program(tool, "print", "--json", "t.jfr").stdout)["recording"]["events"]
-        return [(event["type"], event["values"]) for event in events], self.run_program(tool, "print", "t.jfr").stdout
+        events = json.loads(self.run_program(tool, "print", "--json", "t.jfr").stdout)["recording"][
+            "events"
+        ]
+        return [(event["type"], event["values"]) for event in events], self.run_program(
+            tool, "print", "t.jfr"
+        ).stdout
 
     def timeline(self, trace):
         return json.loads(self.tdfc("decode", "--format=perfetto", trace).stdout)["traceEvents"]
@@ -39,33 +53,75 @@ class EventsFromCTest(ExportCase):
         self.tdfc("compile", PROGRAMS / "events.xml", PROGRAMS / "probe.tdf")
         flags = [*BUILD_FLAGS, *STRICT, "-I.", RUNTIME_INCLUDE]
         self.run_program(*CC, *flags, "-c", "ut_events.c", "ut_probe.c")
-        self.run_program(*self.compiler, *flags, PROGRAMS / self.source, "ut_events.o", "ut_probe.o", *RUNTIME_LIBRARY)
+        self.run_program(
+            *self.compiler,
+            *flags,
+            PROGRAMS / self.source,
+            "ut_events.o",
+            "ut_probe.o",
+            *RUNTIME_LIBRARY,
+        )
 
     def record(self, selection="all"):
         settings = {"TDF_TRACE": selection, "TDF_TRACE_FILE": "t.trace", "TDF_TRACE_SIZE": "1M"}
-        self.assertEqual(self.run_program("./a.out", env=settings, status=-signal.SIGKILL).stderr, "")
+        self.assertEqual(
+            self.run_program("./a.out", env=settings, status=-signal.SIGKILL).stderr, ""
+        )
         return self.tdfc_json("decode", "t.trace")[:-1]
 
     def commit_line(self):
         lines = (PROGRAMS / self.source).read_text().splitlines()
-        return next(n for n, line in enumerate(lines, 1) if "Inflate_commit(" in line or " event.commit(" in line)
+        return next(
+            n
+            for n, line in enumerate(lines, 1)
+            if "Inflate_commit(" in line or " event.commit(" in line
+        )
 
     def test_values_units_durations_and_sites(self):
         note, slow, quick, loss, keywords, pause = self.record()
         self.assertEqual(note["message"], "note between events")
-        self.assertEqual(slow["args"], {"monitorClass": "java.util.Queue", "address": hex(ADDRESS), "cause": "Wait"})
+        self.assertEqual(
+            slow["args"],
+            {"monitorClass": "java.util.Queue", "address": hex(ADDRESS), "cause": "Wait"},
+        )
         self.assertGreater(slow["duration_ns"], 19_900_000)
-        self.assertEqual(slow["site"], {"file": str(PROGRAMS / self.source), "function": "inflate", "line": self.commit_line()})
-        self.assertRegex(slow["message"], r'^JavaMonitorInflate duration=[\d.]+ m?s, monitorClass="java.util.Queue", address=0xffff7f0012345678, cause=Wait in inflate at ')
+        self.assertEqual(
+            slow["site"],
+            {
+                "file": str(PROGRAMS / self.source),
+                "function": "inflate",
+                "line": self.commit_line(),
+            },
+        )
+        self.assertRegex(
+            slow["message"],
+            r'^JavaMonitorInflate duration=[\d.]+ m?s, monitorClass="java.util.Queue", address=0xffff7f0012345678, cause=Wait in inflate at ',
+        )
         self.assertEqual(quick["args"]["cause"], 99)
-        self.assertEqual((loss["message"], loss["units"]["total"]), ("DataLoss amount=4096 bytes, total=4000000000 bytes", "bytes"))
-        self.assertEqual(keywords["args"], {"class": -5, "int": True, "duration": {"new": -2, "end": 200}, "errno": 0.5})
+        self.assertEqual(
+            (loss["message"], loss["units"]["total"]),
+            ("DataLoss amount=4096 bytes, total=4000000000 bytes", "bytes"),
+        )
+        self.assertEqual(
+            keywords["args"],
+            {"class": -5, "int": True, "duration": {"new": -2, "end": 200}, "errno": 0.5},
+        )
         self.assertEqual((pause["name"], pause["duration_ns"]), ("Pause", 0))
 
         first_slice = next(event for event in self.timeline("t.trace") if event["ph"] == "X")
-        self.assertEqual((first_slice["name"], round(first_slice["dur"] * 1000)), ("JavaMonitorInflate", slow["duration_ns"]))
+        self.assertEqual(
+            (first_slice["name"], round(first_slice["dur"] * 1000)),
+            ("JavaMonitorInflate", slow["duration_ns"]),
+        )
+        self.write("t.trace.copy", (self.dir / "t.trace").read_bytes())
+        self.assertIn(
+            "t.trace.copy: the process did not end",
+            self.tdfc("decode", "t.trace", "t.trace.copy").stdout,
+        )
         long_ones = self.tdfc_json("decode", "--select=all{Locks,GC}@19ms", "t.trace")
-        self.assertEqual([long_ones[0], "Pause" in [entry.get("name") for entry in long_ones]], [slow, False])
+        self.assertEqual(
+            [long_ones[0], "Pause" in [entry.get("name") for entry in long_ones]], [slow, False]
+        )
 
     def test_selection_by_name_category_and_threshold(self):
         for selection, names in {
@@ -75,7 +131,10 @@ class EventsFromCTest(ExportCase):
         }.items():
             self.assertEqual([entry["name"] for entry in self.record(selection)], names)
         passed = self.record("JavaMonitorInflate@19ms,Pause@1us")
-        self.assertEqual((passed[0]["args"]["cause"], {entry["name"] for entry in passed}), ("Wait", {"JavaMonitorInflate"}))
+        self.assertEqual(
+            (passed[0]["args"]["cause"], {entry["name"] for entry in passed}),
+            ("Wait", {"JavaMonitorInflate"}),
+        )
 
     @needs("jfr")
     def test_jfr_print_finds_the_same_values(self):
@@ -83,20 +142,46 @@ class EventsFromCTest(ExportCase):
         for tool in jfr_tools():
             events, text = self.jfr(tool, "t.trace")
             inflate = next(values for name, values in events if name == "events.JavaMonitorInflate")
-            self.assertEqual((inflate["monitorClass"], inflate["address"] % 2**64, inflate["cause"]), ("java.util.Queue", ADDRESS, "Wait"))
-            self.assertAlmostEqual(float(inflate["duration"].strip("PTS")), slow["duration_ns"] / 1e9, places=6)
-            self.assertEqual((inflate["eventThread"]["osName"], inflate["eventThread"]["osThreadId"]), ("a.out", int(slow["thread"], 16)))
+            self.assertEqual(
+                (inflate["monitorClass"], inflate["address"] % 2**64, inflate["cause"]),
+                ("java.util.Queue", ADDRESS, "Wait"),
+            )
+            self.assertAlmostEqual(
+                float(inflate["duration"].strip("PTS")), slow["duration_ns"] / 1e9, places=6
+            )
+            self.assertEqual(
+                (inflate["eventThread"]["osName"], inflate["eventThread"]["osThreadId"]),
+                ("a.out", int(slow["thread"], 16)),
+            )
             (frame,) = inflate["stackTrace"]["frames"]
-            self.assertEqual((frame["method"]["name"], frame["lineNumber"]), ("inflate", self.commit_line()))
+            self.assertEqual(
+                (frame["method"]["name"], frame["lineNumber"]), ("inflate", self.commit_line())
+            )
             by_name = dict(events)
             self.assertEqual(by_name["events.DataLoss"]["total"], 4_000_000_000)
             self.assertEqual(by_name["events.Keywords"]["duration_"], {"new": -2, "end": 200})
             self.assertEqual(by_name["jdk.DumpReason"]["reason"], "Crash")
-            settings = [(values["name"], values["value"]) for name, values in events if name == "jdk.ActiveSetting"]
-            self.assertLessEqual({("TDF_TRACE", "all,JavaMonitorInflate@2us"), ("threshold", "2000 ns")}, set(settings))
-            for line in ("address = 0xFFFF7F0012345678", 'cause = "Wait"', "amount = 4.0 kB", "errno = 0.5", 'message = "note between events"'):
+            settings = [
+                (values["name"], values["value"])
+                for name, values in events
+                if name == "jdk.ActiveSetting"
+            ]
+            self.assertLessEqual(
+                {("TDF_TRACE", "all,JavaMonitorInflate@2us"), ("threshold", "2000 ns")},
+                set(settings),
+            )
+            for line in (
+                "address = 0xFFFF7F0012345678",
+                'cause = "Wait"',
+                "amount = 4.0 kB",
+                "errno = 0.5",
+                'message = "note between events"',
+            ):
                 self.assertIn(line, text)
-            self.assertIn('@Category({"Java Application", "Locks"})', self.run_program(tool, "metadata", "t.jfr").stdout)
+            self.assertIn(
+                '@Category({"Java Application", "Locks"})',
+                self.run_program(tool, "metadata", "t.jfr").stdout,
+            )
 
 
 class EventsFromCppTest(EventsFromCTest):
@@ -140,21 +225,30 @@ class OmrExportTest(ExportCase):
         ]:
             events = [event for event in self.timeline(self.save(numbers)) if event["ph"] != "M"]
             self.assertEqual("".join(event["ph"] for event in events), phases, numbers)
-            self.assertEqual([event["ts"] for event in events], sorted(event["ts"] for event in events))
+            self.assertEqual(
+                [event["ts"] for event in events], sorted(event["ts"] for event in events)
+            )
 
     def test_names_and_times(self):
         _, thread, begin, instant, end = self.timeline(self.save([0, 4, 1]))
         self.assertEqual((thread["args"]["name"], thread["tid"]), ('ma"in (0x7f00)', begin["tid"]))
         self.assertEqual((begin["name"], begin["ts"], end["ts"]), ("Trc_outer", 1.5, 4.5))
-        self.assertEqual(instant["args"]["values"], {"message": "é", "startTime": -3, "big": 2**40})
+        self.assertEqual(
+            instant["args"]["values"], {"message": "é", "startTime": -3, "big": 2**40}
+        )
 
     @needs("jfr")
     def test_jfr_of_awkward_names_losses_and_unknown_modules(self):
         for tool in jfr_tools():
             events, text = self.jfr(tool, self.save([4, "lost", 0]))
             values = dict(events)["native_.final_"]
-            self.assertEqual((values["message_"], values["startTime_"], values["big"]), ("é", -3, 2**40))
-            self.assertEqual((values["message"], values["startTime"]), (f"é -3 {2**40}", "2023-11-14T22:13:20.000001500Z"))
+            self.assertEqual(
+                (values["message_"], values["startTime_"], values["big"]), ("é", -3, 2**40)
+            )
+            self.assertEqual(
+                (values["message"], values["startTime"]),
+                (f"é -3 {2**40}", "2023-11-14T22:13:20.000001500Z"),
+            )
             self.assertEqual(dict(events)["jdk.DataLoss"]["amount"], 2000)
             self.assertIn("startTime_ = -3", text)
             events, _ = self.jfr(tool, self.save([1], module="7-up"), status=1)

@@ -38,20 +38,31 @@ class VersionOneTest(Case):
 
     def test_the_catalog_opens_whole(self):
         sources = [DATA / "samples" / "sample.tdf", DATA / "samples" / "vm.xml"]
-        self.assertEqual(self.tdfc_json("list", DATA / "v1" / "sample.dat"), self.tdfc_json("list", *sources))
+        self.assertEqual(
+            self.tdfc_json("list", DATA / "v1" / "sample.dat"), self.tdfc_json("list", *sources)
+        )
 
     def test_a_later_version_is_read_unless_it_forbids_that(self):
         self.assertEqual(self.messages(self.altered(12, b"\2")), MESSAGES)
-        self.assertIn("needs a later release", self.tdfc("decode", self.altered(16, b"\2"), status=1).stderr)
+        self.assertIn(
+            "needs a later release", self.tdfc("decode", self.altered(16, b"\2"), status=1).stderr
+        )
 
     def test_a_damaged_record_costs_the_rest_of_its_block(self):
         second_record = FIRST_RECORD + 8 + 4 + 2 + 5
-        self.assertEqual(self.messages(self.altered(-second_record, b"\xff" * 4), status=1), MESSAGES[:1])
+        self.assertEqual(
+            self.messages(self.altered(-second_record, b"\xff" * 4), status=1), MESSAGES[:1]
+        )
 
     def test_truncations_give_the_records_before_them(self):
         whole = (DATA / "v1" / "x86_64.trace").read_bytes()
         rings, most = struct.unpack_from("<I", whole, RINGS_OFFSET)[0], 0
-        for size in [*range(0, rings, 251), *range(4096, 4200, 3), *range(rings, rings + 340), len(whole) - 1]:
+        for size in [
+            *range(0, rings, 251),
+            *range(4096, 4200, 3),
+            *range(rings, rings + 340),
+            len(whole) - 1,
+        ]:
             kept = self.messages(self.write("t.trace", whole[:size]), status=1)
             self.assertEqual(kept, MESSAGES[: max(most, len(kept))])
             most = len(kept)
@@ -65,7 +76,9 @@ class CorpusTest(Case):
         self.assertEqual(len(targets), 10)
         for target in targets:
             inputs = sorted(target.iterdir())
-            done = self.run_program(BUILD / "tests/fuzz/fuzz", *inputs, env={"TDFC_FUZZ": target.name})
+            done = self.run_program(
+                BUILD / "tests/fuzz/fuzz", *inputs, env={"TDFC_FUZZ": target.name}
+            )
             self.assertEqual(done.stdout, f"{len(inputs)} inputs\n")
 
 

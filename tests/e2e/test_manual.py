@@ -4,6 +4,7 @@ A fenced block whose info string has title=NAME is a file. A `console` block is 
 output must match; times, and the ids of threads, are left out of the comparison.
 """
 
+import json
 import re
 import shlex
 import unittest
@@ -26,12 +27,18 @@ class ManualTest(Case):
             fields = f"Name: {name}\nDescription: -\nVersion: 1\nCflags: -I{SOURCE}/src/{directory}\nLibs: {libraries}\n"
             self.write(f"bin/{name}.pc", fields)
         path = f"{self.dir}/bin:{self.environment()['PATH']}"
-        self.settings = {"PATH": path, "PKG_CONFIG_PATH": f"{self.dir}/bin", "ASAN_OPTIONS": "handle_segv=0"}
+        self.settings = {
+            "PATH": path,
+            "PKG_CONFIG_PATH": f"{self.dir}/bin",
+            "ASAN_OPTIONS": "handle_segv=0",
+        }
 
     def shell(self, command, directory):
         (self.dir / directory).mkdir(exist_ok=True)
         script = f"{{ {command}\n}} 2>&1"
-        return self.run_program("bash", "-c", script, cwd=self.dir / directory, env=self.settings, status=None).stdout
+        return self.run_program(
+            "bash", "-c", script, cwd=self.dir / directory, env=self.settings, status=None
+        ).stdout
 
     def test_sessions(self):
         commands = 0
@@ -42,8 +49,16 @@ class ManualTest(Case):
                 for step in re.split(r"(?m)^\$ ", body)[1:] if language == "console" else []:
                     command, _, expected = step.partition("\n")
                     output = self.shell(command, page.stem)
-                    output = re.sub(r"(?m)^bash: line \d+: +\d+ (\w[\w ]*?)( \(core dumped\))?(  .*| TDF.*)?$", r"\1", output)
-                    self.assertEqual(VARYING.sub("#", output), VARYING.sub("#", expected), f"{page.name}: {command}")
+                    output = re.sub(
+                        r"(?m)^bash: line \d+: +\d+ (\w[\w ]*?)( \(core dumped\))?(  .*| TDF.*)?$",
+                        r"\1",
+                        output,
+                    )
+                    self.assertEqual(
+                        VARYING.sub("#", output),
+                        VARYING.sub("#", expected),
+                        f"{page.name}: {command}",
+                    )
                     commands += 1
         self.assertGreater(commands, 15)
 
@@ -54,18 +69,33 @@ class ManualTest(Case):
                 self.assertTrue(target.exists(), f"{page.name}: {path}")
                 if anchor:
                     headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
-                    self.assertIn(anchor, [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], page.name)
+                    self.assertIn(
+                        anchor,
+                        [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings],
+                        page.name,
+                    )
 
     def test_the_demo_explains_its_crash(self):
         output = self.shell(shlex.quote(str(SOURCE / "examples/shop/demo.sh")), "demo")
-        self.assertRegex(output, r"jam withdrawn from sale\n(.*\n)*.*jam is on shelf 0x0\n.*did not end normally")
+        self.assertRegex(
+            output, r"jam withdrawn from sale\n(.*\n)*.*jam is on shelf 0x0\n.*did not end normally"
+        )
+        timeline = json.loads(self.shell("tdfc decode --format=perfetto shop.trace", "demo"))[
+            "traceEvents"
+        ]
+        notice, unfinished = timeline[-2:]
+        self.assertEqual(
+            (unfinished["args"], unfinished["ts"]), ({"unfinished": True}, notice["ts"])
+        )
 
     def test_the_example_of_libtdf(self):
         examples = shlex.quote(str(SOURCE / "examples"))
         script = f"""tdfc compile {examples}/shop/shop.tdf
             cc {examples}/render/render.c $(pkg-config --cflags --libs tdf) -o render
             printf '\\007\\0\\0\\0tea\\0' | ./render ut_shop.dat shop 0"""
-        self.assertEqual(self.shell(script, "render"), "order 7 asks for tea\n  order = 7\n  item = tea\n")
+        self.assertEqual(
+            self.shell(script, "render"), "order 7 asks for tea\n  order = 7\n  item = tea\n"
+        )
 
 
 if __name__ == "__main__":

@@ -31,10 +31,19 @@ def random_specifier(chance):
         length, c_type = chance.choice(list(INTEGERS.items()))
         value = f"({c_type}){chance.getrandbits(chance.choice([1, 7, 16, 32, 64]))}ULL"
     elif conversion in "cs":
-        length, value = "", "'q'" if conversion == "c" else '"' + "word " * chance.randrange(12) + '"'
+        length, value = (
+            "",
+            "'q'" if conversion == "c" else '"' + "word " * chance.randrange(12) + '"',
+        )
     else:
-        length, value = chance.choice(["", "l", "L"]), chance.choice([*REALS, repr(chance.uniform(-1e4, 1e4))])
-        value = f"(long double){value} / {3 if 'e-3' not in value else 1}" if length == "L" else f"(double){value}"
+        length, value = chance.choice(["", "l", "L"]), chance.choice(
+            [*REALS, repr(chance.uniform(-1e4, 1e4))]
+        )
+        value = (
+            f"(long double){value} / {3 if 'e-3' not in value else 1}"
+            if length == "L"
+            else f"(double){value}"
+        )
     return text + length + conversion, [*arguments, value]
 
 
@@ -44,7 +53,9 @@ class GeneratedCodeTest(Case):
         definitions, calls = ["Executable=m"], []
         for number in range(300):
             parts = [random_specifier(chance) for _ in range(chance.randrange(5))]
-            template = "".join(chance.choice(["|", " 5%% ", '\\"', "\\\\", "\\t", "é"]) + text for text, _ in parts)
+            template = "".join(
+                chance.choice(["|", " 5%% ", '\\"', "\\\\", "\\t", "é"]) + text for text, _ in parts
+            )
             arguments = "".join(f", {value}" for _, values in parts for value in values)
             definitions.append(f'TraceEvent=T{number} Template="{template}"')
             calls.append(f'T{number}(NULL{arguments}); printf("{template}\\n"{arguments});')
@@ -52,17 +63,23 @@ class GeneratedCodeTest(Case):
         headers = "".join(f"#include <{name}.h>\n" for name in ("math", "stdio", "ut_m"))
         self.write("main.c", headers + "int main(void) {\n" + "\n".join(calls) + "\n}\n")
         self.tdfc("compile", "m.tdf")
-        printed = self.run_program(self.build_native("-O0", "-Wno-format", "main.c", "ut_m.c"), env=RECORDING).stdout
+        printed = self.run_program(
+            self.build_native("-O0", "-Wno-format", "main.c", "ut_m.c"), env=RECORDING
+        ).stdout
         decoded = [entry["message"] for entry in self.tdfc_json("decode", "t.trace")[:-1]]
         self.assertEqual(decoded, printed.split("\n")[:-1])
 
     def test_the_widest_record_fits_its_block(self):
         self.write("m.tdf", 'Executable=m\nTraceEvent=T NoEnv Template="' + "%s," * 64 + '"')
         body = "static char s[2000]; memset(s, 'x', 1999); T(" + ", ".join(["s"] * 64) + ");"
-        self.write("main.c", f'#include <string.h>\n#include "ut_m.h"\nint main(void) {{ {body} }}\n')
+        self.write(
+            "main.c", f'#include <string.h>\n#include "ut_m.h"\nint main(void) {{ {body} }}\n'
+        )
         self.tdfc("compile", "m.tdf")
         self.run_program(self.build_native("main.c", "ut_m.c"), env=RECORDING)
-        self.assertEqual(self.tdfc_json("decode", "t.trace")[0]["message"], ("x" * 60 + "[...],") * 64)
+        self.assertEqual(
+            self.tdfc_json("decode", "t.trace")[0]["message"], ("x" * 60 + "[...],") * 64
+        )
 
     def write_shop(self):
         self.write(
@@ -108,7 +125,11 @@ class GeneratedCodeTest(Case):
 
     def test_compiled_out_leaves_no_code(self):
         self.write_shop()
-        for flag, wanted in [("-DUT_TRACE_OVERHEAD=5", 4), ("-DUT_TRACE_OVERHEAD=1", 2), ("-DTDF_DISABLE_TRACING", 0)]:
+        for flag, wanted in [
+            ("-DUT_TRACE_OVERHEAD=5", 4),
+            ("-DUT_TRACE_OVERHEAD=1", 2),
+            ("-DTDF_DISABLE_TRACING", 0),
+        ]:
             self.run_program(*CC, *STRICT, "-O0", flag, "-c", "main.c")
             self.assertEqual(self.run_program("nm", "-u", "main.o").stdout.count("ut_shop"), wanted)
         self.run_program(*CC, *STRICT, "-DTDF_DISABLE_TRACING", "main.c", "ut_shop.c")
@@ -116,25 +137,54 @@ class GeneratedCodeTest(Case):
 
     def test_rewording_changes_only_the_catalog(self):
         self.write_shop()
-        before = {name: (self.dir / name).read_bytes() for name in ("ut_shop.h", "ut_shop.c", "ut_shop.dat")}
-        self.write("shop.tdf", (self.dir / "shop.tdf").read_text().replace("a secret sale of %d", "%5d sold"))
+        before = {
+            name: (self.dir / name).read_bytes()
+            for name in ("ut_shop.h", "ut_shop.c", "ut_shop.dat")
+        }
+        self.write(
+            "shop.tdf",
+            (self.dir / "shop.tdf").read_text().replace("a secret sale of %d", "%5d sold"),
+        )
         self.tdfc("compile", "shop.tdf")
-        self.assertEqual([name for name in before if (self.dir / name).read_bytes() != before[name]], ["ut_shop.dat"])
+        self.assertEqual(
+            [name for name in before if (self.dir / name).read_bytes() != before[name]],
+            ["ut_shop.dat"],
+        )
 
     @needs("clang", "clang++")
     def test_code_is_free_of_warnings(self):
         self.write_shop()
         self.write("empty.tdf", "Executable=empty")
-        self.tdfc("compile", "empty.tdf", DATA / "samples" / "sample.tdf", DATA / "samples" / "vm.xml")
+        self.tdfc(
+            "compile", "empty.tdf", DATA / "samples" / "sample.tdf", DATA / "samples" / "vm.xml"
+        )
         sources = ["main.c", "ut_shop.c", "ut_empty.c", "ut_sample.c", "ut_vm.c"]
-        flags = [*STRICT, "-Wshadow", "-Wconversion", "-Wundef", "-O2", "-fsyntax-only", RUNTIME_INCLUDE]
+        flags = [
+            *STRICT,
+            "-Wshadow",
+            "-Wconversion",
+            "-Wundef",
+            "-O2",
+            "-fsyntax-only",
+            RUNTIME_INCLUDE,
+        ]
         for compiler in (CC, ["clang"]):
             for standard in ("c11", "c2x"):
-                self.run_program(*compiler, f"-std={standard}", *flags, "-Wmissing-prototypes", *sources)
+                self.run_program(
+                    *compiler, f"-std={standard}", *flags, "-Wmissing-prototypes", *sources
+                )
         for compiler in (CXX, ["clang++"]):
             for standard in ("c++11", "c++20"):
                 self.run_program(*compiler, "-x", "c++", f"-std={standard}", *flags, *sources)
-                self.run_program(*compiler, "-x", "c++", f"-std={standard}", *flags, "-DTDF_DISABLE_TRACING", *sources)
+                self.run_program(
+                    *compiler,
+                    "-x",
+                    "c++",
+                    f"-std={standard}",
+                    *flags,
+                    "-DTDF_DISABLE_TRACING",
+                    *sources,
+                )
 
 
 class FitTest(Case):
@@ -143,15 +193,22 @@ class FitTest(Case):
     def setUp(self):
         super().setUp()
         self.release("built", self.RELEASE)
-        self.write("main.c", '#include "built/ut_m.h"\nint main(void) { A(0, 1); B(0, 2); C(0, "x"); }\n')
+        self.write(
+            "main.c", '#include "built/ut_m.h"\nint main(void) { A(0, 1); B(0, 2); C(0, "x"); }\n'
+        )
         self.run_program(self.build_native("main.c", "built/ut_m.c"), env=RECORDING)
 
     def release(self, directory, lines):
-        source = self.write(f"{directory}/m.in", "Executable=m\n" + "".join(f"TraceEvent={line}\n" for line in lines))
+        source = self.write(
+            f"{directory}/m.in",
+            "Executable=m\n" + "".join(f"TraceEvent={line}\n" for line in lines),
+        )
         self.tdfc("compile", "-o", directory, source)
 
     def decode(self, catalog, status=0):
-        done = self.tdfc("decode", "--format=json", f"--catalog={catalog}", "t.trace", status=status)
+        done = self.tdfc(
+            "decode", "--format=json", f"--catalog={catalog}", "t.trace", status=status
+        )
         return [json.loads(line)["message"] for line in done.stdout.splitlines()[:-1]], done.stderr
 
     def test_later_releases_fit(self):
@@ -172,10 +229,17 @@ class FitTest(Case):
 
     def test_a_catalog_that_does_not_fit_prints_no_text(self):
         a, b, c = self.RELEASE
-        for lines in ([b, a, c], [a, b], [a, 'B Template="b %lld"', c], ['N Template="n %d"', b, c, a]):
+        for lines in (
+            [b, a, c],
+            [a, b],
+            [a, 'B Template="b %lld"', c],
+            ['N Template="n %d"', b, c, a],
+        ):
             self.release("other", lines)
             messages, said = self.decode("other", status=1)
-            self.assertEqual(messages[:2], ["[no catalog fits: 01 00 00 00]", "[no catalog fits: 02 00 00 00]"])
+            self.assertEqual(
+                messages[:2], ["[no catalog fits: 01 00 00 00]", "[no catalog fits: 02 00 00 00]"]
+            )
             self.assertEqual(said.count("other/ut_m.dat is from another build"), 1)
 
     def test_the_nearest_release_is_picked_from_many(self):
@@ -185,7 +249,9 @@ class FitTest(Case):
         self.release("all/3", ['A Template="later %d"', b, c, 'D Template="d"'])
         self.release("all/4", self.RELEASE)
         self.assertEqual(self.decode("all"), (["a 1", "b 2", "c x"], ""))
-        summary = self.tdfc_json("decode", "--summary", "t.trace", env={"TDF_CATALOG_PATH": "absent::all"})[0]
+        summary = self.tdfc_json(
+            "decode", "--summary", "t.trace", env={"TDF_CATALOG_PATH": "absent::all"}
+        )[0]
         self.assertEqual(summary["modules"][0]["catalog"], "all/4/ut_m.dat")
 
 

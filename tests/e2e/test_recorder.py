@@ -39,18 +39,24 @@ class RecorderTest(Case):
         if RecorderTest.built is None:
             self.tdfc("compile", PROGRAMS / "probe.tdf", PROGRAMS / "plugin.tdf")
             self.build_native("-D_GNU_SOURCE", PROGRAMS / "probe.c", "ut_probe.c", "-ldl")
-            self.build_native("-shared", "-fPIC", PROGRAMS / "plugin.c", "ut_plugin.c", output="plugin.so")
+            self.build_native(
+                "-shared", "-fPIC", PROGRAMS / "plugin.c", "ut_plugin.c", output="plugin.so"
+            )
             RecorderTest.built = {path.name: path.read_bytes() for path in self.dir.iterdir()}
         for name, contents in RecorderTest.built.items():
             self.write(name, contents).chmod(0o755)
 
     def probe(self, *arguments, status=0, preexec_fn=None, **settings):
         environment = {**RECORDING, **settings}
-        return self.run_program("./program", *arguments, env=environment, status=status, preexec_fn=preexec_fn)
+        return self.run_program(
+            "./program", *arguments, env=environment, status=status, preexec_fn=preexec_fn
+        )
 
     def start_writers(self, **settings):
         environment = self.environment({**RECORDING, "TDF_TRACE_RING": "16K", **settings})
-        writer = subprocess.Popen(["./program", "for-ever"], cwd=self.dir, env=environment, stdout=subprocess.PIPE)
+        writer = subprocess.Popen(
+            ["./program", "for-ever"], cwd=self.dir, env=environment, stdout=subprocess.PIPE
+        )
         self.addCleanup(writer.wait)
         self.addCleanup(writer.kill)
         with writer.stdout:
@@ -84,10 +90,14 @@ class RecorderTest(Case):
             writer.wait()
             entries = self.decode()
             steps = self.gapless_steps(entries)
-            for index, finished in enumerate(struct.unpack_from("4I", (self.dir / "progress").read_bytes())):
+            for index, finished in enumerate(
+                struct.unpack_from("4I", (self.dir / "progress").read_bytes())
+            ):
                 self.assertIn(steps.get(index, [-1])[-1] + 1, (finished, finished + 1))
             self.assertEqual(entries[-1]["ending"], "abnormal")
-            self.assertEqual(entries[-1]["overwritten"], sum(numbers[0] for numbers in steps.values()))
+            self.assertEqual(
+                entries[-1]["overwritten"], sum(numbers[0] for numbers in steps.values())
+            )
             (self.dir / "t.trace").unlink()
 
     def test_a_running_process_can_be_read(self):
@@ -104,15 +114,21 @@ class RecorderTest(Case):
         self.probe("segfault", 5000, status=-signal.SIGSEGV, TDF_TRACE_RING="16K")
         entries = self.decode()
         steps = self.gapless_steps(entries)[0]
-        self.assertEqual((entries[0]["type"], entries[0]["count"], steps[-1]), ("overwritten", steps[0], 4999))
+        self.assertEqual(
+            (entries[0]["type"], entries[0]["count"], steps[-1]), ("overwritten", steps[0], 4999)
+        )
         self.assertGreater(len(steps), 3 * 4096 // 60)
 
     def test_a_failed_assertion_is_recorded_and_printed_and_aborts(self):
         self.probe("assertion", 1)
         self.assertEqual(messages(self.decode()), [])
         said = self.probe("assertion", 0, status=-signal.SIGABRT).stderr
-        self.assertRegex(said, r"ASSERTION FAILED \*\* at .*probe.c:\d+: Assert_Probe_positive\(count > 0\)")
-        self.assertRegex(messages(self.decode())[0], r"^\*\* ASSERTION FAILED \*\* at .*: \(count > 0\)$")
+        self.assertRegex(
+            said, r"ASSERTION FAILED \*\* at .*probe.c:\d+: Assert_Probe_positive\(count > 0\)"
+        )
+        self.assertRegex(
+            messages(self.decode())[0], r"^\*\* ASSERTION FAILED \*\* at .*: \(count > 0\)$"
+        )
         self.probe("assertion", 0, status=-signal.SIGABRT, TDF_TRACE="")
         self.probe("assertion", 0, TDF_TRACE="!probe{assertion}")
 
@@ -142,7 +158,9 @@ class RecorderTest(Case):
         self.assertEqual(self.tdfc_json("decode", "--summary", "t.trace")[0]["clock"], "monotonic")
 
     def test_signal_handlers_record_even_inside_a_record(self):
-        steps, signals = map(int, self.probe("interrupted", 300, TDF_TRACE_RING="64K").stdout.split())
+        steps, signals = map(
+            int, self.probe("interrupted", 300, TDF_TRACE_RING="64K").stdout.split()
+        )
         entries = self.decode()
         self.assertEqual(self.gapless_steps(entries)[0][-1], steps - 1)
         self.assertEqual(len(tracepoints(entries)) + entries[-1]["overwritten"], steps + signals)
@@ -151,7 +169,9 @@ class RecorderTest(Case):
     def test_recording_survives_handlers_that_jump_out_of_a_record(self):
         self.probe("abandoned", 200, TDF_TRACE_RING="16K")
         entries = self.decode()
-        self.assertEqual((messages(entries)[-1], entries[-1]["dropped"]), ("note still recording", 0))
+        self.assertEqual(
+            (messages(entries)[-1], entries[-1]["dropped"]), ("note still recording", 0)
+        )
 
     def test_a_child_gets_a_file_only_if_it_records(self):
         child = self.probe("forks").stdout.strip()
@@ -169,14 +189,19 @@ class RecorderTest(Case):
         self.assertLessEqual((self.dir / "t.trace").stat().st_size, 1 << 20)
         entries = self.decode()
         kept = [entry["args"]["step"] for entry in tracepoints(entries)]
-        self.assertEqual((len(kept) + entries[-1]["overwritten"], entries[-1]["dropped"]), (3000, 0))
+        self.assertEqual(
+            (len(kept) + entries[-1]["overwritten"], entries[-1]["dropped"]), (3000, 0)
+        )
         self.assertLessEqual(set(range(2900, 3000)), set(kept))
 
     def test_threads_without_a_ring_are_counted(self):
         said = self.probe("crowd", 10, TDF_TRACE_RING="64K", TDF_TRACE_SIZE="300K").stderr
         self.assertEqual(said.count("more threads than rings"), 1)
         entries = self.decode()
-        self.assertEqual((len(tracepoints(entries)), entries[-2]["type"], entries[-2]["count"]), (4, "dropped", 6))
+        self.assertEqual(
+            (len(tracepoints(entries)), entries[-2]["type"], entries[-2]["count"]),
+            (4, "dropped", 6),
+        )
 
     def test_a_module_may_be_loaded_again_and_again(self):
         self.probe("plugins", 1000, TDF_TRACE_SIZE="512K")
@@ -186,7 +211,9 @@ class RecorderTest(Case):
         self.probe("exit-under-load", PROBE_LIFETIME="1")
         entries = self.decode()
         notes = [message for message in messages(entries) if message.startswith("note")]
-        self.assertEqual((notes, entries[-1]["ending"]), (["note constructor", "note destructor"], "normal"))
+        self.assertEqual(
+            (notes, entries[-1]["ending"]), (["note constructor", "note destructor"], "normal")
+        )
         self.gapless_steps(entries)
 
     def test_the_api_starts_selects_snapshots_and_stops(self):
@@ -199,7 +226,9 @@ class RecorderTest(Case):
             entries = self.decode(name)
             self.assertEqual((messages(entries), entries[-1]["ending"]), (expected, ending))
             self.assertEqual(entries[0]["thread_name"], "renamed")
-        self.assertIn("TDF_TRACE=probe.3,nosuch", self.tdfc("decode", "--summary", "a.trace").stdout)
+        self.assertIn(
+            "TDF_TRACE=probe.3,nosuch", self.tdfc("decode", "--summary", "a.trace").stdout
+        )
 
     def test_a_snapshot_under_load_is_whole(self):
         self.probe("control-under-load", 6, TDF_TRACE="")
@@ -271,7 +300,9 @@ class RecorderTest(Case):
     def test_a_full_disk_turns_tracing_off(self):
         script = "mkdir d && mount -t tmpfs -o size=64k none d && { ./program steps 100000; echo $?; ls d; }"
         settings = {**RECORDING, "TDF_TRACE_FILE": "d/t.trace"}
-        done = self.run_program("sh", "-c", f"unshare -rm sh -c '{script}'", env=settings, status=None)
+        done = self.run_program(
+            "sh", "-c", f"unshare -rm sh -c '{script}'", env=settings, status=None
+        )
         if not done.stdout:
             self.skipTest("cannot mount a small file system")
         self.assertEqual(done.stdout, "0\n")
@@ -301,13 +332,26 @@ class RecorderTest(Case):
     @unittest.skipIf(SANITIZED, "it builds with a sanitizer of its own")
     def test_threadsanitizer_is_clean(self):
         sources = [*(SOURCE / "src" / "runtime").glob("*.c"), PROGRAMS / "probe.c", "ut_probe.c"]
-        flags = ["-fsanitize=thread", "-O1", "-g", "-include", BUILD / "config.h", f"-I{SOURCE}/src"]
-        built = self.run_program("clang", *flags, "-I.", RUNTIME_INCLUDE, *sources, "-o", "program", status=None)
+        flags = [
+            "-fsanitize=thread",
+            "-O1",
+            "-g",
+            "-include",
+            BUILD / "config.h",
+            f"-I{SOURCE}/src",
+        ]
+        built = self.run_program(
+            "clang", *flags, "-I.", RUNTIME_INCLUDE, *sources, "-o", "program", status=None
+        )
         if "libclang_rt" in built.stderr and not os.environ.get("TDFC_REQUIRE_ALL"):
             self.skipTest("needs clang's sanitizer runtime")
         self.assertEqual(built.returncode, 0, built.stderr)
         # The runtime of older compilers cannot cope with all of today's address randomisation.
-        plain = ["setarch", "-R"] if self.run_program("setarch", "-R", "true", status=None).returncode == 0 else []
+        plain = (
+            ["setarch", "-R"]
+            if self.run_program("setarch", "-R", "true", status=None).returncode == 0
+            else []
+        )
         small = {**RECORDING, "TDF_TRACE_RING": "8K", "TDF_TRACE_SIZE": "60K"}
         for scenario, settings in [
             (["control-under-load", 10], {}),

@@ -17,6 +17,10 @@ START_TEST(digits_equal_those_of_printf)
         snprintf(got, sizeof got, "%s %s %s", decimal_digits(ours[0] + MAX_DIGITS, value),
                  hex_digits(ours[1] + MAX_DIGITS, value, 'A'),
                  octal_digits(ours[2] + MAX_DIGITS, value));
+        char forwards[3 * MAX_DIGITS];
+        *put_hex(put_decimal(forwards, value), value) = '\0';
+        snprintf(wanted, sizeof wanted, "%" PRIu64 "%" PRIx64, value, value);
+        ck_assert_str_eq(forwards, wanted);
         snprintf(wanted, sizeof wanted, "%" PRIu64 " %" PRIX64 " %" PRIo64, value, value, value);
         ck_assert_str_eq(got, wanted);
     }
