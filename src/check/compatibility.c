@@ -230,7 +230,10 @@ static void report_inserted(const Comparison *comparison, uint32_t first, uint32
         "%s inserted here, which shifts %s; move %s to the end",
         named_run(comparison, inserted, count),
         counted(comparison, comparison->old.count - displaced), count == 1 ? "it" : "them");
-    identify(comparison, add_note(found, shifted->name.location, "the first that is shifted"),
+    identify(comparison,
+             add_note(found, shifted->name.location,
+                      arena_format(comparison->diagnostics->arena,
+                                   "the first that is shifted is '%s'", shifted->name.text)),
              inserted, counted(comparison, count));
 }
 
