@@ -9,7 +9,7 @@ import re
 import shlex
 import unittest
 
-from support import BUILD, BUILD_FLAGS, CC, SOURCE, Case
+from support import BUILD, BUILD_FLAGS, CC, SANITIZED, SOURCE, Case
 
 BLOCK = re.compile(r"^```(\w*)(?: title=(\S+))?\n(.*?)^```$", re.M | re.S)
 VARYING = re.compile(r"\d\d:\d\d:\d\d\.\d{9}|0x[0-9a-f]{8,}")
@@ -30,7 +30,6 @@ class ManualTest(Case):
         self.settings = {
             "PATH": path,
             "PKG_CONFIG_PATH": f"{self.dir}/bin",
-            "ASAN_OPTIONS": "handle_segv=0",
         }
 
     def shell(self, command, directory):
@@ -75,6 +74,7 @@ class ManualTest(Case):
                         page.name,
                     )
 
+    @unittest.skipIf(SANITIZED, "a sanitizer would stop the bug before it crashes")
     def test_the_demo_explains_its_crash(self):
         output = self.shell(shlex.quote(str(SOURCE / "examples/shop/demo.sh")), "demo")
         self.assertRegex(
