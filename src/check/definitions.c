@@ -229,7 +229,7 @@ static void check_template(const Checker *checker, Target target)
         return;
     }
     size_t length = strlen(template);
-    for (size_t at = 0, size; at < length; at += size) {
+    for (size_t at = is_plain_text(template, length) ? length : 0, size; at < length; at += size) {
         size = utf8_sequence_length(template + at, template + length);
         if (size == 0) {
             report(checker, CHECK_NOT_UTF8, template_location(tracepoint, at, at + 1),
