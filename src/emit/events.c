@@ -227,11 +227,19 @@ void emit_event_declarations(Emitter *emitter)
     }
 }
 
-static void emit_setters(Emitter *emitter, Members members, const char *object)
+/* Whether an event's class has a setter of that name for its own times. */
+static bool names_time(const Field *field)
 {
+    return same_text(field->name.text, "starttime") || same_text(field->name.text, "endtime");
+}
+
+static void emit_setters(Emitter *emitter, Members members, bool is_event)
+{
+    const char *object = is_event ? "tdfc_event." : "this->";
     for (const Field *field = members.first; field < members.end; field = after(field)) {
         const char *member = member_name(emitter, field);
-        emit(emitter, "    void set_%s(", field->name.text);
+        emit(emitter, "    void set_%s%s(", field->name.text,
+             is_event && names_time(field) ? "_" : "");
         if (field->type == TDF_TYPE_STRUCT)
             emit(emitter, "const $m_%s &", field->annotations->type_name);
         else
@@ -248,7 +256,7 @@ static void emit_struct_class(Emitter *emitter, const Field *field)
         return;
     emit(emitter, "\nstruct JfrStruct%s : $m_%s {\n    JfrStruct%s() : $m_%s() {}\n", name, name,
          name, name);
-    emit_setters(emitter, members_of(field), "this->");
+    emit_setters(emitter, members_of(field), false);
     emit(emitter, "};\ntypedef JfrStruct%s TraceStruct%s;\n", name, name);
 }
 
@@ -290,7 +298,7 @@ static void emit_event_class(Emitter *emitter, const Tracepoint *event)
          "    $m_%s tdfc_event;\n\n"
          "public:\n"
          "    enum { eventId = %u };\n"
-         "    explicit Event%s(EventStartTime timing = TIMED) : tdfc_event()\n"
+         "    explicit Event%s(TdfcStart timing = TIMED) : tdfc_event()\n"
          "    {\n"
          "        tdfc_event.tdfc_timing.untimed = timing == UNTIMED;\n"
          "        if (timing == TIMED)\n"
@@ -306,7 +314,7 @@ static void emit_event_class(Emitter *emitter, const Tracepoint *event)
          "    void set_endtime(uint64_t ticks) { tdfc_event.tdfc_timing.end = ticks; }\n",
          name, name, event->number, name, name, name, truth(!is_timed(event)),
          truth(event->flags & TDF_TRACEPOINT_THREAD), truth(has_site(event)));
-    emit_setters(emitter, fields_of(event), "tdfc_event.");
+    emit_setters(emitter, fields_of(event), true);
     emit(emitter, "    bool should_commit() { return $m_%s_should_commit(&tdfc_event); }\n", name);
     emit_commit_methods(emitter, event);
     emit(emitter, "};\n");

@@ -48,8 +48,8 @@ TdfrtStatus tdfrt_stop(void);
 /* A thread's name is read at its first record. This gives it another, of up to 15 bytes. */
 void tdfrt_name_thread(const char *name);
 
-/* The clock of the records, in ticks. */
-static inline uint64_t tdfrt_now(void);
+/* The clock of the records, in ticks. Where events are compiled out, the name is a macro for 0. */
+static inline uint64_t(tdfrt_now)(void);
 
 /*
  * For generated code. The fast path is compiled into each module, so all that follows is binary
@@ -133,7 +133,7 @@ TdfrtWriter *tdfrt_make_room(const TdfrtModule *module, size_t size, uint64_t ti
 #define TDFRT_INLINE static inline __attribute__((always_inline, unused))
 #define TDFRT_LIKELY(condition) __builtin_expect(!!(condition), 1)
 
-static inline __attribute__((always_inline)) uint64_t tdfrt_now(void)
+static inline __attribute__((always_inline)) uint64_t(tdfrt_now)(void)
 {
     if (TDFRT_LIKELY(tdfrt_counter_is_invariant)) {
 #if defined(__x86_64__) || defined(__i386__)

@@ -186,6 +186,43 @@ class GeneratedCodeTest(Case):
                     *sources,
                 )
 
+    def test_events_may_be_named_like_the_times_of_their_class(self):
+        self.write(
+            "vm.xml",
+            """
+            <Metadata>
+              <Event name="StartTime">
+                <Field type="ulong" name="starttime" />
+                <Field type="int" name="endtime" />
+              </Event>
+              <Event name="Other" />
+            </Metadata>
+            """,
+        )
+        self.write(
+            "main.cpp",
+            """
+            #include "ut_vm.h"
+            #include <tdfrt.h>
+            int main()
+            {
+                ut_vm::EventStartTime event(UNTIMED);
+                event.set_starttime(tdfrt_now());
+                event.set_starttime_(1);
+                event.set_endtime_(2);
+                event.commit();
+            }
+            """,
+        )
+        self.tdfc("compile", "vm.xml")
+        flags = [*STRICT, RUNTIME_INCLUDE, "main.cpp"]
+        self.run_program(*CXX, *flags, "-DTDF_DISABLE_TRACING")
+        self.run_program(*CXX, *flags, "-fno-exceptions", "-c")
+        self.run_program(self.build_native("main.o", "ut_vm.c"), env=RECORDING)
+        self.assertEqual(
+            self.tdfc_json("decode", "t.trace")[0]["args"], {"starttime": 1, "endtime": 2}
+        )
+
 
 class FitTest(Case):
     RELEASE = ['A Template="a %d"', 'B Template="b %d"', 'C Template="c %s"']

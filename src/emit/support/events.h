@@ -8,6 +8,7 @@
 #define TDFC_INLINE inline
 #define TDFC_HERE tdfc_site(__FILE__, __func__, __LINE__)
 enum EventStartTime { UNTIMED, TIMED };
+typedef EventStartTime TdfcStart; /* an event named StartTime hides the other name */
 #else
 #define TDFC_INLINE static inline
 #define TDFC_HERE ((TdfcSite){__FILE__, __func__, __LINE__})
