@@ -4,6 +4,8 @@
 #include "base/status.h"
 #include "base/text.h"
 
+#include <limits.h>
+
 /* OMR's engine ends a thread with this tracepoint of OpenJ9's, and OpenJ9 has free-form ones. */
 enum { END_OF_THREAD = 262 };
 #define APPLICATION_MODULE "ApplicationTrace"
@@ -45,6 +47,8 @@ static Binding *binding_of(Points *points, const TraceModule *module)
 Subject point_subject(const Point *point, Arena *arena)
 {
     Subject subject = {point->module->name, point->number, point->name, "", 0};
+    if (point->is_built_in)
+        return (Subject){point->module->name, point->number, "", "", UINT_MAX};
     if (!point->tracepoint)
         return subject;
     Buffer groups = {0};

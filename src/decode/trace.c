@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,6 +39,26 @@ static bool open_seekable(TraceFile *file)
     return copied;
 }
 
+static bool is_new_file(TraceSet *set, const char *path)
+{
+    struct stat about;
+    if (stat(path, &about) != 0)
+        return true;
+    const uint64_t identity[] = {about.st_dev, about.st_ino};
+    set->identities.arena = set->arena;
+    return map_mark(&set->identities, identity, sizeof identity);
+}
+
+/* All traces stay open, and a server that forks leaves one for each child. */
+static void allow_many_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
 static const char *open_by_magic(TraceSet *set, TraceFile *file)
 {
     static const TraceFormat *const formats[] = {&omr_format, &native_format};
@@ -57,9 +78,10 @@ static const char *open_by_magic(TraceSet *set, TraceFile *file)
 
 Status trace_set_add(TraceSet *set, const char *path)
 {
-    for (size_t i = 0; i < set->files.count; i++)
-        if (same_file(path, set->files.items[i]->path))
-            return STATUS_OK;
+    if (!is_new_file(set, path))
+        return STATUS_OK;
+    if (set->files.count == 1)
+        allow_many_files();
     TraceFile *file = ARENA_NEW(set->arena, TraceFile, 1);
     file->path = path;
     *ARRAY_ADD(set->arena, &set->files) = file;

@@ -2,6 +2,7 @@
 #ifndef DECODE_TRACE_H
 #define DECODE_TRACE_H
 
+#include "base/map.h"
 #include "base/status.h"
 #include "decode/record.h"
 
@@ -18,6 +19,7 @@ size_t read_at(const TraceFile *file, uint64_t offset, void *bytes, size_t size)
 typedef struct TraceSet {
     Arena *arena;
     ARRAY_OF(TraceFile *) files;
+    Map identities; /* the device and inode of each, since one may be named twice */
     ARRAY_OF(Trace *) traces;
     ARRAY_OF(const Stream *) streams;
     uint32_t thread_count;

@@ -213,8 +213,6 @@ static bool is_level_of(Span word, unsigned level)
 
 static bool word_matches(Span word, const Subject *subject)
 {
-    if (!subject->name)
-        return false;
     for (const char *group = subject->groups; group; group = strchr(group, ',')) {
         group += *group == ',';
         if (is_name(word, group))
@@ -229,7 +227,8 @@ bool tdfrt__term_matches(const Term *term, const Subject *subject)
         return false;
     if (is_name(term->module, subject->module) || is_name(term->module, "all") ||
         is_name(term->module, "none"))
-        return !term->word.begin || word_matches(term->word, subject);
+        return !term->word.begin ||
+               (subject->name ? word_matches(term->word, subject) : !term->excludes);
     return !term->word.begin && subject->name && is_name(term->module, subject->name);
 }
 

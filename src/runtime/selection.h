@@ -41,6 +41,8 @@ typedef struct Subject {
     unsigned level;
 } Subject;
 
+/* A subject without a name may have any group, level or name, so these select it but never exclude
+ * it. */
 bool tdfrt__term_matches(const Term *term, const Subject *subject);
 
 typedef struct Verdict {

@@ -137,6 +137,20 @@ class LayoutTest(DecodeCase):
         lines = self.text(preexec_fn=cap)[1:]
         self.assertEqual([int(line.split()[5]) for line in lines], list(range(300_000)))
 
+    def test_more_traces_than_the_soft_limit_on_open_files(self):
+        for n in range(100):
+            self.buffers = []
+            thread = self.thread(n + 1)
+            self.item(thread, n)
+            self.save(thread, name=f"{n}.trc")
+        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        entries = self.tdfc_json(
+            "decode",
+            *(f"{n}.trc" for n in [*range(100), 7]),
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, hard)),
+        )
+        self.assertEqual([entry["args"]["n"] for entry in entries], list(range(100)))
+
     def test_a_microsecond_clock_and_a_counter(self):
         self.machine = Machine(ticks_per_ms=1000)
         thread = self.thread()
@@ -240,6 +254,17 @@ class CatalogTest(DecodeCase):
             self.tdfc("decode", "--select=app.0", "t.trc").stderr,
             "tdfc: warning: 'app.0' matches no record\n",
         )
+
+    def test_a_selection_that_needs_a_missing_catalog_keeps_the_records(self):
+        thread = self.thread()
+        thread.trace("stray", 1, START_TICKS, b"\1")
+        thread.trace("INTERNALTRACECOMPONENT", 262, START_TICKS)
+        self.save(thread)
+        for selection in ("all{level3}", "stray{entry}", "stray,!stray{exit}"):
+            done = self.tdfc("decode", f"--select={selection}", "t.trc", status=1)
+            self.assertIn("no catalog has module 'stray'", done.stderr)
+            self.assertRegex(done.stdout, r"Data\n.*\[no catalog fits: 01\]\n$")
+        self.assertEqual(self.items("--select=all{level3},!stray", "t.trc"), [])
 
     def test_minimal_records_and_the_end_of_a_thread_are_no_fault(self):
         thread = self.thread()

@@ -15,7 +15,7 @@ static const struct {
     {"all", "1111"},
     {" J9JNI , stray ,", "1101"},
     {"j9jni{level3}", "1000"},
-    {"all{L2}", "1010"},
+    {"all{L2}", "1011"},
     {"j9jni{checkjni}", "0100"},
     {"j9jni{entry, event}", "1100"},
     {"all.4-6", "0111"},
