@@ -57,8 +57,12 @@ static bool keep_unchanged(const Readings *readings)
             continue;
         }
         kept++;
-        /* The records under the earlier fill were finished before the kept reading began. */
-        if (load_u32(earlier, readings->big_endian) < load_u32(block, readings->big_endian))
+        /*
+         * The records under the earlier fill were finished before the kept reading began. So were
+         * all those of an older block, which may have grown after its earlier fill was read.
+         */
+        if (back == 0 &&
+            load_u32(earlier, readings->big_endian) < load_u32(block, readings->big_endian))
             memcpy(block, earlier, sizeof(uint32_t));
     }
     return 2 * kept >= used;

@@ -146,14 +146,14 @@ static const Thread *thread_of(NativeTrace *native, uint32_t ring, const Block *
 }
 
 static void add_stream(NativeTrace *native, uint32_t ring, const Block *blocks, size_t count,
-                       bool is_oldest)
+                       bool follows_overwritten)
 {
     NativeStream *stream = ARENA_NEW(native->set->arena, NativeStream, 1);
     *stream = (NativeStream){
         {count, read_chunk}, native, thread_of(native, ring, &blocks[count - 1]), ring,
         blocks[0].sequence,  0};
     *ARRAY_ADD(native->set->arena, &native->set->streams) = &stream->stream;
-    if (!is_oldest)
+    if (!follows_overwritten)
         return;
     uint8_t header[sizeof(BlockHeader)];
     read_at(native->file, block_offset(&native->layout, ring, blocks[0].sequence), header,
@@ -184,15 +184,39 @@ static size_t find_blocks(NativeTrace *native, uint32_t ring, Buffer *list)
     return list->length / sizeof(Block);
 }
 
+/*
+ * Reports blocks that are gone from the ends of a ring. Until it wraps, a ring starts at block 1,
+ * and then it lacks at most the one being reset. Only a copy of a running ring may be shorter.
+ * Returns whether the ring's records before `blocks` were overwritten, and not lost in this way.
+ */
+static bool check_ring_ends(NativeTrace *native, uint32_t ring, const Block *blocks, size_t count)
+{
+    const RingLayout *layout = &native->layout;
+    Ending ending = native->trace.ending;
+    uint64_t oldest = blocks[0].sequence;
+    uint64_t newest = blocks[count - 1].sequence;
+    if (ending == ENDING_RUNNING || ending == ENDING_SNAPSHOT || oldest == 1 ||
+        newest - oldest + 2 >= layout->ring_blocks ||
+        block_offset(layout, ring + 1, 1) > native->file->size)
+        return true;
+    bool wrapped = newest >= layout->ring_blocks;
+    uint64_t missing = wrapped ? layout->ring_blocks - (newest - oldest + 1) : oldest - 1;
+    trace_add_damage(native->set, &native->trace, native->file,
+                     block_offset(layout, ring, wrapped ? newest + 1 : 1),
+                     missing * TDFRT_BLOCK_SIZE, "a ring lacks its oldest or newest blocks");
+    return wrapped;
+}
+
 static void index_ring(NativeTrace *native, uint32_t ring, Buffer *list)
 {
     size_t count = find_blocks(native, ring, list);
     const Block *blocks = (const void *)list->data;
+    bool overwritten = count && check_ring_ends(native, ring, blocks, count);
     for (size_t first = 0, end = 1; end <= count; end++) {
         bool gap = end < count && blocks[end].sequence != blocks[end - 1].sequence + 1;
         if (end < count && !gap && blocks[end].thread_serial == blocks[first].thread_serial)
             continue;
-        add_stream(native, ring, blocks + first, end - first, first == 0);
+        add_stream(native, ring, blocks + first, end - first, first == 0 && overwritten);
         if (gap)
             trace_add_damage(native->set, &native->trace, native->file,
                              block_offset(&native->layout, ring, blocks[end - 1].sequence + 1),

@@ -1,6 +1,7 @@
 /* The recorder's state, its lock and its voice. All of it is safe in a signal handler. */
 #include "runtime/recorder.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <time.h>
@@ -31,6 +32,27 @@ void tdfrt__unlock(const sigset_t *saved)
     pthread_sigmask(SIG_SETMASK, saved, NULL);
 }
 
+/* A stderr that is a closed pipe, or a file at its size limit, must not kill the host. */
+static void write_without_signal(const char *line, size_t length)
+{
+    sigset_t raised;
+    sigset_t saved;
+    sigset_t pending;
+    sigemptyset(&raised);
+    sigaddset(&raised, SIGPIPE);
+    sigaddset(&raised, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &raised, &saved);
+    sigpending(&pending);
+    if (write(STDERR_FILENO, line, length) < 0 && (errno == EPIPE || errno == EFBIG)) {
+        int number = errno == EPIPE ? SIGPIPE : SIGXFSZ;
+        sigemptyset(&raised);
+        sigaddset(&raised, number);
+        if (!sigismember(&pending, number)) /* else it is the host's own */
+            sigtimedwait(&raised, NULL, &(struct timespec){0});
+    }
+    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+}
+
 void tdfrt__warn(const char *first, ...)
 {
     char line[1024] = "tdfrt: ";
@@ -42,6 +64,5 @@ void tdfrt__warn(const char *first, ...)
             line[length++] = (char)((uint8_t)*text < ' ' || *text == 0x7F ? '?' : *text);
     va_end(rest);
     line[length++] = '\n';
-    ssize_t written = write(STDERR_FILENO, line, length);
-    (void)written; /* there is nowhere left to complain */
+    write_without_signal(line, length);
 }

@@ -22,7 +22,6 @@ typedef struct Settings {
 typedef struct Ring {
     uint8_t *blocks;
     BlockHeader *current; /* NULL until the first record */
-    uint64_t sequence;    /* of that block */
     uint32_t owner;       /* a thread id */
 } Ring;
 

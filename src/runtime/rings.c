@@ -82,19 +82,23 @@ static void join_session(Lane *lane)
         prctl(PR_GET_NAME, self.name);
 }
 
-/* Resets the ring's oldest block. A reader, or a kill, sees the old block, none, or the new one. */
+/*
+ * Resets the ring's oldest block. A reader, or a kill, sees the old block, none, or the new one.
+ * Only the last store moves the ring on, so a handler that jumps out of here leaves no gap.
+ */
 static BlockHeader *open_block(Lane *lane, uint64_t ticks)
 {
     Ring *ring = lane->ring;
     const BlockHeader *previous = __atomic_load_n(&ring->current, __ATOMIC_ACQUIRE);
-    BlockHeader fresh = {.high_ticks = (uint32_t)(ticks >> 32)};
+    BlockHeader fresh = {.high_ticks = (uint32_t)(ticks >> 32), .sequence = 1};
     if (previous) {
+        fresh.sequence = previous->sequence + 1;
         uint32_t records = __atomic_load_n(&previous->fill, __ATOMIC_ACQUIRE) >> TDFRT_COUNT_SHIFT;
         fresh.ring_records = previous->ring_records + records;
         if (previous->thread_serial == self.serial)
             fresh.thread_records = previous->thread_records + records;
     }
-    size_t index = (size_t)(ring->sequence++ % lane->session->ring_blocks);
+    size_t index = (size_t)((fresh.sequence - 1) % lane->session->ring_blocks);
     BlockHeader *block = (BlockHeader *)(void *)(ring->blocks + index * TDFRT_BLOCK_SIZE);
 
     __atomic_store_n(&block->sequence, 0, __ATOMIC_RELAXED);
@@ -105,7 +109,7 @@ static BlockHeader *open_block(Lane *lane, uint64_t ticks)
     block->thread_serial = self.serial;
     block->thread_id = ring->owner;
     memcpy(block->thread_name, self.name, sizeof self.name);
-    __atomic_store_n(&block->sequence, ring->sequence, __ATOMIC_RELEASE);
+    __atomic_store_n(&block->sequence, fresh.sequence, __ATOMIC_RELEASE);
     __atomic_store_n(&ring->current, block, __ATOMIC_RELEASE);
     return block;
 }

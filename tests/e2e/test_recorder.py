@@ -110,6 +110,11 @@ class RecorderTest(Case):
         self.assertEqual({entry["thread_name"][:7] for entry in tracepoints(entries)}, {"writer-"})
         self.assertIsNone(writer.poll())
 
+    def test_a_block_that_fills_up_while_it_is_read_leaves_no_gap(self):
+        self.start_writers()
+        for _ in range(150):
+            self.assertTrue(self.gapless_steps(self.decode()))
+
     def test_a_segfault_keeps_the_last_records_and_counts_the_overwritten(self):
         self.probe("segfault", 5000, status=-signal.SIGSEGV, TDF_TRACE_RING="16K")
         entries = self.decode()
@@ -172,6 +177,59 @@ class RecorderTest(Case):
         self.assertEqual(
             (messages(entries)[-1], entries[-1]["dropped"]), ("note still recording", 0)
         )
+
+    def test_a_jump_out_of_a_page_fault_in_a_fresh_block_leaves_no_gap(self):
+        self.write(
+            "jumps.c",
+            """
+            #include "ut_probe.h"
+            #include <setjmp.h>
+            #include <signal.h>
+            #include <sys/mman.h>
+            #include <tdfrt.h>
+            static sigjmp_buf back;
+            static void jump(int number) { siglongjmp(back, number); }
+            int main(void)
+            {
+                Trc_Probe_note("before");
+                char *next = (char *)tdfrt_writer.block + TDFRT_BLOCK_SIZE;
+                signal(SIGSEGV, jump);
+                mprotect(next, TDFRT_BLOCK_SIZE, PROT_NONE);
+                if (!sigsetjmp(back, 1))
+                    for (;;)
+                        Trc_Probe_note("filling");
+                mprotect(next, TDFRT_BLOCK_SIZE, PROT_READ | PROT_WRITE);
+                Trc_Probe_note("after");
+            }
+            """,
+        )
+        if resource.getpagesize() != 4096:
+            self.skipTest("a block is not a page")
+        self.build_native("jumps.c", "ut_probe.c")
+        self.probe()
+        self.assertEqual(messages(self.decode())[-2:], ["note filling", "note after"])
+
+    def test_a_warning_that_cannot_be_written_does_not_kill_the_host(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        settings = {**RECORDING, "TDF_TRACE": "probe,prboe"}
+        with open(writer, "w") as closed_pipe:
+            self.run_program("./program", "steps", 3, env=settings, stderr=closed_pipe)
+        self.assertEqual(len(messages(self.decode())), 3)
+        limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+        with open(self.dir / "log", "w") as log:
+            self.run_program("./program", "steps", 3, env=settings, stderr=log, preexec_fn=limit)
+
+    def test_blanked_blocks_are_damage_and_not_overwritten_records(self):
+        for steps, ring, blanked in [(200, "256K", 1), (5000, "32K", 7)]:
+            self.probe("steps", steps, TDF_TRACE_RING=ring)
+            whole = bytearray((self.dir / "t.trace").read_bytes())
+            rings = struct.unpack_from("=I", whole, 40)[0]
+            size = 4096 * blanked
+            whole[rings : rings + size] = bytes(size)
+            entries = self.tdfc_json("decode", self.write("blank.trace", bytes(whole)), status=1)
+            self.assertEqual([e["count"] for e in entries if e["type"] == "damage"], [size])
+            self.assertEqual(entries[-1]["overwritten"] > 0, ring == "32K")
 
     def test_a_child_gets_a_file_only_if_it_records(self):
         child = self.probe("forks").stdout.strip()

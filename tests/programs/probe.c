@@ -42,7 +42,7 @@ static void step(int writer, unsigned number)
 
 static void run_threads(int threads, void *(*run)(void *), void (*meanwhile)(void))
 {
-    static int numbers[256];
+    int numbers[256];
     pthread_t handles[256];
     for (int i = 0; i < threads; i++) {
         numbers[i] = i;
