@@ -79,6 +79,26 @@ static void check_header_names(const Module *module, Diagnostics *diagnostics)
                  catalog);
 }
 
+/* Event E comes with functions such as M_E_begin, which an event E_begin would collide with. */
+static void check_event_names(const Module *module, const Map *events, Diagnostics *diagnostics)
+{
+    static const char *const suffixes[] = {"_is_enabled", "_begin", "_should_commit", "_commit",
+                                           "_commit_at",  "_emit",  "_emit_at"};
+    for (size_t i = 0; i < module->tracepoints.count; i++) {
+        Name name = module->tracepoints.items[i].name;
+        for (size_t s = 0; s < COUNT_OF(suffixes); s++) {
+            size_t stem = strlen(name.text) - strlen(suffixes[s]);
+            if (stem >= strlen(name.text) || !same_text(name.text + stem, suffixes[s]))
+                continue;
+            const Tracepoint *other = map_find(events, name.text, stem);
+            if (other)
+                report_duplicate(name, other->name,
+                                 "it names a function of another event, so rename one",
+                                 diagnostics);
+        }
+    }
+}
+
 void check_names(const Module *module, Diagnostics *diagnostics)
 {
     check_header_names(module, diagnostics);
@@ -108,6 +128,8 @@ void check_names(const Module *module, Diagnostics *diagnostics)
                              names_macros ? "rename one, or mark the first Obsolete" : "rename one",
                              diagnostics);
     }
+    if (module->flags & TDF_MODULE_EVENTS)
+        check_event_names(module, &live, diagnostics);
     arena_free(&scratch);
 }
 

@@ -211,13 +211,7 @@ static void index_buffer(OmrTrace *omr, const OmrBuffer *buffer, uint32_t header
     segment->last_started = buffer->start_ticks;
     *ARRAY_ADD(arena, &segment->buffers) = number;
     stream->stream.chunk_count++;
-
-    /* A damaged header would skew the clock of every record, so a pair must move on together. */
-    if (buffer->write_ticks > omr->latest_write_ticks && buffer->write_ms >= omr->latest_write_ms &&
-        buffer->write_ticks >> 62 == buffer->last_ticks >> 62 && buffer->write_ms >> 43 == 0) {
-        omr->latest_write_ticks = buffer->write_ticks;
-        omr->latest_write_ms = buffer->write_ms;
-    }
+    note_write_time(omr, buffer);
 }
 
 static void index_file(OmrTrace *omr, const TraceFile *file, uint32_t header_size)

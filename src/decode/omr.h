@@ -30,16 +30,21 @@ typedef struct OmrHeader {
     uint64_t start_ms;
 } OmrHeader;
 
+/* When a buffer was written, by both clocks and since the trace's start. */
+typedef struct WriteTime {
+    double ticks;
+    double ms;
+} WriteTime;
+
 typedef struct OmrTrace {
     Trace trace;
     OmrHeader header;
     TraceSet *set;
     bool recycles; /* buffers were overwritten by design, so a thread may start mid-record */
-    uint64_t latest_write_ticks;
-    uint64_t latest_write_ms;
-    Map threads; /* id and name -> Thread */
-    Map streams; /* id -> OmrStream */
-    Map modules; /* name as written -> TraceModule */
+    WriteTime write_times[3]; /* the latest first; unused ones have no ticks */
+    Map threads;              /* id and name -> Thread */
+    Map streams;              /* id -> OmrStream */
+    Map modules;              /* name as written -> TraceModule */
     ARRAY_OF(struct OmrStream *) streams_in_order;
     const TraceModule *recent_module;
     size_t recent_length;
@@ -64,6 +69,7 @@ typedef struct OmrBuffer {
 const char *read_omr_header(const TraceFile *file, OmrHeader *header);
 /* Fills in the trace's summary and settings. */
 void describe_omr_trace(OmrTrace *omr, const TraceFile *file);
+void note_write_time(OmrTrace *omr, const OmrBuffer *buffer);
 void calibrate_omr_clock(OmrTrace *omr);
 
 /* omr_records.c */

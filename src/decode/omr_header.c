@@ -155,24 +155,58 @@ void describe_omr_trace(OmrTrace *omr, const TraceFile *file)
         *ARRAY_ADD(omr->set->arena, &trace->settings) = startup.items[i];
 }
 
+void note_write_time(OmrTrace *omr, const OmrBuffer *buffer)
+{
+    const OmrHeader *header = &omr->header;
+    if (buffer->write_ticks <= header->start_ticks || buffer->write_ms < header->start_ms)
+        return;
+    WriteTime time = {(double)(buffer->write_ticks - header->start_ticks),
+                      (double)(buffer->write_ms - header->start_ms)};
+    for (size_t i = 0; i < COUNT_OF(omr->write_times); i++) {
+        WriteTime other = omr->write_times[i];
+        if (time.ticks > other.ticks) {
+            omr->write_times[i] = time;
+            time = other;
+        }
+    }
+}
+
+/* Each time is known to a millisecond, and is read a moment apart from its ticks. */
+static bool allows_rate(WriteTime time, double ticks_per_ms, double tolerance)
+{
+    double ms = time.ticks / ticks_per_ms;
+    double slack = 1.5 + tolerance * time.ms;
+    return ms >= time.ms - slack && ms <= time.ms + slack;
+}
+
+static double rate_of(WriteTime time)
+{
+    return time.ms > 0 ? time.ticks / time.ms : time.ticks;
+}
+
+/* The latest that an earlier one bears out, since one damaged header must not skew all times. */
+static WriteTime trusted_write_time(const OmrTrace *omr)
+{
+    const WriteTime *times = omr->write_times;
+    for (size_t i = 0; i < COUNT_OF(omr->write_times); i++)
+        for (size_t j = i + 1; j < COUNT_OF(omr->write_times) && times[j].ticks > 0; j++)
+            if (allows_rate(times[j], rate_of(times[i]), 0.01))
+                return times[i];
+    return times[0];
+}
+
 /*
  * The file has no tick rate, only times to the millisecond, so for a short run the quotient is far
  * off. Where the uncertainty allows a microsecond or a nanosecond clock, it is one of those.
  */
 static double ticks_per_ms(const OmrTrace *omr)
 {
-    static const double usual_rates[] = {1e3, 1e6};
-    const OmrHeader *header = &omr->header;
-    if (header->start_ticks == 0)
-        return 1e3;
-    if (omr->latest_write_ticks <= header->start_ticks || omr->latest_write_ms < header->start_ms)
-        return usual_rates[1];
-    double ticks = (double)(omr->latest_write_ticks - header->start_ticks);
-    double ms = (double)(omr->latest_write_ms - header->start_ms);
-    for (size_t i = 0; i < COUNT_OF(usual_rates); i++)
-        if (ticks >= usual_rates[i] * (ms - 1.5) && ticks <= usual_rates[i] * (ms + 1.5))
-            return usual_rates[i];
-    return ms > 0 ? ticks / ms : ticks;
+    const double of_microseconds = 1e3;
+    const double of_nanoseconds = 1e6;
+    WriteTime time = trusted_write_time(omr);
+    if (omr->header.start_ticks == 0 || (time.ticks > 0 && allows_rate(time, of_microseconds, 0)))
+        return of_microseconds;
+    return allows_rate(time, of_nanoseconds, 0) ? of_nanoseconds : rate_of(time);
 }
 
 void calibrate_omr_clock(OmrTrace *omr)

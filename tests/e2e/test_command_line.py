@@ -56,6 +56,11 @@ class CommandLineTest(Case):
         self.assertEqual(event["module"], "heap")
         self.assertEqual(event["fields"], [{"name": "size", "type": "uint16", "unit": "bytes"}])
 
+    def test_an_event_may_not_take_the_name_of_anothers_function(self):
+        self.write("vm.xml", '<Metadata>\n<Event name="gc"/>\n<Event name="gc_begin"/></Metadata>')
+        said = self.tdfc("compile", "vm.xml", status=1).stderr
+        self.assertRegex(said, r"^vm.xml:3:14: error: 'gc_begin' .* \[duplicate-name\]")
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -183,6 +183,17 @@ class DamageTest(DecodeCase):
         self.assertEqual(lost, list(range(lost[0], lost[0] + 33)))
         self.assertIn("1000 bytes at offset", said)
 
+    def test_garbage_in_the_time_of_one_buffer_skews_no_record(self):
+        thread = self.thread()
+        for n in range(200):
+            self.item(thread, n, ticks=START_TICKS + n * 10**7)
+        whole = self.save(thread).read_bytes()
+        sound = self.text()
+        for field in (16, 24):
+            offset = len(whole) - self.machine.buffer_size + field
+            self.write("t.trc", whole[:offset] + b"\x11" * 6 + whole[offset + 6 :])
+            self.assertEqual(self.text(), sound)
+
     def test_every_truncation_gives_the_records_before_it(self):
         self.machine = Machine(buffer_size=150)
         whole = self.save_items(7).read_bytes()
