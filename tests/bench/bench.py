@@ -203,26 +203,26 @@ def bench_record(options: argparse.Namespace) -> None:
 
 
 def bench_scaling(options: argparse.Namespace) -> None:
-    commands: dict[str, str] = {
-        "check": "check m.tdf",
-        "check --sources": "check --sources=m.c m.tdf",
-        "check --against": "check --against=old.tdf m.tdf",
-        "check, an error a line": "check bad.tdf",
-        "compile": "compile m.tdf",
-        "compile XML": "compile vm.xml",
-        "merge": "merge -o all.dat m.tdf",
-        "list": "list --format=json m.tdf",
-        "decode, a thread for 3 tracepoints": "decode --catalog=work.tdf threads.trc",
+    commands = {
+        "check": "check N/m.tdf",
+        "check --sources": "check --sources=N/m.c N/m.tdf",
+        "check --against": "check --against=N/old.tdf N/m.tdf",
+        "check, an error a line": "check N/bad.tdf",
+        "compile": "compile N/m.tdf",
+        "compile XML": "compile N/vm.xml",
+        "merge": "merge -o all.dat N/m.tdf",
+        "list": "list --format=json N/m.tdf",
+        "decode, a third as many threads": "decode --catalog=N/work.tdf N/threads.trc",
     }
-    results: dict[str, list[tuple[float, float]]] = {name: [] for name in commands}
-    for size in (3_000, 30_000):
-        inputs.write_scaling_inputs(size)
-        for name, words in commands.items():
-            command = [TDFC, *words.split()]
-            results[name].append((side_by_side(15, [command])[0], peak_megabytes(command)))
-    for name, ((small, small_peak), (large, large_peak)) in results.items():
+    sizes = (3_000, 30_000)
+    for size in sizes:
+        inputs.write_scaling_inputs(Path(str(size)), size)
+    for name, words in commands.items():
+        both = [[TDFC, *words.replace("N/", f"{size}/").split()] for size in sizes]
+        small, large = side_by_side(21, *([command] for command in both))
         times = f"{small * 1000:.1f} to {large * 1000:.1f} ms ({large / small:.1f} times)"
-        report(f"3,000 to 30,000: {name}", f"{times}; {small_peak:.1f} to {large_peak:.1f} MB")
+        peaks = " to ".join(f"{peak_megabytes(command):.1f}" for command in both)
+        report(f"3,000 to 30,000: {name}", f"{times}; {peaks} MB")
 
 
 PARTS: dict[str, Callable[[argparse.Namespace], None]] = {

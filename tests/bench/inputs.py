@@ -1,4 +1,4 @@
-"""Makes the inputs of the benchmarks, in the current directory."""
+"""Makes the inputs of the benchmarks."""
 
 import random
 import struct
@@ -65,17 +65,18 @@ def write_omr_trace(path: Path, megabytes: int) -> int:
     return records * (megabytes // 10)
 
 
-def write_scaling_inputs(size: int) -> None:
-    write_definitions(Path("m.tdf"), "m", size)
-    write_definitions(Path("old.tdf"), "m", size, start=1)
-    write_definitions(Path("bad.tdf"), "m", size, key="Levle")
+def write_scaling_inputs(directory: Path, size: int) -> None:
+    directory.mkdir()
+    write_definitions(directory / "m.tdf", "m", size)
+    write_definitions(directory / "old.tdf", "m", size, start=1)
+    write_definitions(directory / "bad.tdf", "m", size, key="Levle")
     calls = (f"void f{n}(void) {{ Trc_m_step{n}(thr, 1, p, s); }}\n" for n in range(size))
-    Path("m.c").write_text("".join(calls))
+    (directory / "m.c").write_text("".join(calls))
     events = (f'<Event name="E{n}"><Field type="int" name="item"/></Event>\n' for n in range(size))
-    Path("vm.xml").write_text(f"<Metadata>{''.join(events)}</Metadata>")
+    (directory / "vm.xml").write_text(f"<Metadata>{''.join(events)}</Metadata>")
 
-    Path("work.tdf").write_text(WORK)
+    (directory / "work.tdf").write_text(WORK)
     machine = Machine(buffer_size=2048)
     buffers: list[bytes] = []
     fill([Thread(machine, t + 1, f"t{t}", buffers) for t in range(size // 3)], 16 * size, 1)
-    Path("threads.trc").write_bytes(machine.header() + b"".join(buffers))
+    (directory / "threads.trc").write_bytes(machine.header() + b"".join(buffers))
