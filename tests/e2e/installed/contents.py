@@ -27,7 +27,7 @@ class Contents(fixture.InstalledCase):
                 library = self.prefix() / f"lib/lib{name}"
                 header = (self.prefix() / f"include/{name}.h").read_text()
                 used = set(re.findall(rf"\b{name}_[a-z]\w*", header))
-                inline = re.findall(rf"(?i)inline .*?\b({name}_[a-z]\w*)\(", header)
+                inline = re.findall(rf"(?i)inline .*?\b({name}_[a-z]\w*)\)?\(", header)
                 public = used - set(inline)
 
                 shared = {symbol for symbol, _ in self.symbols("--dyn-syms", f"{library}.so")}
