@@ -56,8 +56,7 @@ static ModuleList load_release(const Settings *settings, const char *path)
     /* One XML file is another's release whatever its name, and a pipe has no name at all. */
     if (!loader.xml_module && checked->count == 1 && !is_directory(path))
         loader.xml_module = checked->items[0]->name.text;
-    load_path(&loader, path);
-    bool usable = require_modules(&loader, &(StringList){&path, 1, 1}) && !own.io_failed;
+    bool usable = load_paths(&loader, &(StringList){&path, 1, 1}) && !own.io_failed;
     for (size_t i = 0; i < loader.modules.count; i++)
         usable &= !loader.modules.items[i]->numbering_in_doubt;
     for (size_t i = 0; i < own.found.count; i++) {
@@ -173,8 +172,7 @@ static Status run(Arena *arena, int argc, char **argv)
         return STATUS_FAILURE;
     settle_warning_flags(&settings.warnings);
 
-    load_paths(&settings.loader, &paths);
-    if (require_modules(&settings.loader, &paths))
+    if (load_paths(&settings.loader, &paths))
         run_checks(&settings, &paths);
     diagnostics_sort(&diagnostics);
     diagnostics_drop_repeats(&diagnostics);

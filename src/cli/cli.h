@@ -60,9 +60,8 @@ void settle_warning_flags(WarningFlags *flags);
 
 /* inputs.c */
 
-void load_paths(Loader *loader, const StringList *paths);
-/* Complains if nothing was loaded and nothing has said why. Returns whether something was. */
-bool require_modules(Loader *loader, const StringList *paths);
+/* Returns whether a module was loaded. If none was, a finding says why. */
+bool load_paths(Loader *loader, const StringList *paths);
 /* Complains of a catalog that is too large for tdfc to read back. */
 bool is_readable_catalog(const char *path, const Buffer *catalog);
 /* Prints the findings as text, in order, and returns the exit status that they mean. */

@@ -140,9 +140,8 @@ static Status run(Arena *arena, int argc, char **argv)
         return STATUS_FAILURE;
     settle_warning_flags(&settings.warnings);
 
-    load_paths(&settings.loader, &paths);
-    require_modules(&settings.loader, &paths);
-    if (settings.only_names && settings.loader.modules.count && !diagnostics.io_failed)
+    bool loaded = load_paths(&settings.loader, &paths);
+    if (settings.only_names && loaded && !diagnostics.io_failed)
         return print_names(arena, &settings.loader.modules);
     check_inputs(&settings, &diagnostics);
     Status status = print_diagnostics(&diagnostics);

@@ -6,14 +6,10 @@
 
 #include <unistd.h>
 
-void load_paths(Loader *loader, const StringList *paths)
+bool load_paths(Loader *loader, const StringList *paths)
 {
     for (size_t i = 0; i < paths->count; i++)
         load_path(loader, paths->items[i]);
-}
-
-bool require_modules(Loader *loader, const StringList *paths)
-{
     Diagnostics *diagnostics = loader->diagnostics;
     if (loader->modules.count == 0 && diagnostics_status(diagnostics) == STATUS_OK)
         diagnose(diagnostics, CHECK_MISSING_MODULE,

@@ -52,9 +52,8 @@ static Status run(Arena *arena, int argc, char **argv)
 
     ModuleList *modules = &settings.loader.modules;
     const char *wanted = settings.loader.xml_module;
-    load_paths(&settings.loader, &paths);
     bool found =
-        require_modules(&settings.loader, &paths) && (!wanted || keep_only(modules, wanted, arena));
+        load_paths(&settings.loader, &paths) && (!wanted || keep_only(modules, wanted, arena));
     unite_modules(modules, true, &diagnostics);
     for (size_t i = 0; i < modules->count; i++)
         check_names(modules->items[i], &diagnostics);

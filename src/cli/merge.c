@@ -41,7 +41,6 @@ static Status run(Arena *arena, int argc, char **argv)
 
     ModuleList *modules = &settings.loader.modules;
     load_paths(&settings.loader, &paths);
-    require_modules(&settings.loader, &paths);
     unite_modules(modules, false, &diagnostics);
     for (size_t i = 0; i < modules->count; i++)
         check_names(modules->items[i], &diagnostics);
