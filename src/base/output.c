@@ -72,11 +72,13 @@ bool output_close(Output *output, bool keep)
     return keep;
 }
 
-bool write_output(Arena *arena, const char *path, const Buffer *contents)
+Status write_output(Arena *arena, const char *path, Buffer *contents)
 {
     Output output;
-    return output_open(&output, arena, path) &&
-           output_close(&output, output_write(&output, contents->data, contents->length));
+    bool written = output_open(&output, arena, path) &&
+                   output_close(&output, output_write(&output, contents->data, contents->length));
+    buffer_free(contents);
+    return written ? STATUS_OK : STATUS_FAILURE;
 }
 
 static bool file_holds(const char *path, const Buffer *contents)

@@ -3,6 +3,7 @@
 #define BASE_OUTPUT_H
 
 #include "base/buffer.h"
+#include "base/status.h"
 
 #include <stdbool.h>
 
@@ -19,8 +20,8 @@ bool output_write(const Output *output, const void *bytes, size_t size);
 /* Gives the file its name if `keep` is true, or else removes it. Returns whether it was kept. */
 bool output_close(Output *output, bool keep);
 
-/* Writes one whole file, or stdout. */
-bool write_output(Arena *arena, const char *path, const Buffer *contents);
+/* Writes one whole file, or stdout, and frees the buffer. */
+Status write_output(Arena *arena, const char *path, Buffer *contents);
 
 /* Files that are replaced together, once all of them have been written. */
 typedef struct OutputSet {

@@ -130,10 +130,9 @@ static Status save_baseline(const Settings *settings, const Diagnostics *diagnos
         return STATUS_FAILURE;
     Buffer text = {0};
     write_baseline(settings->new_baseline, diagnostics, &text);
-    bool written = write_output(settings->arena, settings->new_baseline, &text);
-    buffer_free(&text);
+    Status status = write_output(settings->arena, settings->new_baseline, &text);
     complain_of_omitted(diagnostics);
-    return written ? STATUS_OK : STATUS_FAILURE;
+    return status;
 }
 
 static Status report(const Settings *settings, Diagnostics *diagnostics)
@@ -145,10 +144,9 @@ static Status report(const Settings *settings, Diagnostics *diagnostics)
         report_as_sarif(diagnostics, &text);
     for (size_t i = 0; settings->format == REPORT_JSON && i < diagnostics->found.count; i++)
         report_as_json(&diagnostics->found.items[i], &text);
-    bool written = write_output(settings->arena, NULL, &text);
-    buffer_free(&text);
+    Status status = write_output(settings->arena, NULL, &text);
     complain_of_omitted(diagnostics);
-    return written ? diagnostics_status(diagnostics) : STATUS_FAILURE;
+    return worse_status(status, diagnostics_status(diagnostics));
 }
 
 static Status run(Arena *arena, int argc, char **argv)

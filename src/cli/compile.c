@@ -113,9 +113,7 @@ static Status print_names(Arena *arena, const ModuleList *modules)
     Buffer names = {0};
     for (size_t i = 0; i < modules->count; i++)
         buffer_format(&names, "%s\n", modules->items[i]->name.text);
-    bool written = write_output(arena, NULL, &names);
-    buffer_free(&names);
-    return written ? STATUS_OK : STATUS_FAILURE;
+    return write_output(arena, NULL, &names);
 }
 
 static Status run(Arena *arena, int argc, char **argv)

@@ -64,8 +64,7 @@ static Status run(Arena *arena, int argc, char **argv)
         Buffer text = {0};
         (settings.format == LIST_JSON ? emit_listing_json : emit_listing_text)(modules->items[i],
                                                                                &text);
-        status = write_output(arena, NULL, &text) ? STATUS_OK : STATUS_FAILURE;
-        buffer_free(&text);
+        status = write_output(arena, NULL, &text);
     }
     return status;
 }

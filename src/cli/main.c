@@ -46,9 +46,7 @@ static Status print_help(Arena *arena, const Command *command)
         buffer_format(&help, "%s  %-21s %-8s %s\n", check ? "" : "\nChecks:\n",
                       check_table[check].name, severity_name(default_severity(check)),
                       check_table[check].summary);
-    bool written = write_output(arena, NULL, &help);
-    buffer_free(&help);
-    return written ? STATUS_OK : STATUS_FAILURE;
+    return write_output(arena, NULL, &help);
 }
 
 static bool asks_for_help(const char *argument)
@@ -77,9 +75,9 @@ static Status dispatch(Arena *arena, int argc, char **argv)
     if (argc < 2)
         return usage_error(NULL, "no command given");
     if (same_text(argv[1], "--version")) {
-        char version[] = "tdfc " PACKAGE_VERSION "\n";
-        Buffer text = {version, strlen(version), 0};
-        return write_output(arena, NULL, &text) ? STATUS_OK : STATUS_FAILURE;
+        Buffer text = {0};
+        buffer_format(&text, "tdfc %s\n", PACKAGE_VERSION);
+        return write_output(arena, NULL, &text);
     }
     if (asks_for_help(argv[1]) || same_text(argv[1], "help"))
         return print_help(arena, argc > 2 ? command_named(argv[2]) : NULL);

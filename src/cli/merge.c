@@ -55,11 +55,9 @@ static Status run(Arena *arena, int argc, char **argv)
     else
         emit_binary_catalog(modules, &catalog);
     if (is_readable_catalog(output, &catalog))
-        status = write_output(arena, output, &catalog) ? STATUS_OK : STATUS_FAILURE;
-    else
-        status = STATUS_BAD_INPUT;
+        return write_output(arena, output, &catalog);
     buffer_free(&catalog);
-    return status;
+    return STATUS_BAD_INPUT;
 }
 
 const Command merge_command = {
