@@ -5,9 +5,9 @@
 #include <errno.h>
 #include <string.h>
 
-Diagnostics diagnostics_new(Arena *arena)
+Diagnostics diagnostics_new(Arena *arena, const Reporter *reporter)
 {
-    Diagnostics diagnostics = {.arena = arena};
+    Diagnostics diagnostics = {.arena = arena, .reporter = reporter};
     for (Check check = 0; check < CHECK_COUNT; check++)
         diagnostics.severities[check] = default_severity(check);
     return diagnostics;
@@ -63,7 +63,7 @@ void diagnose_unreadable(Diagnostics *diagnostics, const char *path)
         diagnose(diagnostics, CHECK_LIMIT, whole_file(source_new(diagnostics->arena, path, "", 0)),
                  "the file is larger than the limit of %d MiB", MAX_FILE_SIZE >> 20);
     } else {
-        complain_errno("read", path);
+        report_errno(diagnostics->reporter, "read", path);
         diagnostics->io_failed = true;
     }
 }

@@ -3,6 +3,7 @@
 #define BASE_DIAGNOSTICS_H
 
 #include "base/checks.h"
+#include "base/reporter.h"
 #include "base/source.h"
 #include "base/status.h"
 
@@ -19,6 +20,7 @@ typedef struct Diagnostic {
 
 typedef struct Diagnostics {
     Arena *arena;
+    const Reporter *reporter; /* of I/O failures */
     Severity severities[CHECK_COUNT];
     ARRAY_OF(Diagnostic) found;
     size_t omitted[SEVERITY_ERROR + 1]; /* past MAX_DIAGNOSTICS, by severity */
@@ -27,7 +29,7 @@ typedef struct Diagnostics {
 } Diagnostics;
 
 /* Gives every check its default severity. */
-Diagnostics diagnostics_new(Arena *arena);
+Diagnostics diagnostics_new(Arena *arena, const Reporter *reporter);
 void diagnostics_silence_advice(Diagnostics *diagnostics);
 
 /* Records a finding unless its check is off. The result is valid until the next call. */

@@ -2,7 +2,6 @@
 
 #include "base/bounds.h"
 #include "base/map.h"
-#include "base/status.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -56,14 +55,14 @@ bool write_all(int descriptor, const void *bytes, size_t size)
     return true;
 }
 
-int open_scratch_file(void)
+int open_scratch_file(const Reporter *reporter)
 {
     const char *directory = getenv("TMPDIR");
     Buffer path = {0};
     buffer_format(&path, "%s/tdfc.XXXXXX", directory && *directory ? directory : "/tmp");
     int descriptor = mkstemp(path.data);
     if (descriptor < 0)
-        complain_errno("create", path.data);
+        report_errno(reporter, "create", path.data);
     else
         unlink(path.data);
     buffer_free(&path);
@@ -145,12 +144,13 @@ static bool is_failure(const FTSENT *entry, FileSearch search)
     return !search.tolerant && entry->fts_errno != ENOENT && entry->fts_errno != ELOOP;
 }
 
-bool find_files(Arena *arena, const char *root, FileSearch search, StringList *found)
+bool find_files(Arena *arena, const char *root, FileSearch search, const Reporter *reporter,
+                StringList *found)
 {
     char *const roots[] = {arena_copy(arena, root, strlen(root)), NULL};
     FTS *walk = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, compare_names);
     if (!walk)
-        return complain_errno("search", root);
+        return report_errno(reporter, "search", root);
 
     bool complete = true;
     Map visited = {.arena = arena};
@@ -167,7 +167,7 @@ bool find_files(Arena *arena, const char *root, FileSearch search, StringList *f
                 *ARRAY_ADD(arena, found) = arena_copy(arena, path, strlen(path));
         } else if (is_failure(entry, search)) {
             errno = entry->fts_errno;
-            complete = complain_errno("search", entry->fts_path);
+            complete = report_errno(reporter, "search", entry->fts_path);
         }
     }
     fts_close(walk);

@@ -3,6 +3,7 @@
 #define BASE_FILES_H
 
 #include "base/buffer.h"
+#include "base/reporter.h"
 
 #include <stdbool.h>
 
@@ -15,8 +16,8 @@ bool read_file(const char *path, Buffer *contents);
 /* Writes all the bytes, or fails with errno set. */
 bool write_all(int descriptor, const void *bytes, size_t size);
 
-/* A descriptor of a temporary file without a name, or -1 after a complaint. */
-int open_scratch_file(void);
+/* A descriptor of a temporary file without a name, or -1 after a report. */
+int open_scratch_file(const Reporter *reporter);
 /* Copies the rest of one descriptor to another, or fails with errno set. */
 bool copy_stream(int from, int to);
 
@@ -39,8 +40,9 @@ typedef struct FileSearch {
 /*
  * Adds the matching regular files below `root`, in byte order of their names. It follows symbolic
  * links but enters a directory only once, and passes over hidden entries and any that vanish.
- * Returns false after a complaint.
+ * Returns false after a report.
  */
-bool find_files(Arena *arena, const char *root, FileSearch search, StringList *found);
+bool find_files(Arena *arena, const char *root, FileSearch search, const Reporter *reporter,
+                StringList *found);
 
 #endif

@@ -19,35 +19,37 @@ static mode_t default_mode(void)
     return 0666 & ~mask;
 }
 
-bool output_open(Output *output, Arena *arena, const char *path)
+bool output_open(Output *output, Arena *arena, const char *path, const Reporter *reporter)
 {
     if (!path || same_text(path, "-") || same_text(path, "/dev/stdout")) {
-        *output = (Output){.path = "standard output", .descriptor = STDOUT_FILENO};
+        *output = (Output){"standard output", NULL, STDOUT_FILENO, reporter};
         return true;
     }
     struct stat status;
     bool exists = stat(path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode)) {
-        *output = (Output){.path = path, .descriptor = open(path, O_WRONLY)};
-        return output->descriptor >= 0 || complain_errno("write", path);
+        *output = (Output){path, NULL, open(path, O_WRONLY), reporter};
+        return output->descriptor >= 0 || report_errno(output->reporter, "write", path);
     }
 
     char target[PATH_MAX];
     if (exists && realpath(path, target))
         path = arena_copy(arena, target, strlen(target));
     output->path = path;
+    output->reporter = reporter;
     output->temporary =
         arena_format(arena, "%s/.%.200s.XXXXXX", path_directory(arena, path), path_name(path));
     output->descriptor = mkstemp(output->temporary);
     if (output->descriptor < 0)
-        return complain_errno("write", path);
+        return report_errno(output->reporter, "write", path);
     fchmod(output->descriptor, exists ? status.st_mode & 0777 : default_mode());
     return true;
 }
 
 bool output_write(const Output *output, const void *bytes, size_t size)
 {
-    return write_all(output->descriptor, bytes, size) || complain_errno("write", output->path);
+    return write_all(output->descriptor, bytes, size) ||
+           report_errno(output->reporter, "write", output->path);
 }
 
 /* Some file systems report a full disk only when the file is closed. */
@@ -57,7 +59,7 @@ static bool close_descriptor(Output *output)
     output->descriptor = -1;
     if (descriptor < 0 || descriptor == STDOUT_FILENO)
         return true;
-    return close(descriptor) == 0 || complain_errno("write", output->path);
+    return close(descriptor) == 0 || report_errno(output->reporter, "write", output->path);
 }
 
 bool output_close(Output *output, bool keep)
@@ -66,16 +68,16 @@ bool output_close(Output *output, bool keep)
     if (!output->temporary)
         return keep;
     if (keep && rename(output->temporary, output->path) != 0)
-        keep = complain_errno("replace", output->path);
+        keep = report_errno(output->reporter, "replace", output->path);
     if (!keep)
         unlink(output->temporary);
     return keep;
 }
 
-Status write_output(Arena *arena, const char *path, Buffer *contents)
+Status write_output(Arena *arena, const char *path, Buffer *contents, const Reporter *reporter)
 {
     Output output;
-    bool written = output_open(&output, arena, path) &&
+    bool written = output_open(&output, arena, path, reporter) &&
                    output_close(&output, output_write(&output, contents->data, contents->length));
     buffer_free(contents);
     return written ? STATUS_OK : STATUS_FAILURE;
@@ -96,7 +98,7 @@ static bool file_holds(const char *path, const Buffer *contents)
 static bool stage(OutputSet *set, const char *path, const Buffer *contents)
 {
     Output output;
-    if (!output_open(&output, set->arena, path))
+    if (!output_open(&output, set->arena, path, set->reporter))
         return false;
     bool written = output_write(&output, contents->data, contents->length);
     written = close_descriptor(&output) && written;

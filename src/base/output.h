@@ -3,29 +3,32 @@
 #define BASE_OUTPUT_H
 
 #include "base/buffer.h"
+#include "base/reporter.h"
 #include "base/status.h"
 
 #include <stdbool.h>
 
-/* A file being written under a hidden name. Functions that fail have complained. */
+/* A file being written under a hidden name. Functions that fail have reported why. */
 typedef struct Output {
     const char *path;
     char *temporary; /* NULL for stdout, devices and pipes, which are written directly */
     int descriptor;
+    const Reporter *reporter;
 } Output;
 
 /* A path of NULL or "-" means stdout. */
-bool output_open(Output *output, Arena *arena, const char *path);
+bool output_open(Output *output, Arena *arena, const char *path, const Reporter *reporter);
 bool output_write(const Output *output, const void *bytes, size_t size);
 /* Gives the file its name if `keep` is true, or else removes it. Returns whether it was kept. */
 bool output_close(Output *output, bool keep);
 
 /* Writes one whole file, or stdout, and frees the buffer. */
-Status write_output(Arena *arena, const char *path, Buffer *contents);
+Status write_output(Arena *arena, const char *path, Buffer *contents, const Reporter *reporter);
 
 /* Files that are replaced together, once all of them have been written. */
 typedef struct OutputSet {
     Arena *arena;
+    const Reporter *reporter;
     ARRAY_OF(Output) staged;
     bool failed;
 } OutputSet;

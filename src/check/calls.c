@@ -228,7 +228,8 @@ static void scan_path(Judge *judge, const char *path)
     }
     StringList files = {0};
     judge->diagnostics->io_failed |=
-        !find_files(judge->diagnostics->arena, path, (FileSearch){.suffixes = suffixes}, &files);
+        !find_files(judge->diagnostics->arena, path, (FileSearch){.suffixes = suffixes},
+                    judge->diagnostics->reporter, &files);
     for (size_t i = 0; i < files.count; i++)
         scan_file(judge, files.items[i], true);
 }

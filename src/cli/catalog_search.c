@@ -30,7 +30,7 @@ static void add_modules(Catalogs *catalogs, const ModuleList *modules)
 static Status load_place(CatalogSearch *search, const char *path, bool named, bool shallow)
 {
     Arena scratch = {0};
-    Diagnostics diagnostics = diagnostics_new(&scratch);
+    Diagnostics diagnostics = diagnostics_new(&scratch, &terminal);
     diagnostics_silence_advice(&diagnostics);
     for (Check check = 0; check < CHECK_COUNT && !named; check++)
         diagnostics.severities[check] =
@@ -68,7 +68,10 @@ Status catalog_search_start(CatalogSearch *search, Arena *arena, const StringLis
                             const StringList *traces, const char *xml_module)
 {
     *search = (CatalogSearch){
-        .catalogs = {.arena = arena, .by_name = {.arena = arena}, .search_further = search_further},
+        .catalogs = {.arena = arena,
+                     .reporter = &terminal,
+                     .by_name = {.arena = arena},
+                     .search_further = search_further},
         .xml_module = xml_module,
     };
     const char *list = getenv("TDF_CATALOG_PATH");

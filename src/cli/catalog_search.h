@@ -3,7 +3,7 @@
 #define CLI_CATALOG_SEARCH_H
 
 #include "base/status.h"
-#include "decode/catalogs.h"
+#include "decode/bind/catalogs.h"
 
 typedef struct CatalogSearch {
     Catalogs catalogs;

@@ -50,7 +50,7 @@ static bool take_option(void *context, int option, const char *value)
 /* The faults of a release are history. They matter only if they leave its numbers unknown. */
 static ModuleList load_release(const Settings *settings, const char *path)
 {
-    Diagnostics own = diagnostics_new(settings->arena);
+    Diagnostics own = diagnostics_new(settings->arena, &terminal);
     Loader loader = {.diagnostics = &own, .xml_module = settings->loader.xml_module};
     const ModuleList *checked = &settings->loader.modules;
     /* One XML file is another's release whatever its name, and a pipe has no name at all. */
@@ -130,7 +130,7 @@ static Status save_baseline(const Settings *settings, const Diagnostics *diagnos
         return STATUS_FAILURE;
     Buffer text = {0};
     write_baseline(settings->new_baseline, diagnostics, &text);
-    Status status = write_output(settings->arena, settings->new_baseline, &text);
+    Status status = write_output(settings->arena, settings->new_baseline, &text, &terminal);
     complain_of_omitted(diagnostics);
     return status;
 }
@@ -144,7 +144,7 @@ static Status report(const Settings *settings, Diagnostics *diagnostics)
         report_as_sarif(diagnostics, &text);
     for (size_t i = 0; settings->format == REPORT_JSON && i < diagnostics->found.count; i++)
         report_as_json(&diagnostics->found.items[i], &text);
-    Status status = write_output(settings->arena, NULL, &text);
+    Status status = write_output(settings->arena, NULL, &text, &terminal);
     complain_of_omitted(diagnostics);
     return worse_status(status, diagnostics_status(diagnostics));
 }
@@ -161,7 +161,7 @@ static Status run(Arena *arena, int argc, char **argv)
         {"module", required_argument, NULL, 'm'},
         {0},
     };
-    Diagnostics diagnostics = diagnostics_new(arena);
+    Diagnostics diagnostics = diagnostics_new(arena, &terminal);
     Settings settings = {.arena = arena,
                          .loader = {.diagnostics = &diagnostics},
                          .warnings = {.diagnostics = &diagnostics}};

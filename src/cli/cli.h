@@ -26,6 +26,14 @@ extern const Command decode_command;
 extern const Command tracegen_command;
 extern const Command tracemerge_command;
 
+/* terminal.c */
+
+/* Prints "tdfc: MESSAGE" to stderr, with control characters escaped. */
+extern const Reporter terminal;
+void complain(const char *format, ...) PRINTF_LIKE(1, 2);
+/* Whether the descriptor is a terminal whose user has not declined colour. */
+bool wants_colour(int descriptor);
+
 /* options.c */
 
 /* Complains, points to the command's help, and returns STATUS_FAILURE. */

@@ -77,7 +77,7 @@ static bool make_directories(Arena *arena, const char *path)
     if (strcmp(parent, path) != 0 && !make_directories(arena, parent))
         return false;
     return mkdir(path, 0777) == 0 || (errno == EEXIST && is_directory(path)) ||
-           complain_errno("create", path);
+           report_errno(&terminal, "create", path);
 }
 
 /*
@@ -113,7 +113,7 @@ static Status print_names(Arena *arena, const ModuleList *modules)
     Buffer names = {0};
     for (size_t i = 0; i < modules->count; i++)
         buffer_format(&names, "%s\n", modules->items[i]->name.text);
-    return write_output(arena, NULL, &names);
+    return write_output(arena, NULL, &names, &terminal);
 }
 
 static Status run(Arena *arena, int argc, char **argv)
@@ -127,7 +127,7 @@ static Status run(Arena *arena, int argc, char **argv)
         {"print-modules", no_argument, NULL, 'p'},
         {0},
     };
-    Diagnostics diagnostics = diagnostics_new(arena);
+    Diagnostics diagnostics = diagnostics_new(arena, &terminal);
     Settings settings = {.directory = ".",
                          .threshold = DEFAULT_THRESHOLD,
                          .loader = {.diagnostics = &diagnostics},
@@ -146,7 +146,9 @@ static Status run(Arena *arena, int argc, char **argv)
     if (status != STATUS_OK)
         return status;
 
-    OutputSet outputs = {.arena = arena, .failed = !make_directories(arena, settings.directory)};
+    OutputSet outputs = {.arena = arena,
+                         .reporter = &terminal,
+                         .failed = !make_directories(arena, settings.directory)};
     Buffer rules = {0};
     for (size_t i = 0; i < settings.loader.modules.count; i++)
         stage_module(&settings, settings.loader.modules.items[i], &outputs, &rules);

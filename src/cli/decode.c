@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/catalog_search.h"
 #include "cli/cli.h"
+#include "cli/progress.h"
 #include "decode/decoder.h"
 
 #include <unistd.h>
@@ -101,8 +102,8 @@ static bool take_moment(Settings *settings, const char *text, Moment *moment)
 
 static bool settle(Settings *settings, const StringList *paths)
 {
-    static const Writer *const writers[] = {&text_writer, &json_writer, &perfetto_writer,
-                                            &jfr_writer};
+    static const OutputFormat *const writers[] = {&text_output, &json_output, &perfetto_output,
+                                                  &jfr_output};
     Request *request = &settings->request;
     bool reports = request->summary || settings->statistics;
     bool to_stdout = !settings->output || same_text(settings->output, "-");
@@ -119,7 +120,7 @@ static bool settle(Settings *settings, const StringList *paths)
 
     request->writer = reports ? NULL : writers[settings->format];
     if (settings->statistics)
-        request->writer = &statistics_writer;
+        request->writer = &statistics_output;
     request->presentation.json = settings->format == DECODE_JSON;
     request->presentation.colour = to_stdout && wants_colour(STDOUT_FILENO);
     return !fault && take_moment(settings, settings->since, &request->filters.since) &&
@@ -132,9 +133,12 @@ static Status decode(const Settings *settings, const TraceSet *traces, const Str
     Status status = catalog_search_start(&search, settings->arena, &settings->catalogs, paths,
                                          settings->xml_module);
     Output output;
-    if (status != STATUS_FAILURE && output_open(&output, settings->arena, settings->output)) {
+    if (status != STATUS_FAILURE &&
+        output_open(&output, settings->arena, settings->output, &terminal)) {
+        progress_start(output.descriptor);
         status = worse_status(status,
                               decode_traces(traces, &search.catalogs, &settings->request, &output));
+        progress_clear();
         if (!output_close(&output, status != STATUS_FAILURE))
             status = STATUS_FAILURE;
     } else {
@@ -156,13 +160,13 @@ static Status run(Arena *arena, int argc, char **argv)
         {"ticks", no_argument, NULL, 'k'},         {"summary", no_argument, NULL, 'y'},
         {"stats", no_argument, NULL, 'a'},         {0},
     };
-    Settings settings = {.arena = arena};
+    Settings settings = {.arena = arena, .request = {.on_progress = progress_show}};
     StringList paths = {0};
     if (!parse_options(argc, argv, "o:", options, take_option, &settings, arena, &paths) ||
         !settle(&settings, &paths))
         return STATUS_FAILURE;
 
-    TraceSet traces = {.arena = arena};
+    TraceSet traces = {.arena = arena, .reporter = &terminal};
     Status status = STATUS_OK;
     for (size_t i = 0; i < paths.count; i++)
         status = worse_status(status, trace_set_add(&traces, paths.items[i]));

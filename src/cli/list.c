@@ -43,7 +43,7 @@ static Status run(Arena *arena, int argc, char **argv)
         {"module", required_argument, NULL, 'm'},
         {0},
     };
-    Diagnostics diagnostics = diagnostics_new(arena);
+    Diagnostics diagnostics = diagnostics_new(arena, &terminal);
     diagnostics_silence_advice(&diagnostics);
     Settings settings = {.loader = {.diagnostics = &diagnostics}};
     StringList paths = {0};
@@ -64,7 +64,7 @@ static Status run(Arena *arena, int argc, char **argv)
         Buffer text = {0};
         (settings.format == LIST_JSON ? emit_listing_json : emit_listing_text)(modules->items[i],
                                                                                &text);
-        status = write_output(arena, NULL, &text);
+        status = write_output(arena, NULL, &text, &terminal);
     }
     return status;
 }

@@ -46,7 +46,7 @@ static Status print_help(Arena *arena, const Command *command)
         buffer_format(&help, "%s  %-21s %-8s %s\n", check ? "" : "\nChecks:\n",
                       check_table[check].name, severity_name(default_severity(check)),
                       check_table[check].summary);
-    return write_output(arena, NULL, &help);
+    return write_output(arena, NULL, &help, &terminal);
 }
 
 static bool asks_for_help(const char *argument)
@@ -77,7 +77,7 @@ static Status dispatch(Arena *arena, int argc, char **argv)
     if (same_text(argv[1], "--version")) {
         Buffer text = {0};
         buffer_format(&text, "tdfc %s\n", PACKAGE_VERSION);
-        return write_output(arena, NULL, &text);
+        return write_output(arena, NULL, &text, &terminal);
     }
     if (asks_for_help(argv[1]) || same_text(argv[1], "help"))
         return print_help(arena, argc > 2 ? command_named(argv[2]) : NULL);

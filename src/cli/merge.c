@@ -29,7 +29,7 @@ static Status run(Arena *arena, int argc, char **argv)
         {"module", required_argument, NULL, 'm'},
         {0},
     };
-    Diagnostics diagnostics = diagnostics_new(arena);
+    Diagnostics diagnostics = diagnostics_new(arena, &terminal);
     diagnostics_silence_advice(&diagnostics);
     Settings settings = {.loader = {.diagnostics = &diagnostics}};
     StringList paths = {0};
@@ -55,7 +55,7 @@ static Status run(Arena *arena, int argc, char **argv)
     else
         emit_binary_catalog(modules, &catalog);
     if (is_readable_catalog(output, &catalog))
-        return write_output(arena, output, &catalog);
+        return write_output(arena, output, &catalog, &terminal);
     buffer_free(&catalog);
     return STATUS_BAD_INPUT;
 }

@@ -77,7 +77,8 @@ void read_omr_inputs(const OmrOptions *options, const char *suffix, Diagnostics 
                          .tolerant = !options->stat_errors_are_fatal};
     StringList paths = {0};
     for (size_t i = 0; i < options->roots.count; i++)
-        diagnostics->io_failed |= !find_files(arena, options->roots.items[i], search, &paths);
+        diagnostics->io_failed |=
+            !find_files(arena, options->roots.items[i], search, &terminal, &paths);
     size_t found = paths.count;
     for (size_t i = 0; i < options->files.count; i++)
         *ARRAY_ADD(arena, &paths) = options->files.items[i];

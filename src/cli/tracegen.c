@@ -58,7 +58,7 @@ static void stage(const OmrOptions *options, const Module *module, const char *e
 
 static bool generate(const OmrOptions *options, const Module *module, Arena *arena)
 {
-    OutputSet outputs = {.arena = arena};
+    OutputSet outputs = {.arena = arena, .reporter = &terminal};
     Buffer contents = {0};
     emit_header(module, TARGET_OMR, (unsigned)options->threshold, &contents);
     stage(options, module, "h", &contents, &outputs);
@@ -76,7 +76,7 @@ static void process(void *context, Source *source)
 {
     Generator *generator = context;
     Arena arena = {0};
-    Diagnostics diagnostics = diagnostics_new(&arena);
+    Diagnostics diagnostics = diagnostics_new(&arena, &terminal);
     diagnostics_silence_advice(&diagnostics);
     /* Releases of OpenJ9 up to 2025 reserve numbers with live tracepoints that have no text. */
     diagnostics.severities[CHECK_MISSING_TEMPLATE] = SEVERITY_OFF;
@@ -102,7 +102,7 @@ static Status run(Arena *arena, int argc, char **argv)
     Generator generator = {.outputs = {.arena = arena}};
     if (!parse_omr_options(argc, argv, arena, &generator.options))
         return STATUS_FAILURE;
-    Diagnostics diagnostics = diagnostics_new(arena);
+    Diagnostics diagnostics = diagnostics_new(arena, &terminal);
     read_omr_inputs(&generator.options, ".tdf", &diagnostics, process, &generator);
     return worse_status(generator.status, print_diagnostics(&diagnostics));
 }

@@ -50,7 +50,7 @@ static Status merge(const OmrOptions *options, Diagnostics *diagnostics)
     for (size_t i = 0; i < found->count; i++)
         check_names(found->items[i], diagnostics);
 
-    OutputSet outputs = {.arena = diagnostics->arena};
+    OutputSet outputs = {.arena = diagnostics->arena, .reporter = &terminal};
     Map catalogs = {.arena = diagnostics->arena};
     for (size_t i = 0; i < found->count; i++) {
         const char *catalog = found->items[i]->catalog_name.text;
@@ -80,7 +80,7 @@ static Status run(Arena *arena, int argc, char **argv)
     int directory = open(".", O_RDONLY | O_DIRECTORY);
     if (directory >= 0)
         flock(directory, LOCK_EX);
-    Diagnostics diagnostics = diagnostics_new(arena);
+    Diagnostics diagnostics = diagnostics_new(arena, &terminal);
     Status status = merge(&options, &diagnostics);
     if (directory >= 0)
         close(directory);

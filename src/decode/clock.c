@@ -2,7 +2,7 @@
 
 #include "base/digits.h"
 #include "base/text.h"
-#include "runtime/selection.h"
+#include "format/selection.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "decode/merge.h"
-#include "decode/progress.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -15,7 +14,6 @@ typedef struct Decoder {
     Job job;
     const Request *request;
     const Output *output;
-    Progress progress;
     bool *thread_wanted; /* by index */
     int64_t since;
     int64_t until;
@@ -29,7 +27,7 @@ typedef struct Decoder {
     bool output_failed;
 } Decoder;
 
-static bool names_thread(const char *word, const Thread *thread)
+static bool names_thread(const char *word, const TraceThread *thread)
 {
     char *end;
     uint64_t id =
@@ -53,12 +51,14 @@ static void choose_threads(Decoder *decoder)
                     found = decoder->thread_wanted[trace->threads.items[i]->index] = true;
         }
         if (!found)
-            complain("warning: there is no thread '%s'; --summary lists them", words->items[w]);
+            report_problem(decoder->job.traces->reporter,
+                           "warning: there is no thread '%s'; --summary lists them",
+                           words->items[w]);
     }
 }
 
 /* Fills in the entry, and returns whether it passes all filters but --last. */
-__attribute__((always_inline)) static inline bool admit(Decoder *decoder, Entry *entry)
+__attribute__((always_inline)) static inline bool admit(Decoder *decoder, BoundRecord *entry)
 {
     const Record *record = entry->record;
     entry->point = NULL;
@@ -68,11 +68,11 @@ __attribute__((always_inline)) static inline bool admit(Decoder *decoder, Entry 
     if (record->type != RECORD_TRACEPOINT)
         return true;
     Point *point = entry->point = points_find(&decoder->job.points, record->module, record->number);
-    if (!point->verdict.on)
+    if (!point->selected.on)
         return false;
     entry->problem = point_read(point, record);
-    return !point->verdict.threshold_ns || !is_timed(point) ||
-           (uint64_t)entry_duration_ns(entry) >= point->verdict.threshold_ns;
+    return !point->selected.threshold_ns || !is_timed(point) ||
+           (uint64_t)entry_duration_ns(entry) >= point->selected.threshold_ns;
 }
 
 static void find_time_range(Decoder *decoder)
@@ -105,7 +105,7 @@ static void find_records_to_skip(Decoder *decoder)
     uint64_t count = 0;
     Merge merge;
     merge_start(&merge, decoder->job.traces);
-    for (Entry entry; (entry.record = merge_next(&merge, &entry.time_ns));)
+    for (BoundRecord entry; (entry.record = merge_next(&merge, &entry.time_ns));)
         count += admit(decoder, &entry) && entry.point;
     merge_end(&merge);
     uint64_t last = decoder->request->filters.last;
@@ -125,12 +125,11 @@ static void note_damage(Decoder *decoder, const Record *notice)
 {
     decoder->damaged_bytes += notice->count;
     if (++decoder->damage_count <= MOST_DAMAGE_COMPLAINTS) {
-        progress_clear(&decoder->progress);
-        complain("%s", (const char *)notice->bytes);
+        report_problem(decoder->job.traces->reporter, "%s", (const char *)notice->bytes);
     }
 }
 
-static inline void deliver(Decoder *decoder, Entry *entry)
+static inline void deliver(Decoder *decoder, BoundRecord *entry)
 {
     if (entry->record->type == RECORD_DAMAGE)
         note_damage(decoder, entry->record);
@@ -142,7 +141,6 @@ static inline void deliver(Decoder *decoder, Entry *entry)
     }
     decoder->passed += entry->point != NULL;
     if (entry->point && entry->problem) {
-        progress_clear(&decoder->progress);
         points_report(&decoder->job.points, entry->point, entry->problem);
     }
     decoder->request->writer->write(&decoder->job, entry);
@@ -164,14 +162,14 @@ static void deliver_closing_notices(Decoder *decoder)
             uint64_t latest = decoder->latest_ticks[t];
             notice.ticks = latest > trace->end_ticks ? latest : trace->end_ticks;
             deliver(decoder,
-                    &(Entry){&notice, clock_time_ns(&trace->clock, notice.ticks), NULL, 0});
+                    &(BoundRecord){&notice, clock_time_ns(&trace->clock, notice.ticks), NULL, 0});
         }
     }
 }
 
 static void write_records(Decoder *decoder)
 {
-    const Writer *writer = decoder->request->writer;
+    const OutputFormat *writer = decoder->request->writer;
     const TraceSet *set = decoder->job.traces;
     choose_threads(decoder);
     find_time_range(decoder);
@@ -184,15 +182,14 @@ static void write_records(Decoder *decoder)
     Merge merge;
     merge_start(&merge, set);
     uint64_t chunks_shown = 0;
-    for (Entry entry;
+    for (BoundRecord entry;
          !decoder->output_failed && (entry.record = merge_next(&merge, &entry.time_ns));) {
         decoder->latest_ticks[entry_trace(&entry)->index] = entry.record->ticks;
         deliver(decoder, &entry);
-        if (merge.chunks_done != chunks_shown)
-            progress_show(&decoder->progress, chunks_shown = merge.chunks_done, merge.chunk_total);
+        if (merge.chunks_done != chunks_shown && decoder->request->on_progress)
+            decoder->request->on_progress(chunks_shown = merge.chunks_done, merge.chunk_total);
     }
     merge_end(&merge);
-    progress_clear(&decoder->progress);
     deliver_closing_notices(decoder);
     if (writer->end)
         writer->end(&decoder->job);
@@ -201,6 +198,7 @@ static void write_records(Decoder *decoder)
 typedef struct TermReview {
     const Subject *subjects;
     size_t count;
+    const Reporter *reporter;
 } TermReview;
 
 static void review_term(void *context, const Term *term)
@@ -210,8 +208,8 @@ static void review_term(void *context, const Term *term)
         if (tdfrt__term_matches(term, &review->subjects[i]))
             return;
     if (!term->excludes)
-        complain("warning: '%.*s' matches no record", (int)(term->item.end - term->item.begin),
-                 term->item.begin);
+        report_problem(review->reporter, "warning: '%.*s' matches no record",
+                       (int)(term->item.end - term->item.begin), term->item.begin);
 }
 
 static void review_selection(Decoder *decoder)
@@ -220,8 +218,9 @@ static void review_selection(Decoder *decoder)
     Subject *subjects = ARENA_NEW(points->arena, Subject, points->all.count);
     for (size_t i = 0; i < points->all.count; i++)
         subjects[i] = point_subject(points->all.items[i], points->arena);
-    tdfrt__parse_selection(points->selection, review_term,
-                           &(TermReview){subjects, points->all.count});
+    tdfrt__parse_selection(
+        points->selection, review_term,
+        &(TermReview){subjects, points->all.count, decoder->job.traces->reporter});
 }
 
 /* Puts the final header on what went to a scratch file, and passes it all on to the output. */
@@ -233,7 +232,7 @@ static bool copy_with_header(Decoder *decoder, const Output *output)
     bool copied = output_write(output, header.data, header.length) &&
                   ((lseek(scratch, (off_t)header.length, SEEK_SET) >= 0 &&
                     copy_stream(scratch, output->descriptor)) ||
-                   complain_errno("write", output->path));
+                   report_errno(output->reporter, "write", output->path));
     buffer_free(&header);
     return copied;
 }
@@ -251,26 +250,26 @@ static Status run(Decoder *decoder)
     if (request->writer && request->filters.selection)
         review_selection(decoder);
     if (decoder->damage_count)
-        complain("%" PRIu64 " records were decoded; %" PRIu64
-                 " bytes are lost to damage, in %" PRIu64 " place%s",
-                 decoder->passed, decoder->damaged_bytes, decoder->damage_count,
-                 decoder->damage_count == 1 ? "" : "s");
+        report_problem(decoder->job.traces->reporter,
+                       "%" PRIu64 " records were decoded; %" PRIu64
+                       " bytes are lost to damage, in %" PRIu64 " place%s",
+                       decoder->passed, decoder->damaged_bytes, decoder->damage_count,
+                       decoder->damage_count == 1 ? "" : "s");
     return decoder->damage_count || decoder->job.points.incomplete ? STATUS_BAD_INPUT : STATUS_OK;
 }
 
 Status decode_traces(const TraceSet *traces, Catalogs *catalogs, const Request *request,
                      const Output *output)
 {
-    Output scratch = {.path = "a temporary file", .descriptor = -1};
+    Output scratch = {.path = "a temporary file", .descriptor = -1, .reporter = output->reporter};
     bool spooled = request->writer && request->writer->final_header;
-    if (spooled && (scratch.descriptor = open_scratch_file()) < 0)
+    if (spooled && (scratch.descriptor = open_scratch_file(output->reporter)) < 0)
         return STATUS_FAILURE;
     Decoder *decoder = ARENA_NEW(traces->arena, Decoder, 1);
     decoder->job =
         (Job){.arena = traces->arena, .traces = traces, .presentation = request->presentation};
     decoder->request = request;
     decoder->output = spooled ? &scratch : output;
-    decoder->progress = progress_start(output->descriptor);
     points_init(&decoder->job.points, traces->arena, catalogs, request->filters.selection);
 
     Status status = run(decoder);

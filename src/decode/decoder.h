@@ -2,7 +2,7 @@
 #ifndef DECODE_DECODER_H
 #define DECODE_DECODER_H
 
-#include "decode/writer.h"
+#include "decode/output_format.h"
 
 typedef struct Filters {
     const char *selection; /* NULL for all */
@@ -14,13 +14,14 @@ typedef struct Filters {
 } Filters;
 
 typedef struct Request {
-    const Writer *writer; /* NULL for only a summary */
+    const OutputFormat *writer; /* NULL for only a summary */
     bool summary;
     Filters filters;
     Presentation presentation;
+    void (*on_progress)(uint64_t done, uint64_t total); /* may be NULL */
 } Request;
 
-/* Complains of what it cannot decode, and carries on. Only STATUS_FAILURE spoils the output. */
+/* Reports what it cannot decode, and carries on. Only STATUS_FAILURE spoils the output. */
 Status decode_traces(const TraceSet *traces, Catalogs *catalogs, const Request *request,
                      const Output *output);
 

@@ -2,7 +2,7 @@
 #ifndef DECODE_MERGE_H
 #define DECODE_MERGE_H
 
-#include "decode/trace.h"
+#include "decode/read/trace.h"
 
 typedef struct Merge {
     struct Cursor *cursors;

@@ -8,7 +8,7 @@ void chunk_grow(Chunk *chunk)
     chunk->records = must_reallocate(chunk->records, chunk->capacity * sizeof *chunk->records);
 }
 
-Record make_notice(Arena *arena, RecordType type, const Thread *thread, uint64_t count,
+Record make_notice(Arena *arena, RecordType type, const TraceThread *thread, uint64_t count,
                    const char *format, ...)
 {
     va_list arguments;

@@ -20,12 +20,12 @@ typedef struct TraceModule {
     const uint32_t *name_hashes;
 } TraceModule;
 
-typedef struct Thread {
+typedef struct TraceThread {
     uint64_t id;
     const char *name;
     const Trace *trace;
     uint32_t index; /* among the threads of all traces */
-} Thread;
+} TraceThread;
 
 typedef enum RecordType {
     RECORD_TRACEPOINT,
@@ -39,7 +39,7 @@ typedef enum RecordType {
 
 typedef struct Record {
     uint64_t ticks;
-    const Thread *thread; /* for a notice of a whole trace, the trace's `nobody` */
+    const TraceThread *thread; /* for a notice of a whole trace, the trace's `nobody` */
     const uint8_t *bytes;
     union {
         const TraceModule *module;
@@ -68,7 +68,7 @@ static inline Record *chunk_add(Chunk *chunk)
 }
 
 /* The text is allocated in the arena. */
-Record make_notice(Arena *arena, RecordType type, const Thread *thread, uint64_t count,
+Record make_notice(Arena *arena, RecordType type, const TraceThread *thread, uint64_t count,
                    const char *format, ...) PRINTF_LIKE(5, 6);
 void chunk_clear(Chunk *chunk);
 void chunk_free(Chunk *chunk);
@@ -114,10 +114,10 @@ struct Trace {
     const char *selection; /* in the syntax of --select, or NULL */
     StringList settings;
     ARRAY_OF(Fact) facts;
-    ARRAY_OF(const Thread *) threads;
+    ARRAY_OF(const TraceThread *) threads;
     ARRAY_OF(const TraceModule *) modules; /* those that the trace lists */
     ARRAY_OF(Record) notices;              /* that follow its last record */
-    Thread nobody;
+    TraceThread nobody;
     Buffer window; /* holds the chunk last read */
 };
 

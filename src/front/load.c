@@ -84,7 +84,8 @@ static void load_directory(Loader *loader, const char *directory)
     Diagnostics *diagnostics = loader->diagnostics;
     FileSearch search = {suffixes, loader->shallow, loader->shallow};
     StringList paths = {0};
-    diagnostics->io_failed |= !find_files(diagnostics->arena, directory, search, &paths);
+    diagnostics->io_failed |=
+        !find_files(diagnostics->arena, directory, search, diagnostics->reporter, &paths);
 
     Buffer contents = {0};
     for (size_t i = 0; i < paths.count; i++) {

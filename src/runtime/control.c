@@ -1,7 +1,7 @@
 /* Starts and ends recordings: by call, by environment, at fork and at exit. */
 #include "base/text.h"
+#include "format/selection.h"
 #include "runtime/recorder.h"
-#include "runtime/selection.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* The modules of the process: their ids, their entries in the trace, and what is switched on. */
 #include "base/digits.h"
+#include "format/selection.h"
 #include "runtime/recorder.h"
-#include "runtime/selection.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -96,15 +96,15 @@ static void update_module(TdfrtModule *module)
     for (uint32_t i = 0; i < module->count; i++) {
         unsigned flags = module->points[i].flags;
         Subject subject = subject_of(module, i);
-        Verdict verdict = {flags & TDFRT_POINT_STARTS_ON, 0};
+        Selected selected = {flags & TDFRT_POINT_STARTS_ON, 0};
         if (recorded)
-            verdict = tdfrt__judge(recorder->settings.selection, &subject, verdict.on);
+            selected = tdfrt__apply_selection(recorder->settings.selection, &subject, selected.on);
         if (module->thresholds) {
-            double ticks = (double)verdict.threshold_ns * recorder->ticks_per_ns;
+            double ticks = (double)selected.threshold_ns * recorder->ticks_per_ns;
             __atomic_store_n(&module->thresholds[i], ticks < 0x1p63 ? (uint64_t)ticks : INT64_MAX,
                              __ATOMIC_RELAXED);
         }
-        bool on = verdict.on || (recorded && (flags & TDFRT_POINT_AUXILIARY));
+        bool on = selected.on || (recorded && (flags & TDFRT_POINT_AUXILIARY));
         __atomic_store_n(&module->active[i], on, __ATOMIC_RELAXED);
     }
 }

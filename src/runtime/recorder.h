@@ -7,7 +7,7 @@
 #ifndef RUNTIME_RECORDER_H
 #define RUNTIME_RECORDER_H
 
-#include "runtime/format.h"
+#include "format/trace_v1.h"
 
 #include <limits.h>
 #include <signal.h>

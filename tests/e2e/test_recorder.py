@@ -389,7 +389,8 @@ class RecorderTest(Case):
     @needs("clang")
     @unittest.skipIf(SANITIZED, "it builds with a sanitizer of its own")
     def test_threadsanitizer_is_clean(self):
-        sources = [*(SOURCE / "src" / "runtime").glob("*.c"), PROGRAMS / "probe.c", "ut_probe.c"]
+        sources = [*(SOURCE / "src" / "runtime").glob("*.c"), SOURCE / "src/format/selection.c"]
+        sources += [PROGRAMS / "probe.c", "ut_probe.c"]
         flags = [
             "-fsanitize=thread",
             "-O1",

@@ -54,8 +54,9 @@ void fuzz_selection(Arena *arena, const uint8_t *data, size_t size)
     memcpy(text, arena_copy(arena, (const char *)data, size), size + 1);
     SelectionError error = tdfrt__parse_selection(text, check_term, text);
     require(error.at >= text && error.at <= text + size, "an error lies within the text");
-    tdfrt__judge(text, &(Subject){"shop", 4, "Trc_Shop_idle", "Event,Java Application", 3}, false);
-    tdfrt__judge(text, &(Subject){"shop", 4, NULL, "", 0}, false);
+    tdfrt__apply_selection(
+        text, &(Subject){"shop", 4, "Trc_Shop_idle", "Event,Java Application", 3}, false);
+    tdfrt__apply_selection(text, &(Subject){"shop", 4, NULL, "", 0}, false);
 
     Calendar calendar = {0};
     Moment moment;
@@ -68,9 +69,9 @@ void fuzz_selection(Arena *arena, const uint8_t *data, size_t size)
 /* The last byte of the input also picks the writer and the options. */
 static void fuzz_trace(const TraceFormat *format, Arena *arena, const uint8_t *data, size_t size)
 {
-    static const Writer *const writers[] = {&text_writer, &json_writer, &perfetto_writer,
-                                            &jfr_writer, &statistics_writer};
-    static Output nowhere = {"/dev/null", NULL, -1};
+    static const OutputFormat *const writers[] = {&text_output, &json_output, &perfetto_output,
+                                                  &jfr_output, &statistics_output};
+    static Output nowhere = {"/dev/null", NULL, -1, NULL};
     if (size <= strlen(format->magic) || memcmp(data, format->magic, strlen(format->magic)) != 0)
         return;
     if (nowhere.descriptor < 0)

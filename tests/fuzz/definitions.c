@@ -43,7 +43,7 @@ static void require_round_trip(Arena *arena, Module *module)
 {
     Buffer bytes = {0};
     emit_binary_catalog(&(ModuleList){&module, 1, 1}, &bytes);
-    Diagnostics diagnostics = diagnostics_new(arena);
+    Diagnostics diagnostics = diagnostics_new(arena, NULL);
     ModuleList again = {0};
     read_binary_catalog(source_new(arena, "again", bytes.data, bytes.length), &diagnostics, &again);
     require(again.count == 1 && modules_agree(module, again.items[0]),
@@ -59,7 +59,7 @@ static void generate(Arena *arena, Module *module)
     require_text_only(&out);
     emit_partial_catalog(module, &out);
     for (Target target = TARGET_NATIVE; target <= TARGET_OMR; target++) {
-        Diagnostics diagnostics = diagnostics_new(arena);
+        Diagnostics diagnostics = diagnostics_new(arena, NULL);
         check_module(module, target, &diagnostics);
         if (diagnostics_status(&diagnostics) == STATUS_OK &&
             !(module->flags & TDF_MODULE_FROM_TEXT)) {
@@ -95,7 +95,7 @@ typedef void FrontEnd(Source *source, Diagnostics *diagnostics, ModuleList *modu
 
 static void fuzz_front_end(FrontEnd *read, Arena *arena, const void *data, size_t size)
 {
-    Diagnostics diagnostics = diagnostics_new(arena);
+    Diagnostics diagnostics = diagnostics_new(arena, NULL);
     ModuleList modules = {0};
     read(source_new(arena, "input", data, size), &diagnostics, &modules);
     exercise(&diagnostics, &modules);
@@ -146,7 +146,7 @@ void fuzz_binary_catalog(Arena *arena, const uint8_t *data, size_t size)
 
 void fuzz_calls(Arena *arena, const uint8_t *data, size_t size)
 {
-    Diagnostics diagnostics = diagnostics_new(arena);
+    Diagnostics diagnostics = diagnostics_new(arena, NULL);
     Module *module = module_from(arena, released);
     const char *path = as_file(data, size);
     check_calls(&(ModuleList){&module, 1, 1}, &(StringList){&path, 1, 1}, &diagnostics);
@@ -157,11 +157,11 @@ void fuzz_calls(Arena *arena, const uint8_t *data, size_t size)
 void fuzz_baseline(Arena *arena, const uint8_t *data, size_t size)
 {
     Source *source = source_new(arena, "input", (const char *)data, size);
-    Diagnostics diagnostics = diagnostics_new(arena);
+    Diagnostics diagnostics = diagnostics_new(arena, NULL);
     apply_baseline(source, &diagnostics);
     report(&diagnostics);
 
-    diagnostics = diagnostics_new(arena);
+    diagnostics = diagnostics_new(arena, NULL);
     read_tdf(source, &diagnostics, &(ModuleList){0});
     Buffer baseline = {0};
     write_baseline("baseline", &diagnostics, &baseline);

@@ -51,7 +51,7 @@ const char *as_file(const uint8_t *data, size_t size)
 
 Module *module_from(Arena *arena, const char *definitions)
 {
-    Diagnostics diagnostics = diagnostics_new(arena);
+    Diagnostics diagnostics = diagnostics_new(arena, NULL);
     ModuleList modules = {0};
     Source *source = source_new(arena, "fixed", definitions, strlen(definitions));
     if (*definitions == '<')

@@ -5,7 +5,7 @@
 TdfCatalog *catalog_of(const char *definitions, Buffer *bytes)
 {
     Arena arena = {0};
-    Diagnostics diagnostics = diagnostics_new(&arena);
+    Diagnostics diagnostics = diagnostics_new(&arena, NULL);
     ModuleList modules = {0};
     read_tdf(source_new(&arena, "test.tdf", definitions, strlen(definitions)), &diagnostics,
              &modules);

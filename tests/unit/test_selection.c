@@ -1,4 +1,4 @@
-#include "runtime/selection.h"
+#include "format/selection.h"
 #include "suites.h"
 
 static const Subject subjects[] = {
@@ -33,7 +33,8 @@ START_TEST(selections_select)
     ck_assert_ptr_null(tdfrt__parse_selection(examples[_i].selection, NULL, NULL).message);
     char verdicts[COUNT_OF(subjects) + 1] = "";
     for (size_t i = 0; i < COUNT_OF(subjects); i++)
-        verdicts[i] = tdfrt__judge(examples[_i].selection, &subjects[i], false).on ? '1' : '0';
+        verdicts[i] =
+            tdfrt__apply_selection(examples[_i].selection, &subjects[i], false).on ? '1' : '0';
     ck_assert_str_eq(verdicts, examples[_i].verdicts);
 }
 END_TEST
@@ -62,11 +63,11 @@ END_TEST
 
 START_TEST(the_last_matching_threshold_holds)
 {
-    ck_assert_uint_eq(tdfrt__judge("all@1s,{vm,x}@1.5ms", &subjects[2], false).threshold_ns,
-                      1500000);
-    ck_assert_uint_eq(tdfrt__judge("all@2 min,vm@0", &subjects[0], false).threshold_ns,
+    ck_assert_uint_eq(
+        tdfrt__apply_selection("all@1s,{vm,x}@1.5ms", &subjects[2], false).threshold_ns, 1500000);
+    ck_assert_uint_eq(tdfrt__apply_selection("all@2 min,vm@0", &subjects[0], false).threshold_ns,
                       120000000000);
-    ck_assert_uint_eq(tdfrt__judge("all@1s,vm", &subjects[2], false).threshold_ns, 0);
+    ck_assert_uint_eq(tdfrt__apply_selection("all@1s,vm", &subjects[2], false).threshold_ns, 0);
 }
 END_TEST
 

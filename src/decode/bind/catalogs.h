@@ -1,0 +1,36 @@
+/* The catalogs at hand, and the choice of the one that fits a trace's module. */
+#ifndef DECODE_BIND_CATALOGS_H
+#define DECODE_BIND_CATALOGS_H
+
+#include "base/map.h"
+#include "base/reporter.h"
+#include "catalog/tdf.h"
+#include "decode/record.h"
+
+typedef struct Candidate {
+    const TdfModule *module;
+    const char *path;
+} Candidate;
+
+typedef struct Catalogs {
+    Arena *arena;
+    const Reporter *reporter;
+    Map by_name; /* -> the candidates, in order of precedence */
+    ARRAY_OF(TdfCatalog *) opened;
+    /* Adds the catalogs of the next place to search. Returns false if none is left. May be NULL. */
+    bool (*search_further)(struct Catalogs *catalogs);
+} Catalogs;
+
+/* Copies a binary catalog. Returns false if it is not sound. */
+bool catalogs_add(Catalogs *catalogs, const Buffer *bytes, const char *path);
+void catalogs_close(Catalogs *catalogs);
+
+typedef struct Fit {
+    Candidate chosen;   /* its module is NULL if none fits */
+    const char *misfit; /* the path of a catalog that has the name and does not fit, or NULL */
+    uint32_t renamed;   /* tracepoints that the chosen one names otherwise than the trace */
+} Fit;
+
+Fit catalogs_find(Catalogs *catalogs, const TraceModule *wanted);
+
+#endif

@@ -1,0 +1,276 @@
+/* Finds the records in a buffer of an OMR trace. Each ends with its length, so the walk is
+ * backwards. */
+#include "base/bytes.h"
+#include "base/text.h"
+#include "decode/read/omr.h"
+
+enum {
+    RECORD_TICKS = 3,
+    RECORD_NAME_LENGTH = 7,
+    RECORD_NAME = 11,
+    RECORD_OVERHEAD = RECORD_NAME + 1,
+    SPECIAL_SIZE = 8,
+    TRAILER_SIZE = 4,
+    MAX_MODULE_NAME = 512,
+    NUMBER_MASK = 0x3FFF,
+    FIRST_ID = 257,
+};
+
+#define ENGINE_MODULE "INTERNALTRACECOMPONENT"
+
+typedef enum ItemKind { ITEM_NONE, ITEM_RECORD, ITEM_TIMER_WRAP, ITEM_LOST } ItemKind;
+
+typedef struct Item {
+    ItemKind kind;
+    size_t begin;
+    size_t end; /* without any trailer */
+    const TraceModule *module;
+    size_t name_length;
+    bool starts_too_early; /* before the window, as an overwritten record does */
+} Item;
+
+static bool is_module_name(const uint8_t *name, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (name[i] <= ' ' || name[i] > '~')
+            return false;
+    return true;
+}
+
+static const TraceModule *add_module(OmrTrace *omr, const uint8_t *name, size_t length)
+{
+    Arena *arena = omr->set->arena;
+    TraceModule *module = ARENA_NEW(arena, TraceModule, 1);
+    module->trace = &omr->trace;
+    module->written = arena_copy(arena, (const char *)name, length);
+    module->name = arena_copy(arena, module->written, strcspn(module->written, "("));
+    if (same_text(module->written, ENGINE_MODULE))
+        module->name = module->written = "dg";
+    return *map_slot(&omr->modules, name, length) = module;
+}
+
+/* NULL if the bytes cannot be a module's name. */
+static inline const TraceModule *module_named(OmrTrace *omr, const uint8_t *name, size_t length)
+{
+    if (length == omr->recent_length && memcmp(name, omr->recent_module->written, length) == 0)
+        return omr->recent_module;
+    const TraceModule *module = map_find(&omr->modules, name, length);
+    if (!module && is_module_name(name, length))
+        module = add_module(omr, name, length);
+    if (module && strlen(module->written) == length) {
+        omr->recent_module = module;
+        omr->recent_length = length;
+    }
+    return module;
+}
+
+bool is_timer_wrap(const uint8_t *bytes)
+{
+    return !bytes[0] && !bytes[1] && !bytes[2] && bytes[SPECIAL_SIZE - 1] == SPECIAL_SIZE;
+}
+
+/* The item that ends just before `end`, if a sound one does. */
+__attribute__((always_inline)) static inline Item item_before(OmrTrace *omr, const uint8_t *bytes,
+                                                              size_t end)
+{
+    Item item = {.kind = ITEM_NONE, .end = end};
+    size_t length = bytes[end - 1];
+    if (length == TRAILER_SIZE) {
+        if (end <= TRAILER_SIZE || bytes[end - 4] || bytes[end - 3] || !bytes[end - 2])
+            return item;
+        item.end -= TRAILER_SIZE;
+        length = (size_t)bytes[end - 2] << 8 | bytes[item.end - 1];
+    }
+    item.starts_too_early = length > item.end;
+    if (item.starts_too_early || length < SPECIAL_SIZE)
+        return item;
+    item.begin = item.end - length;
+    const uint8_t *start = bytes + item.begin;
+    if (length == SPECIAL_SIZE) {
+        if (!start[0] && start[1] <= 1 && !start[2])
+            item.kind = start[1] ? ITEM_LOST : ITEM_TIMER_WRAP;
+    } else if (length > RECORD_OVERHEAD) {
+        item.name_length = load_u32(start + RECORD_NAME_LENGTH, omr->header.big_endian);
+        if (item.name_length - 1 < length - RECORD_OVERHEAD && item.name_length <= MAX_MODULE_NAME)
+            item.module = module_named(omr, start + RECORD_NAME, item.name_length);
+        item.kind = item.module ? ITEM_RECORD : ITEM_NONE;
+    }
+    return item;
+}
+
+typedef struct Walk {
+    OmrTrace *omr;
+    const OmrWindow *window;
+    Chunk *chunk;
+    uint32_t high_ticks;
+    uint64_t newer_ticks; /* of the record that follows, which notices take as their own */
+    size_t position;
+    WalkResult result;
+} Walk;
+
+static inline void add_record(Walk *walk, const Item *item)
+{
+    const OmrWindow *window = walk->window;
+    const uint8_t *start = window->bytes + item->begin;
+    uint32_t low = load_u32(start + RECORD_TICKS, walk->omr->header.big_endian);
+    uint64_t ticks = (uint64_t)walk->high_ticks << 32 | low;
+    if (item->begin < window->payload && window->carried_ticks &&
+        low == (uint32_t)*window->carried_ticks)
+        ticks = *window->carried_ticks;
+
+    bool is_engine = item->name_length == strlen(ENGINE_MODULE) && !item->module->written[2];
+    uint32_t id = (uint32_t)start[1] << 8 | start[2];
+    size_t header = RECORD_NAME + item->name_length;
+    Record *record = chunk_add(walk->chunk);
+    record->ticks = walk->newer_ticks = ticks;
+    record->thread = window->thread;
+    record->bytes = start + header;
+    record->module = item->module;
+    record->size = (uint32_t)(item->end - item->begin - header - 1);
+    record->number = (id - (is_engine ? 0 : FIRST_ID)) & NUMBER_MASK;
+    record->type = RECORD_TRACEPOINT;
+}
+
+static void add_notice(Walk *walk, Record notice)
+{
+    notice.ticks = walk->newer_ticks;
+    *chunk_add(walk->chunk) = notice;
+}
+
+static void add_special(Walk *walk, const Item *item)
+{
+    uint32_t value =
+        load_u32(walk->window->bytes + item->begin + RECORD_TICKS, walk->omr->header.big_endian);
+    if (item->kind == ITEM_LOST) {
+        add_notice(walk, make_notice(&walk->chunk->texts, RECORD_LOST, walk->window->thread, value,
+                                     "%u buffer%s of this thread %s lost here", value,
+                                     value == 1 ? "" : "s", value == 1 ? "was" : "were"));
+        return;
+    }
+    walk->high_ticks = value;
+    walk->result.starts_with_wrap = item->begin == 0;
+    walk->result.wrap = value;
+}
+
+static void add_damage(Walk *walk, size_t begin, size_t end, const char *why)
+{
+    const OmrWindow *window = walk->window;
+    const OmrBuffer *buffer = window->buffer;
+    uint64_t offset = buffer->offset;
+    if (begin >= window->payload)
+        offset += buffer->first + (begin - window->payload);
+    else
+        offset += window->is_ring ? buffer->end + begin : buffer->first;
+    add_notice(walk, damage_notice(&walk->chunk->texts, window->thread, buffer->file, offset,
+                                   end - begin, why));
+}
+
+static bool starts_afresh(const OmrWindow *window)
+{
+    return window->size > window->payload && window->bytes[window->payload] == 0;
+}
+
+/* A record may reach into the carried bytes only if it is the one that they began. */
+static inline bool is_in_place(const OmrWindow *window, const Item *item)
+{
+    return item->kind != ITEM_NONE &&
+           (window->is_ring || item->begin >= window->payload || item->begin == 0);
+}
+
+/* A garbage length that happens to lead to a record's start would swallow those that follow it. */
+static bool swallows_records(const Walk *walk, const Item *item)
+{
+    const uint8_t *bytes = walk->window->bytes;
+    size_t limit = item->end < item->begin + UINT8_MAX ? item->end : item->begin + UINT8_MAX;
+    for (size_t end = item->begin + RECORD_OVERHEAD; end + RECORD_OVERHEAD < limit; end++) {
+        size_t length = load_u32(bytes + end + RECORD_NAME_LENGTH, walk->omr->header.big_endian);
+        if (bytes[end - 1] == end - item->begin && length - 1 < item->end - end - RECORD_NAME &&
+            is_module_name(bytes + end + RECORD_NAME, length))
+            return true;
+    }
+    return false;
+}
+
+/* The end of the nearest sound record before unreadable bytes, or 0. */
+static size_t resynchronise(const Walk *walk)
+{
+    const OmrWindow *window = walk->window;
+    /* Past the mark of a ring that has not wrapped lies stale memory. */
+    bool may_enter_tail =
+        window->is_ring && (walk->position <= window->payload || !starts_afresh(window));
+    for (size_t end = walk->position - 1; end > (may_enter_tail ? 0 : window->payload); end--) {
+        Item item = item_before(walk->omr, window->bytes, end);
+        if (item.kind == ITEM_RECORD && is_in_place(window, &item) &&
+            !swallows_records(walk, &item))
+            return end;
+    }
+    return 0;
+}
+
+/* Explains the bytes that are left when no sound record comes before them. */
+static void report_remainder(Walk *walk, const Item *last)
+{
+    const OmrWindow *window = walk->window;
+    size_t left = walk->position > window->payload ? walk->position - window->payload : 0;
+    if (window->is_ring) {
+        /* A ring that has wrapped ends in what is left of an overwritten record. */
+        if (left > TRAILER_SIZE && !last->starts_too_early)
+            add_damage(walk, window->payload, walk->position, "they are not records");
+    } else if (!window->may_lack_start || window->payload) {
+        add_damage(walk, window->payload, window->payload + left,
+                   "a buffer is missing or damaged, or a record was over 64 KiB");
+    }
+}
+
+/* Returns false when the walk is over. */
+static inline bool step(Walk *walk)
+{
+    const OmrWindow *window = walk->window;
+    size_t position = walk->position;
+    if (position == window->payload + 1 && window->bytes[window->payload] == 0) {
+        walk->result.end = WALK_FRESH;
+        return false;
+    }
+    if (position == 0) {
+        walk->result.end = WALK_JOINED;
+        return false;
+    }
+    Item item = {.kind = ITEM_NONE};
+    if (position > window->payload || window->is_ring)
+        item = item_before(walk->omr, window->bytes, position);
+    if (is_in_place(window, &item)) {
+        if (item.kind == ITEM_RECORD)
+            add_record(walk, &item);
+        else
+            add_special(walk, &item);
+        walk->position = item.begin;
+        return true;
+    }
+    size_t resumed = resynchronise(walk);
+    if (!resumed)
+        report_remainder(walk, &item);
+    else if (!window->is_cut || position < window->size)
+        add_damage(walk, resumed, position, "they are not records");
+    walk->position = resumed;
+    return resumed != 0;
+}
+
+WalkResult walk_omr_window(OmrTrace *omr, const OmrWindow *window, Chunk *chunk)
+{
+    Walk walk = {omr,
+                 window,
+                 chunk,
+                 window->high_ticks,
+                 window->buffer->last_ticks,
+                 window->size,
+                 {.end = WALK_BROKEN}};
+    size_t first = chunk->count;
+    while (step(&walk))
+        continue;
+    for (size_t low = first, high = chunk->count; low + 1 < high; low++, high--) {
+        Record newer = chunk->records[low];
+        chunk->records[low] = chunk->records[high - 1];
+        chunk->records[high - 1] = newer;
+    }
+    return walk.result;
+}

@@ -1,0 +1,258 @@
+/* A JDK Flight Recorder file of one chunk: header, events, one checkpoint, metadata. */
+#include "base/bytes.h"
+#include "decode/write/jfr_types.h"
+
+#include <inttypes.h>
+
+enum { HEADER_SIZE = 68, FLAGS_VARINTS_AND_LAST = 3, NATIVE_FRAME = 1, MOST_SITES = 1 << 16 };
+
+/* The entries that events refer to by key. */
+typedef struct Pool {
+    Buffer entries;
+    uint32_t count;
+} Pool;
+
+typedef struct Recording {
+    JfrMetadata metadata;
+    Map types; /* tracepoint -> its JFR type, shared by all traces */
+    Map structs;
+    Map sites; /* file, function and line -> the key of a stack trace */
+    Pool pools[JFR_STACK_TRACE + 1];
+    bool *thread_pooled;
+    uint64_t *bytes_lost; /* by thread */
+    int64_t first_ns;
+    int64_t last_ns;
+    uint64_t checkpoint_size; /* these two end the file */
+    uint64_t metadata_size;
+} Recording;
+
+static Buffer *add_to_pool(Recording *recording, JfrType type, uint64_t key)
+{
+    Pool *pool = &recording->pools[type];
+    pool->count++;
+    jfr_put_varint(&pool->entries, key);
+    return &pool->entries;
+}
+
+static size_t begin_event(Job *job, uint32_t type, int64_t start_ns, int64_t end_ns)
+{
+    Recording *recording = job->state;
+    recording->first_ns = start_ns < recording->first_ns ? start_ns : recording->first_ns;
+    recording->last_ns = end_ns > recording->last_ns ? end_ns : recording->last_ns;
+    size_t start = jfr_begin_record(&job->out, type);
+    jfr_put_varint(&job->out, (uint64_t)start_ns);
+    return start;
+}
+
+static void put_setting(Job *job, const Trace *trace, uint32_t type, const char *name,
+                        size_t name_length, const char *value)
+{
+    int64_t time = clock_time_ns(&trace->clock, trace->start_ticks);
+    size_t start = begin_event(job, JFR_ACTIVE_SETTING, time, time);
+    jfr_put_varint(&job->out, type);
+    jfr_put_string(&job->out, name, name_length);
+    jfr_put_text(&job->out, value);
+    jfr_end_record(&job->out, start);
+}
+
+static void begin(Job *job)
+{
+    const TraceSet *set = job->traces;
+    Recording *recording = job->state = ARENA_NEW(job->arena, Recording, 1);
+    jfr_metadata_init(&recording->metadata, job->arena);
+    recording->types.arena = recording->structs.arena = recording->sites.arena = job->arena;
+    recording->thread_pooled = ARENA_NEW(job->arena, bool, set->thread_count);
+    recording->bytes_lost = ARENA_NEW(job->arena, uint64_t, set->thread_count);
+    recording->first_ns = recording->last_ns = trace_set_start_ns(set);
+    buffer_repeat(&job->out, 0, HEADER_SIZE);
+
+    /* A setting belongs to an event type. Those of a whole trace go to the type of settings. */
+    for (size_t t = 0; t < set->traces.count; t++) {
+        const Trace *trace = set->traces.items[t];
+        for (size_t i = 0; i < trace->settings.count; i++) {
+            const char *setting = trace->settings.items[i];
+            size_t length = strcspn(setting, "=");
+            put_setting(job, trace, JFR_ACTIVE_SETTING, setting, length,
+                        setting + length + (setting[length] == '='));
+        }
+    }
+}
+
+static void put_thread(Job *job, const TraceThread *thread)
+{
+    Recording *recording = job->state;
+    uint64_t key = thread == &thread->trace->nobody ? 0 : thread->index + 1;
+    if (key && !recording->thread_pooled[thread->index]) {
+        recording->thread_pooled[thread->index] = true;
+        Buffer *entry = add_to_pool(recording, JFR_THREAD, key);
+        jfr_put_text(entry, thread->name);
+        jfr_put_varint(entry, thread->id);
+    }
+    jfr_put_varint(&job->out, key);
+}
+
+/* The file is the frame's class, and the function its method. All three pools share the key. */
+static void pool_site(Recording *recording, const TdfMessage *message, uint64_t key)
+{
+    size_t length;
+    const char *file = tdf_message_site_file(message, &length);
+    jfr_put_string(add_to_pool(recording, JFR_CLASS, key), file ? file : "", length);
+
+    const char *function = tdf_message_site_function(message, &length);
+    Buffer *method = add_to_pool(recording, JFR_METHOD, key);
+    jfr_put_varint(method, key);
+    jfr_put_string(method, function ? function : "", length);
+    jfr_put_text(method, "()V");
+    jfr_put_varint(method, 0);
+
+    Buffer *stack = add_to_pool(recording, JFR_STACK_TRACE, key);
+    const uint64_t values[] = {false, 1, key, tdf_message_site_line(message), 0, NATIVE_FRAME};
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        jfr_put_varint(stack, values[i]);
+}
+
+static void put_site(Job *job, const TdfMessage *message)
+{
+    Recording *recording = job->state;
+    Buffer *site = &job->scratch;
+    size_t length;
+    site->length = 0;
+    jfr_put_varint(site, tdf_message_site_line(message));
+    const char *text = tdf_message_site_file(message, &length);
+    jfr_put_string(site, text, length);
+    text = tdf_message_site_function(message, &length);
+    jfr_put_string(site, text, length);
+
+    uint64_t *key = map_find(&recording->sites, site->data, site->length);
+    if (!key && recording->sites.count < MOST_SITES) {
+        key = *map_slot(&recording->sites, site->data, site->length) =
+            ARENA_NEW(job->arena, uint64_t, 1);
+        *key = recording->sites.count;
+        pool_site(recording, message, *key);
+    }
+    jfr_put_varint(&job->out, key ? *key : 0);
+}
+
+static uint32_t *type_of(Job *job, const Point *point)
+{
+    Recording *recording = job->state;
+    const char *key = arena_format(job->arena, "%p %u %s", (const void *)point->tracepoint,
+                                   point->number, point->module->name);
+    uint32_t *type = map_get(&recording->types, key);
+    if (type)
+        return type;
+    type = ARENA_NEW(job->arena, uint32_t, 1);
+    *type = declare_event_type(&recording->metadata, &recording->structs, point);
+    map_add(&recording->types, key, type);
+
+    const Trace *trace = point->module->trace;
+    put_setting(job, trace, *type, "enabled", strlen("enabled"), "true");
+    if (is_timed(point) && trace->selection) {
+        Subject subject = point_subject(point, job->arena);
+        uint64_t threshold = tdfrt__apply_selection(trace->selection, &subject, true).threshold_ns;
+        put_setting(job, trace, *type, "threshold", strlen("threshold"),
+                    arena_format(job->arena, "%" PRIu64 " ns", threshold));
+    }
+    return type;
+}
+
+static void write_tracepoint(Job *job, const BoundRecord *entry)
+{
+    Point *point = entry->point;
+    if (!point->writer_data)
+        point->writer_data = type_of(job, point);
+    int64_t duration = entry_duration_ns(entry);
+    size_t start = begin_event(job, *(uint32_t *)point->writer_data, entry->time_ns - duration,
+                               entry->time_ns);
+    if (is_timed(point))
+        jfr_put_varint(&job->out, (uint64_t)duration);
+    if (has_event_thread(point))
+        put_thread(job, entry->record->thread);
+    if (point->flags & TDF_TRACEPOINT_STACK_TRACE)
+        put_site(job, point->message);
+    if (has_message_field(point)) {
+        const Buffer *message = entry_message(job, entry);
+        jfr_put_string(&job->out, message->length ? message->data : "", message->length);
+    }
+    put_field_values(&job->out, entry);
+    jfr_end_record(&job->out, start);
+}
+
+static void write_loss(Job *job, const BoundRecord *entry)
+{
+    const Record *notice = entry->record;
+    uint64_t *total = &((Recording *)job->state)->bytes_lost[notice->thread->index];
+    bool counts_bytes = notice->type == RECORD_LOST || notice->type == RECORD_DAMAGE;
+    uint64_t bytes =
+        notice->count * (notice->type == RECORD_LOST ? entry_trace(entry)->buffer_size : 1);
+    *total += counts_bytes ? bytes : 0;
+    size_t start = begin_event(job, JFR_DATA_LOSS, entry->time_ns, entry->time_ns);
+    put_thread(job, notice->thread);
+    jfr_put_varint(&job->out, counts_bytes ? bytes : JFR_UNKNOWN);
+    jfr_put_varint(&job->out, counts_bytes ? *total : JFR_UNKNOWN);
+    jfr_put_varint(&job->out, counts_bytes ? JFR_UNKNOWN : notice->count);
+    jfr_put_text(&job->out, (const char *)notice->bytes);
+    jfr_end_record(&job->out, start);
+}
+
+static void write_entry(Job *job, const BoundRecord *entry)
+{
+    if (entry->point) {
+        write_tracepoint(job, entry);
+    } else if (entry->record->type != RECORD_END) {
+        write_loss(job, entry);
+    } else if (entry_trace(entry)->ending == ENDING_ABNORMAL) {
+        size_t start = begin_event(job, JFR_DUMP_REASON, entry->time_ns, entry->time_ns);
+        jfr_put_text(&job->out, "Crash");
+        jfr_put_varint(&job->out, (uint32_t)-1);
+        jfr_end_record(&job->out, start);
+    }
+}
+
+static void end(Job *job)
+{
+    Recording *recording = job->state;
+    Buffer *out = &job->out;
+    jfr_put_text(add_to_pool(recording, JFR_FRAME_TYPE, NATIVE_FRAME), "Native");
+    size_t pools = 0;
+    for (size_t type = 0; type < COUNT_OF(recording->pools); type++)
+        pools += recording->pools[type].count > 0;
+
+    size_t start = jfr_begin_record(out, JFR_CHECKPOINT);
+    buffer_repeat(out, 0, 4); /* start, duration, distance to another checkpoint, flags */
+    jfr_put_varint(out, pools);
+    for (size_t type = 0; type < COUNT_OF(recording->pools); type++) {
+        Pool *pool = &recording->pools[type];
+        if (pool->count) {
+            jfr_put_varint(out, type);
+            jfr_put_varint(out, pool->count);
+            buffer_add(out, pool->entries.data, pool->entries.length);
+        }
+        buffer_free(&pool->entries);
+    }
+    jfr_end_record(out, start);
+    recording->checkpoint_size = out->length - start;
+
+    start = out->length;
+    add_date_time(&job->scratch, &job->presentation.calendar, recording->first_ns);
+    jfr_metadata_finish(&recording->metadata, job->presentation.calendar.offset_minutes, out);
+    recording->metadata_size = out->length - start;
+}
+
+static void final_header(Job *job, uint64_t file_size, Buffer *header)
+{
+    const Recording *recording = job->state;
+    uint64_t metadata = file_size - recording->metadata_size;
+    uint64_t start = (uint64_t)recording->first_ns;
+    const uint64_t words[] = {
+        file_size,     metadata - recording->checkpoint_size, metadata,
+        start,         (uint64_t)recording->last_ns - start,  start,
+        NS_PER_SECOND,
+    };
+    buffer_add(header, "FLR\0\0\2\0\1", 8); /* version 2.1 */
+    for (size_t i = 0; i < COUNT_OF(words); i++, header->length += sizeof *words)
+        store_integer(buffer_reserve(header, sizeof *words), sizeof *words, words[i], true);
+    buffer_add(header, (const char[]){0, 0, 0, FLAGS_VARINTS_AND_LAST}, 4);
+}
+
+const OutputFormat jfr_output = {begin, write_entry, end, final_header};

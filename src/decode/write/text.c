@@ -1,0 +1,216 @@
+/* Text in the columns of OpenJ9's formatter: time, thread, tracepoint, type, message. */
+#include "base/escape.h"
+#include "decode/output_format.h"
+
+#include <inttypes.h>
+
+enum { PLACE_WIDTH = 19, LABEL_WIDTH = 10, MOST_INDENT = 256, PREPARED_SIZE = 32 };
+
+#define DIM "\033[2m"
+#define RED "\033[31m"
+#define YELLOW "\033[33m"
+#define CYAN "\033[36m"
+#define PLAIN "\033[0m"
+
+/* Text that is the same for each record of a thread or a point, so it is made once. */
+typedef struct Prepared {
+    const char *text; /* padded to PREPARED_SIZE */
+    size_t length;
+} Prepared;
+
+typedef struct ThreadState {
+    Prepared id;
+    size_t depth;
+} ThreadState;
+
+typedef struct PointState {
+    Prepared columns;
+    Prepared marks;
+    const char *colour;
+    bool is_plain; /* none of its messages can need an escape */
+} PointState;
+
+typedef struct TextState {
+    ThreadState *threads;
+    const TraceThread *previous;
+} TextState;
+
+static int thread_digits(const Trace *trace)
+{
+    return trace->encoding & TDF_ENCODING_POINTER_32 ? 8 : 16;
+}
+
+static Prepared prepared(Job *job, Buffer *text)
+{
+    size_t length = text->length;
+    buffer_repeat(text, 0, PREPARED_SIZE);
+    return (Prepared){buffer_finish(text, job->arena), length};
+}
+
+static inline void add_prepared(Buffer *out, Prepared text)
+{
+    if (text.length > PREPARED_SIZE) {
+        buffer_add(out, text.text, text.length);
+        return;
+    }
+    memcpy(buffer_reserve(out, PREPARED_SIZE), text.text, PREPARED_SIZE);
+    out->length += text.length;
+}
+
+static void add_time(Job *job, const BoundRecord *entry)
+{
+    Presentation *presentation = &job->presentation;
+    if (presentation->ticks || entry_trace(entry)->clock.is_counter)
+        buffer_add_decimal(&job->out, entry->record->ticks, 1);
+    else if (presentation->date)
+        add_date_time(&job->out, &presentation->calendar, entry->time_ns);
+    else
+        add_time_of_day(&job->out, &presentation->calendar, entry->time_ns);
+}
+
+static void begin(Job *job)
+{
+    TextState *state = job->state = ARENA_NEW(job->arena, TextState, 1);
+    state->threads = ARENA_NEW(job->arena, ThreadState, job->traces->thread_count);
+
+    /* The heading is as wide as a time, and names the zone that the first trace started in. */
+    const Trace *trace = job->traces->traces.items[0];
+    Presentation *presentation = &job->presentation;
+    Buffer sample = {0};
+    add_date_time(&sample, &presentation->calendar,
+                  clock_time_ns(&trace->clock, trace->start_ticks));
+    const char *zone = presentation->calendar.offset_minutes ? presentation->calendar.zone : "";
+    const char *title = presentation->ticks || trace->clock.is_counter
+                            ? "Ticks"
+                            : arena_format(job->arena, "Time (UTC%s%s)", *zone ? " " : "", zone);
+    int width = (int)(presentation->date ? sample.length : strlen("00:00:00.000000000"));
+    buffer_format(&job->out, "%-*s  %-*s %-*s %-*s  Tracepoint Data\n", width, title,
+                  2 + thread_digits(trace), "Thread ID", PLACE_WIDTH, "Tracepoint ID", LABEL_WIDTH,
+                  "Type");
+    buffer_free(&sample);
+}
+
+static bool prints_plainly(const TdfTracepoint *tracepoint)
+{
+    const char *template = tracepoint ? tdf_tracepoint_template(tracepoint) : NULL;
+    if (!template || strchr(template, '\\') || !is_plain_text(template, strlen(template)))
+        return false;
+    const TdfField *field;
+    for (uint32_t i = 0; (field = tdf_tracepoint_field(tracepoint, i)); i++)
+        if (is_string_type(tdf_field_type(field)) || tdf_field_type(field) == TDF_TYPE_CHAR)
+            return false;
+    return true;
+}
+
+static PointState *prepare_point(Job *job, const Point *point)
+{
+    PointState *state = ARENA_NEW(job->arena, PointState, 1);
+    const KindInfo *kind = tdf__kind(point->kind);
+    Buffer text = {0};
+    escape_string_for_terminal(&text, point->module->written);
+    buffer_format(&text, ".%u", point->number);
+    buffer_repeat(&text, ' ', text.length < PLACE_WIDTH ? PLACE_WIDTH - text.length : 0);
+    buffer_format(&text, " %-*s", LABEL_WIDTH,
+                  point->tracepoint || point->is_built_in ? kind->label : "Unknown");
+    state->columns = prepared(job, &text);
+    buffer_format(&text, "%s%s", *kind->marks == '*' ? " " : "", kind->marks);
+    state->marks = prepared(job, &text);
+    state->is_plain = prints_plainly(point->tracepoint);
+    if (*kind->marks == '*')
+        state->colour = RED;
+    else if (is_entry_kind(point->kind) || is_exit_kind(point->kind))
+        state->colour = CYAN;
+    return state;
+}
+
+__attribute__((always_inline)) static inline void add_line_start(Job *job, const BoundRecord *entry,
+                                                                 const char *colour)
+{
+    TextState *state = job->state;
+    const TraceThread *thread = entry->record->thread;
+    if (job->presentation.colour)
+        buffer_add_string(&job->out, DIM);
+    add_time(job, entry);
+    buffer_add(&job->out, thread == state->previous ? "  " : " *", 2);
+    add_prepared(&job->out, state->threads[thread->index].id);
+    state->previous = thread;
+    if (job->presentation.colour)
+        buffer_format(&job->out, PLAIN "%s", colour ? colour : "");
+}
+
+/* The text from `start` on was written in place, since it seldom needs escaping. */
+static inline void add_line_end(Job *job, size_t start, bool is_plain)
+{
+    Buffer *out = &job->out;
+    if (!is_plain && !is_plain_text(out->data + start, out->length - start)) {
+        job->scratch.length = 0;
+        buffer_add(&job->scratch, out->data + start, out->length - start);
+        out->length = start;
+        escape_for_terminal(out, job->scratch.data, job->scratch.length);
+    }
+    if (job->presentation.colour)
+        buffer_add_string(&job->out, PLAIN);
+    buffer_add_char(&job->out, '\n');
+}
+
+static void write_notice(Job *job, const BoundRecord *entry, const char *label, const char *text)
+{
+    add_line_start(job, entry, YELLOW);
+    buffer_format(&job->out, "%-*s %-*s  ", PLACE_WIDTH, "-", LABEL_WIDTH, label);
+    size_t start = job->out.length;
+    if (entry->record->type == RECORD_END && job->traces->traces.count > 1)
+        buffer_format(&job->out, "%s: ", entry_trace(entry)->path);
+    buffer_add_string(&job->out, text);
+    add_line_end(job, start, false);
+}
+
+/* The ids of a native trace mean little to its reader, so each thread is introduced by name. */
+static void meet_thread(Job *job, const BoundRecord *entry, ThreadState *state)
+{
+    const TraceThread *thread = entry->record->thread;
+    Buffer text = {0};
+    if (thread == &thread->trace->nobody)
+        buffer_format(&text, "%-*s ", 2 + thread_digits(thread->trace), "-");
+    else
+        buffer_format(&text, "0x%0*" PRIx64 " ", thread_digits(thread->trace), thread->id);
+    state->id = prepared(job, &text);
+    if (*thread->name && (thread->trace->encoding & TDF_ENCODING_NATIVE))
+        write_notice(job, entry, "Thread", thread->name);
+}
+
+static void add_indent(Job *job, ThreadState *thread, TdfKind kind)
+{
+    thread->depth -= is_exit_kind(kind) && thread->depth;
+    buffer_repeat(&job->out, ' ', 2 * (thread->depth < MOST_INDENT ? thread->depth : MOST_INDENT));
+    thread->depth += is_entry_kind(kind);
+}
+
+static void write_entry(Job *job, const BoundRecord *entry)
+{
+    static const char *const notice_labels[] = {
+        [RECORD_LOST] = "Lost",     [RECORD_OVERWRITTEN] = "Lost", [RECORD_DROPPED] = "Lost",
+        [RECORD_DAMAGE] = "Damage", [RECORD_END] = "End",
+    };
+    ThreadState *thread = &((TextState *)job->state)->threads[entry->record->thread->index];
+    if (!thread->id.text)
+        meet_thread(job, entry, thread);
+    Point *point = entry->point;
+    if (!point) {
+        write_notice(job, entry, notice_labels[entry->record->type],
+                     (const char *)entry->record->bytes);
+        return;
+    }
+    if (!point->writer_data)
+        point->writer_data = prepare_point(job, point);
+    const PointState *state = point->writer_data;
+    add_line_start(job, entry, entry->problem ? YELLOW : state->colour);
+    add_prepared(&job->out, state->columns);
+    if (job->presentation.indent)
+        add_indent(job, thread, point->kind);
+    add_prepared(&job->out, state->marks);
+    size_t start = job->out.length;
+    add_message(&job->out, point, entry->record, entry->problem);
+    add_line_end(job, start, state->is_plain);
+}
+
+const OutputFormat text_output = {.begin = begin, .write = write_entry};

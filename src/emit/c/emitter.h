@@ -1,0 +1,30 @@
+/* What the generators of C share. */
+#ifndef EMIT_C_EMITTER_H
+#define EMIT_C_EMITTER_H
+
+#include "model/model.h"
+#include "model/target.h"
+
+typedef struct Emitter {
+    const Module *module;
+    Target target;
+    const char *upper_name;
+    Buffer *out;
+    Arena *arena;
+} Emitter;
+
+/* Takes %s, %d, %u, %zu and %% as printf does; $m is the module's name, and $M that in capitals. */
+void emit(Emitter *emitter, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Copies a support header that the build has embedded, given as lines and then NULL. */
+void emit_lines(Emitter *emitter, const char *const *lines);
+
+/* The parts of each file that differ by target and by kind of module. */
+void emit_omr_header(Emitter *emitter);
+void emit_omr_source(Emitter *emitter);
+void emit_native_header(Emitter *emitter);
+void emit_native_source(Emitter *emitter);
+void emit_event_declarations(Emitter *emitter);
+void emit_event_classes(Emitter *emitter);
+void emit_event_writers(Emitter *emitter);
+
+#endif
