@@ -29,6 +29,7 @@ typedef enum CheckClass {
     X(DUPLICATE_FIELD, "duplicate-field", ERROR, "A field or header is given twice.") \
     X(DUPLICATE_MODULE, "duplicate-module", ESSENTIAL, "Two files define one module.") \
     X(MISSING_TEMPLATE, "missing-template", ERROR, "A live tracepoint has no template.") \
+    X(PLACEHOLDER_LINES, "placeholder-lines", ADVICE, "For OMR, live tracepoints have no template.") \
     X(ARGS_COUNT, "args-count", ESSENTIAL, "Args= does not give one name for each specifier.") \
     X(ASSERT_CONDITION, "assert-condition", ESSENTIAL, "An assertion's condition is missing or malformed.") \
     X(ASSERT_PARAMETERS, "assert-parameters", ERROR, "An assertion's P1 to Pn have a gap.") \

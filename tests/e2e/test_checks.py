@@ -27,6 +27,7 @@ CASES = {
     "duplicate-field": {"m.tdf": tdf(event("a", "", "Level=1 @Level=2"))},
     "duplicate-module": {"m.tdf": tdf(), "n.tdf": tdf(module="@m")},
     "missing-template": {"m.tdf": tdf("TraceEvent=@a")},
+    "placeholder-lines": {"m.tdf": tdf("TraceEvent=@a", "TraceEvent=b")},
     "args-count": {"m.tdf": tdf(event("a", "%d", "Args=@x,y"))},
     "assert-condition": {"m.tdf": tdf("TraceAssert=@a")},
     "assert-parameters": {"m.tdf": tdf('TraceAssert=a NoEnv Assert="@P1 < P3"')},
@@ -84,7 +85,7 @@ class Checks(CheckCase):
                 before = text[: text.index("@")].split("\n")
                 place = [check, name, len(before), len(before[-1]) + 1]
         options = [OPTIONS[name] for name in files if name in OPTIONS]
-        options += [] if "m.xml" in files else ["--target=omr"]
+        options += [] if "m.xml" in files or check == "missing-template" else ["--target=omr"]
 
         def found(*switches: str) -> list[list[object]]:
             findings = self.check(*options, *switches, ".", cwd=self.dir / check)
