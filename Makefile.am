@@ -27,7 +27,7 @@ BUILT_SOURCES += grammar/tdf_parser.c $(embedded_headers)
 endif
 
 libtdf_la_LDFLAGS = -version-info 1:0:0 -no-undefined
-libtdf_la_SOURCES =
+libtdf_la_SOURCES = src/catalog/plan.c src/catalog/plan.h
 
 ## All of the program but its command line, for it and for the unit tests.
 libtdfc_a_CPPFLAGS = $(AM_CPPFLAGS) $(EXPAT_CFLAGS)

@@ -59,17 +59,17 @@ static bool print_converted(Printer *printer, const TdfMessage *message, const V
 }
 
 static void print_number(Printer *printer, const TdfMessage *message, const Value *value,
-                         TdfUnit unit)
+                         TdfType type, TdfUnit unit)
 {
     if (print_converted(printer, message, value, unit))
         return;
     if (value->value_class == TDF_VALUE_REAL)
-        tdf__print_format(printer, "%.*g", value->type->size == 4 ? 7 : 15, value->real);
+        tdf__print_format(printer, "%.*g", type == TDF_TYPE_FLOAT ? 7 : 15, value->real);
     else if (value->value_class == TDF_VALUE_SIGNED)
         tdf__print_format(printer, "%" PRId64, (int64_t)value->integer);
     else
         tdf__print_format(printer, "%" PRIu64, value->integer);
-    if (unit_suffixes[unit])
+    if ((unsigned)unit < UNIT_COUNT && unit_suffixes[unit])
         print_string(printer, unit_suffixes[unit]);
 }
 
@@ -100,14 +100,14 @@ static void print_scalar(Printer *printer, const TdfMessage *message, const TdfF
     else if (type == TDF_TYPE_CHAR)
         tdf__print_format(printer, "'%c'", (char)value->integer);
     else
-        print_number(printer, message, value, tdf_field_unit(field));
+        print_number(printer, message, value, type, tdf_field_unit(field));
 }
 
 static void print_fields(Printer *printer, const TdfMessage *message, uint32_t first, uint32_t end,
                          const char *separator)
 {
     for (uint32_t i = first; i < end; i++, separator = ", ") {
-        const TdfField *field = tdf_tracepoint_field(message->tracepoint, i);
+        const TdfField *field = tdf_tracepoint_field(message->plan->tracepoint, i);
         uint32_t members = tdf_field_member_count(field);
         print_string(printer, separator);
         print_string(printer, tdf_field_name(field));
@@ -135,13 +135,13 @@ static void print_site(Printer *printer, const TdfMessage *message)
 
 void tdf__describe_event(Printer *printer, const TdfMessage *message)
 {
-    const Value *duration = &message->values[VALUE_DURATION];
+    const Value *duration = prefix_of(message, PREFIX_DURATION);
     bool timed = duration->value_class != TDF_VALUE_MISSING;
-    print_string(printer, tdf_tracepoint_name(message->tracepoint));
+    print_string(printer, tdf_tracepoint_name(message->plan->tracepoint));
     if (timed) {
         print_string(printer, " duration=");
-        print_number(printer, message, duration, TDF_UNIT_TICKSPAN);
+        print_number(printer, message, duration, prefix_value(PREFIX_DURATION)->type, TDF_UNIT_TICKSPAN);
     }
-    print_fields(printer, message, 0, message->field_count, timed ? ", " : " ");
+    print_fields(printer, message, 0, message->plan->field_count, timed ? ", " : " ");
     print_site(printer, message);
 }

@@ -2,14 +2,9 @@
 #ifndef CATALOG_MESSAGE_H
 #define CATALOG_MESSAGE_H
 
-#include "catalog/template.h"
-#include "catalog/types.h"
-
-#include <locale.h>
+#include "catalog/plan.h"
 
 typedef struct Value {
-    const TypeInfo *type;
-    unsigned flags; /* TDF_FIELD_ */
     TdfValueClass value_class;
     int32_t width; /* what was recorded for a star */
     int32_t precision;
@@ -26,35 +21,30 @@ typedef struct Value {
     };
 } Value;
 
-/* What an event's record may hold before its fields. */
-enum { VALUE_DURATION, VALUE_SITE_FILE, VALUE_SITE_FUNCTION, VALUE_SITE_LINE, FIRST_FIELD_VALUE };
-
-/* So many bytes can be read at the text of any part. */
-enum { PART_PADDING = 32 };
-
-/* Text, with its escapes resolved, and then a specifier, except in the last part. */
-typedef struct Part {
-    const char *text;
-    size_t length;
-    Specifier specifier;
-    bool is_bare;           /* %d, %i, %u, %x, %p or %s, with nothing but a length */
-    bool writes_hex_prefix; /* the text ends with 0x */
-} Part;
-
+/* The values of one record. To read another tracepoint's, point `plan` at that one's plan. */
 struct TdfMessage {
-    const TdfTracepoint *tracepoint;
-    Part *parts; /* one for each field and one more; NULL without a template */
-    locale_t c_locale;
+    const Plan *plan;
+    Plan *own_plan; /* that tdf_message_new made, or NULL */
     double ticks_per_second;
-    bool template_is_bad;
-    uint32_t field_count;
-    uint32_t first_value; /* that a record holds */
-    Value values[];
+    Value values[]; /* as the plan has them */
 };
+
+/* Of a message that serves any plan of up to so many fields. It must start as zeros. */
+static inline size_t message_size(uint32_t field_count)
+{
+    return sizeof(TdfMessage) + (PREFIX_COUNT + field_count) * sizeof(Value);
+}
 
 static inline const Value *field_value(const TdfMessage *message, uint32_t field)
 {
-    return &message->values[FIRST_FIELD_VALUE + field];
+    return &message->values[PREFIX_COUNT + field];
+}
+
+/* Of the class MISSING if the tracepoint's records lack it. */
+static inline const Value *prefix_of(const TdfMessage *message, PrefixIndex index)
+{
+    static const Value missing;
+    return message->plan->first_value == 0 ? &message->values[index] : &missing;
 }
 
 #endif

@@ -149,9 +149,8 @@ static bool print_everyday_fixed(Printer *printer, const Style *style, double va
 #endif
 }
 
-static void print_real(Printer *printer, const Style *style, const Value *value)
+static void print_real(Printer *printer, const Style *style, const Value *value, bool is_long)
 {
-    bool is_long = value->type == tdf__type(TDF_TYPE_LONG_DOUBLE);
     if (!is_long && style->conversion == 'f' && print_everyday_fixed(printer, style, value->real))
         return;
 
@@ -202,7 +201,7 @@ static Style style_of(const Specifier *specifier, const Value *value)
     } else if (specifier->width > 0) {
         style.width = (size_t)specifier->width;
     }
-    if (value->flags & TDF_FIELD_STAR_PRECISION)
+    if (specifier_field_flags(specifier) & TDF_FIELD_STAR_PRECISION)
         style.precision = value->precision < MAX_AMOUNT ? value->precision : MAX_AMOUNT;
     return style;
 }
@@ -214,7 +213,7 @@ __attribute__((noinline)) static void print_styled(Printer *printer, const Part 
     if (value->value_class == TDF_VALUE_MISSING) {
         print_string(printer, MISSING_MARK);
     } else if (value->value_class == TDF_VALUE_REAL) {
-        print_real(printer, &style, value);
+        print_real(printer, &style, value, part->specifier.type == TDF_TYPE_LONG_DOUBLE);
     } else if (style.conversion == 's') {
         print_text(printer, &style, value);
     } else if (style.conversion == 'c') {
@@ -248,7 +247,7 @@ static inline char *put_bare_integer(char *text, const Part *part, const Value *
 void tdf__fill_template(Printer *printer, const TdfMessage *message)
 {
     const Value *value = field_value(message, 0);
-    for (const Part *part = message->parts;; part++, value++) {
+    for (const Part *part = message->plan->parts;; part++, value++) {
         bool is_roomy = part->length <= PART_PADDING &&
                         printer_room(printer) > PART_PADDING + strlen("0x") + MAX_DIGITS;
         if (is_roomy) {

@@ -1,7 +1,7 @@
 /* Reads a record's argument bytes into typed values. */
 #include "base/bytes.h"
 #include "catalog/message.h"
-#include "runtime/tdfrt.h"
+#include "format/wire.h"
 
 typedef struct Reader {
     const uint8_t *cursor;
@@ -28,18 +28,18 @@ static inline bool take_integer(Reader *reader, size_t size, uint64_t *value)
     return bytes != NULL;
 }
 
-static inline TdfValueClass read_integer(Reader *reader, Value *value, size_t size)
+static inline TdfValueClass read_integer(Reader *reader, const TypeInfo *type, Value *value, size_t size)
 {
     if (!take_integer(reader, size, &value->integer))
         return TDF_VALUE_MISSING;
-    uint64_t sign = (uint64_t)(value->type->value_class == TDF_VALUE_SIGNED) << (8 * size - 1);
+    uint64_t sign = (uint64_t)(type->value_class == TDF_VALUE_SIGNED) << (8 * size - 1);
     value->integer = (value->integer ^ sign) - sign;
-    return value->type->value_class;
+    return type->value_class;
 }
 
-static inline TdfValueClass read_real(Reader *reader, Value *value)
+static inline TdfValueClass read_real(Reader *reader, const TypeInfo *type, Value *value)
 {
-    size_t size = value->type->size;
+    size_t size = type->size;
     uint64_t bits = 0;
     uint64_t remainder = 0;
     if (size == sizeof(float)) {
@@ -71,18 +71,18 @@ static inline TdfValueClass read_counted_string(Reader *reader, Value *value)
     if (!take_integer(reader, sizeof(uint16_t), &count))
         return TDF_VALUE_MISSING;
     TdfValueClass found = TDF_VALUE_STRING;
-    if (reader->native && count == TDFRT_STRING_NULL)
+    if (reader->native && count == STRING_IS_NULL)
         return TDF_VALUE_NULL_STRING;
-    if (reader->native && (count & TDFRT_STRING_CUT)) {
+    if (reader->native && (count & STRING_CUT_BIT)) {
         found = TDF_VALUE_CUT_STRING;
-        count -= TDFRT_STRING_CUT;
+        count -= STRING_CUT_BIT;
     } else if (count > INT16_MAX && count > reader->left) {
         count = 0; /* OMR stores a negative precision, and then no bytes */
     }
     value->string = (const char *)take(reader, count);
     if (!value->string)
         return TDF_VALUE_MISSING;
-    value->length = strnlen(value->string, count);
+    value->length = count;
     return found;
 }
 
@@ -94,40 +94,40 @@ static inline bool read_star(Reader *reader, bool present, int32_t *amount)
     return read;
 }
 
-static inline TdfValueClass read_stored(Reader *reader, Value *value)
+static inline TdfValueClass read_stored(Reader *reader, const TypeInfo *type, Value *value)
 {
-    switch (value->type->storage) {
+    switch (type->storage) {
     case STORAGE_POINTER:
-        return reader->pointer_size == 8 ? read_integer(reader, value, 8)
-                                         : read_integer(reader, value, 4);
+        return reader->pointer_size == 8 ? read_integer(reader, type, value, 8)
+                                         : read_integer(reader, type, value, 4);
     case '4':
-        return read_integer(reader, value, 4);
+        return read_integer(reader, type, value, 4);
     case 's':
         return reader->native ? read_counted_string(reader, value)
                               : read_terminated_string(reader, value);
     case 'c':
         return read_counted_string(reader, value);
     default:
-        return value->type->value_class == TDF_VALUE_REAL
-                   ? read_real(reader, value)
-                   : read_integer(reader, value, value->type->size);
+        return type->value_class == TDF_VALUE_REAL
+                   ? read_real(reader, type, value)
+                   : read_integer(reader, type, value, type->size);
     }
 }
 
 /* Returns false if the bytes have run out. OMR's engine records neither stars nor long doubles. */
-static inline bool read_value(Reader *reader, Value *value)
+static inline bool read_value(Reader *reader, const ValuePlan *plan, Value *value)
 {
-    char storage = value->type->storage;
+    char storage = plan->type->storage;
     value->value_class = TDF_VALUE_MISSING;
     if (!storage || (storage == 'D' && !reader->native))
         return true;
-    if (value->flags) {
-        unsigned stars = reader->native ? value->flags : 0;
+    if (plan->stars) {
+        unsigned stars = reader->native ? plan->stars : 0;
         if (!read_star(reader, stars & TDF_FIELD_STAR_WIDTH, &value->width) ||
             !read_star(reader, stars & TDF_FIELD_STAR_PRECISION, &value->precision))
             return false;
     }
-    value->value_class = read_stored(reader, value);
+    value->value_class = read_stored(reader, plan->type, value);
     return value->value_class != TDF_VALUE_MISSING;
 }
 
@@ -140,15 +140,16 @@ TdfStatus tdf_message_read(TdfMessage *message, unsigned encoding, const void *b
         .big_endian = encoding & TDF_ENCODING_BIG_ENDIAN,
         .native = encoding & TDF_ENCODING_NATIVE,
     };
-    Value *value = message->values + message->first_value;
-    Value *end = message->values + FIRST_FIELD_VALUE + message->field_count;
-    while (value < end && read_value(&reader, value))
+    Value *value = message->values + message->plan->first_value;
+    Value *end = message->values + PREFIX_COUNT + message->plan->field_count;
+    for (const ValuePlan *plan = message->plan->values + message->plan->first_value;
+         value < end && read_value(&reader, plan, value); plan++)
         value++;
     bool complete = value == end;
     for (; value < end; value++)
         value->value_class = TDF_VALUE_MISSING;
 
-    if (message->template_is_bad)
+    if (message->plan->template_is_bad)
         return TDF_ERROR_TEMPLATE;
     if (!complete)
         return TDF_ERROR_TOO_FEW_BYTES;
@@ -157,7 +158,7 @@ TdfStatus tdf_message_read(TdfMessage *message, unsigned encoding, const void *b
 
 TdfValueClass tdf_message_class(const TdfMessage *message, uint32_t field)
 {
-    return field < message->field_count ? field_value(message, field)->value_class
+    return field < message->plan->field_count ? field_value(message, field)->value_class
                                         : TDF_VALUE_MISSING;
 }
 
@@ -174,7 +175,7 @@ static uint64_t unsigned_of(const Value *value)
 
 uint64_t tdf_message_unsigned(const TdfMessage *message, uint32_t field)
 {
-    return field < message->field_count ? unsigned_of(field_value(message, field)) : 0;
+    return field < message->plan->field_count ? unsigned_of(field_value(message, field)) : 0;
 }
 
 double tdf_message_real(const TdfMessage *message, uint32_t field)
@@ -193,25 +194,25 @@ static const char *string_of(const Value *value, size_t *length)
 
 const char *tdf_message_string(const TdfMessage *message, uint32_t field, size_t *length)
 {
-    return string_of(field < message->field_count ? field_value(message, field) : NULL, length);
+    return string_of(field < message->plan->field_count ? field_value(message, field) : NULL, length);
 }
 
 uint64_t tdf_message_duration(const TdfMessage *message)
 {
-    return unsigned_of(&message->values[VALUE_DURATION]);
+    return unsigned_of(prefix_of(message, PREFIX_DURATION));
 }
 
 const char *tdf_message_site_file(const TdfMessage *message, size_t *length)
 {
-    return string_of(&message->values[VALUE_SITE_FILE], length);
+    return string_of(prefix_of(message, PREFIX_SITE_FILE), length);
 }
 
 const char *tdf_message_site_function(const TdfMessage *message, size_t *length)
 {
-    return string_of(&message->values[VALUE_SITE_FUNCTION], length);
+    return string_of(prefix_of(message, PREFIX_SITE_FUNCTION), length);
 }
 
 uint32_t tdf_message_site_line(const TdfMessage *message)
 {
-    return (uint32_t)unsigned_of(&message->values[VALUE_SITE_LINE]);
+    return (uint32_t)unsigned_of(prefix_of(message, PREFIX_SITE_LINE));
 }

@@ -5,9 +5,11 @@
 #ifndef FORMAT_TRACE_V1_H
 #define FORMAT_TRACE_V1_H
 
-#include "runtime/tdfrt.h"
+#include "format/name_hash.h"
+#include "format/wire.h"
 
 #include <assert.h>
+#include <stdint.h>
 
 #define TRACE_MAGIC "\x89TDT\r\n\x1a\n"
 
@@ -19,11 +21,10 @@ enum {
     THREAD_NAME_SIZE = 16,
     MAX_RING_SIZE = 1 << 30,
     MAX_RINGS = 65535,
-
-    ID_CLOCK = 0, /* its second word is the high word of the ticks from here on */
-    FIRST_MODULE_ID = 16,
-    ID_LIMIT = 1 << (32 - TDFRT_SIZE_BITS),
 };
+
+/* Aligned for atomic access on 32-bit machines too. */
+typedef uint64_t AtomicCount __attribute__((aligned(8)));
 
 typedef enum TraceState {
     STATE_RECORDING = 1, /* the process is running, or it did not end normally */
@@ -65,7 +66,7 @@ typedef struct TraceHeader {
     uint32_t latest_index;
     uint32_t selection_index;
     uint32_t reserved;
-    TdfrtCounter dropped;
+    AtomicCount dropped;
     Anchor start;
     Anchor latest[2];
     char program[64];
@@ -86,7 +87,7 @@ typedef struct ModuleEntry {
 typedef struct BlockHeader {
     uint32_t fill;
     uint32_t high_ticks;
-    TdfrtCounter sequence;   /* in its ring, from 1; 0 while the block is unused or being reset */
+    AtomicCount sequence;   /* in its ring, from 1; 0 while the block is unused or being reset */
     uint64_t ring_records;   /* written to the ring before this block */
     uint64_t thread_records; /* how many of those were this thread's */
     uint64_t thread_serial;  /* unlike its id, no later thread has it */
@@ -97,17 +98,8 @@ typedef struct BlockHeader {
 
 static_assert(sizeof(TraceHeader) == 3296, "the header's layout is fixed");
 static_assert(sizeof(BlockHeader) == 64, "a block's layout is fixed");
-static_assert(sizeof(BlockHeader) + TDFRT_RECORD_HEADER_SIZE + TDFRT_MAX_ARGUMENT_BYTES <=
-                  TDFRT_BLOCK_SIZE,
+static_assert(sizeof(BlockHeader) + RECORD_HEADER_SIZE + MAX_ARGUMENT_BYTES <=
+                  BLOCK_SIZE,
               "the largest record fits a block");
-
-/* FNV-1a. It lets a decoder see that a catalog has a tracepoint at another number. */
-static inline uint32_t name_hash(const char *name)
-{
-    uint32_t hash = 2166136261U;
-    for (; *name; name++)
-        hash = (hash ^ (uint8_t)*name) * 16777619U;
-    return hash;
-}
 
 #endif

@@ -7,6 +7,16 @@
 #include <time.h>
 #include <unistd.h>
 
+#define AGREE(public, wire) static_assert((int)(public) == (int)(wire), #public " is " #wire)
+AGREE(TDFRT_BLOCK_SIZE, BLOCK_SIZE);
+AGREE(TDFRT_RECORD_HEADER_SIZE, RECORD_HEADER_SIZE);
+AGREE(TDFRT_SIZE_BITS, RECORD_SIZE_BITS);
+AGREE(TDFRT_MAX_ARGUMENT_BYTES, MAX_ARGUMENT_BYTES);
+AGREE(TDFRT_COUNT_SHIFT, FILL_COUNT_SHIFT);
+AGREE(TDFRT_STRING_CUT, STRING_CUT_BIT);
+AGREE(TDFRT_STRING_NULL, STRING_IS_NULL);
+AGREE(TDFRT_MAX_STRING, DEFAULT_STRING_LIMIT);
+
 Recorder tdfrt__recorder;
 
 /* The state that a cancellation point under the lock would otherwise act on. */

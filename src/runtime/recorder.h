@@ -8,6 +8,7 @@
 #define RUNTIME_RECORDER_H
 
 #include "format/trace_v1.h"
+#include "runtime/tdfrt.h"
 
 #include <limits.h>
 #include <signal.h>

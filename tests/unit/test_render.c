@@ -106,7 +106,7 @@ static const struct {
      TDF_ENCODING_POINTER_32, TDF_OK},
     {"%-6p|%08J", BYTES("\1\0\0\0\2\0\0\0"), "0x1   |0x000002", TDF_ENCODING_POINTER_32, TDF_OK},
     {"%5s|%-4.2s|%3c", BYTES("ab\0xyz\0q"), "   ab|xy  |  q", 0, TDF_OK},
-    {"%.*s|%.*s", BYTES("\3\0a\0b\xff\xff"), "a|", 0, TDF_OK},
+    {"%.*s|%.*s", BYTES("\3\0a-b\xff\xff"), "a-b|", 0, TDF_OK},
     {"\\\"\\\\\\t\\n\\q%%", BYTES(""), "\"\\\t\n\\q%", 0, TDF_OK},
     {"%s %.3s %s", BYTES("\xff\xff\xff\xff\1\x80x"), "(null)  x[...]", TDF_ENCODING_NATIVE, TDF_OK},
     {"%*d|", BYTES("\xfd\xff\xff\xff\7\0\0\0"), "7  |", TDF_ENCODING_NATIVE, TDF_OK},

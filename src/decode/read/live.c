@@ -30,7 +30,7 @@ typedef struct Readings {
 
 static uint64_t sequence_in(const Readings *readings, const uint8_t *ring, size_t block)
 {
-    return load_u64(ring + block * TDFRT_BLOCK_SIZE + offsetof(BlockHeader, sequence),
+    return load_u64(ring + block * BLOCK_SIZE + offsetof(BlockHeader, sequence),
                     readings->big_endian);
 }
 
@@ -48,8 +48,8 @@ static bool keep_unchanged(const Readings *readings)
     size_t kept = 0;
     for (size_t back = 0; back < readings->blocks; back++) {
         size_t i = (size_t)((newest + readings->blocks - 1 - back) % readings->blocks);
-        uint8_t *block = readings->kept + i * TDFRT_BLOCK_SIZE;
-        const uint8_t *earlier = readings->before + i * TDFRT_BLOCK_SIZE;
+        uint8_t *block = readings->kept + i * BLOCK_SIZE;
+        const uint8_t *earlier = readings->before + i * BLOCK_SIZE;
         if (kept < back || back >= newest ||
             sequence_in(readings, readings->before, i) != newest - back ||
             sequence_in(readings, readings->after, i) != newest - back) {
@@ -70,7 +70,7 @@ static bool keep_unchanged(const Readings *readings)
 
 static bool copy_rings(const TraceFile *file, const RingLayout *layout, bool big_endian, int copy)
 {
-    size_t size = (size_t)layout->ring_blocks * TDFRT_BLOCK_SIZE;
+    size_t size = (size_t)layout->ring_blocks * BLOCK_SIZE;
     uint8_t *bytes = must_reallocate(NULL, 3 * size);
     Readings readings = {bytes, bytes + size, bytes + 2 * size, layout->ring_blocks, big_endian};
     bool written = lseek(copy, (off_t)layout->offset, SEEK_SET) >= 0;

@@ -36,7 +36,7 @@ typedef struct NativeStream {
 static uint64_t block_offset(const RingLayout *layout, uint32_t ring, uint64_t sequence)
 {
     uint64_t index = (uint64_t)ring * layout->ring_blocks + (sequence - 1) % layout->ring_blocks;
-    return layout->offset + index * TDFRT_BLOCK_SIZE;
+    return layout->offset + index * BLOCK_SIZE;
 }
 
 /* Returns false if no module has the id. */
@@ -65,15 +65,15 @@ static size_t add_records(const NativeStream *stream, const uint8_t *block, size
     const NativeTrace *native = stream->native;
     uint64_t high = U32_OF(native, block, BlockHeader, high_ticks);
     size_t at = sizeof(BlockHeader);
-    while (at + TDFRT_RECORD_HEADER_SIZE <= used) {
+    while (at + RECORD_HEADER_SIZE <= used) {
         uint32_t tag = load_u32(block + at, native->big_endian);
         uint32_t low = load_u32(block + at + sizeof tag, native->big_endian);
-        uint32_t id = tag >> TDFRT_SIZE_BITS;
+        uint32_t id = tag >> RECORD_SIZE_BITS;
         Record record = {.ticks = high << 32 | low,
                          .thread = stream->thread,
-                         .bytes = block + at + TDFRT_RECORD_HEADER_SIZE,
-                         .size = tag & ((1U << TDFRT_SIZE_BITS) - 1)};
-        if (at + TDFRT_RECORD_HEADER_SIZE + record.size > used)
+                         .bytes = block + at + RECORD_HEADER_SIZE,
+                         .size = tag & ((1U << RECORD_SIZE_BITS) - 1)};
+        if (at + RECORD_HEADER_SIZE + record.size > used)
             break;
         /* The other ids below those of modules are for later versions to use. */
         if (id == ID_CLOCK && record.size == 0)
@@ -82,7 +82,7 @@ static size_t add_records(const NativeStream *stream, const uint8_t *block, size
             *chunk_add(chunk) = record;
         else if (id == ID_CLOCK || id >= FIRST_MODULE_ID)
             break;
-        at += TDFRT_RECORD_HEADER_SIZE + record.size;
+        at += RECORD_HEADER_SIZE + record.size;
     }
     return at;
 }
@@ -93,8 +93,8 @@ static void read_chunk(const Stream *base, size_t index, Chunk *chunk)
     NativeTrace *native = stream->native;
     uint64_t sequence = stream->first_sequence + index;
     uint64_t offset = block_offset(&native->layout, stream->ring, sequence);
-    uint8_t *block = (uint8_t *)buffer_reserve(&native->trace.window, TDFRT_BLOCK_SIZE);
-    size_t got = read_at(native->file, offset, block, TDFRT_BLOCK_SIZE);
+    uint8_t *block = (uint8_t *)buffer_reserve(&native->trace.window, BLOCK_SIZE);
+    size_t got = read_at(native->file, offset, block, BLOCK_SIZE);
     uint32_t fill = U32_OF(native, block, BlockHeader, fill);
     size_t used = (uint16_t)fill;
 
@@ -110,11 +110,11 @@ static void read_chunk(const Stream *base, size_t index, Chunk *chunk)
     uint64_t ticks = records ? chunk->records[notices].ticks : native->trace.start_ticks;
     if (notices)
         chunk->records[0].ticks = ticks;
-    if (sound == used && sound && records == fill >> TDFRT_COUNT_SHIFT)
+    if (sound == used && sound && records == fill >> FILL_COUNT_SHIFT)
         return;
     Record damage =
         damage_notice(&chunk->texts, stream->thread, native->file, offset + sound,
-                      (sound < used && used < got ? used : TDFRT_BLOCK_SIZE) - sound,
+                      (sound < used && used < got ? used : BLOCK_SIZE) - sound,
                       got < used || !got ? "the file is cut short" : "a block is damaged");
     damage.ticks = records ? chunk->records[chunk->count - 1].ticks : ticks;
     *chunk_add(chunk) = damage;
@@ -177,7 +177,7 @@ static size_t find_blocks(NativeTrace *native, uint32_t ring, Buffer *list)
         if (block.sequence && block_offset(layout, ring, block.sequence) == offset)
             buffer_add(list, &block, sizeof block);
         else if (block.sequence)
-            trace_add_damage(native->set, &native->trace, native->file, offset, TDFRT_BLOCK_SIZE,
+            trace_add_damage(native->set, &native->trace, native->file, offset, BLOCK_SIZE,
                              "the header of a block is damaged");
     }
     sort_items(list->data, list->length / sizeof(Block), sizeof(Block), compare_blocks);
@@ -203,7 +203,7 @@ static bool check_ring_ends(NativeTrace *native, uint32_t ring, const Block *blo
     uint64_t missing = wrapped ? layout->ring_blocks - (newest - oldest + 1) : oldest - 1;
     trace_add_damage(native->set, &native->trace, native->file,
                      block_offset(layout, ring, wrapped ? newest + 1 : 1),
-                     missing * TDFRT_BLOCK_SIZE, "a ring lacks its oldest or newest blocks");
+                     missing * BLOCK_SIZE, "a ring lacks its oldest or newest blocks");
     return wrapped;
 }
 
@@ -220,7 +220,7 @@ static void index_ring(NativeTrace *native, uint32_t ring, Buffer *list)
         if (gap)
             trace_add_damage(native->set, &native->trace, native->file,
                              block_offset(&native->layout, ring, blocks[end - 1].sequence + 1),
-                             TDFRT_BLOCK_SIZE, "a ring lacks one or more blocks from here on");
+                             BLOCK_SIZE, "a ring lacks one or more blocks from here on");
         first = end;
     }
 }
@@ -322,7 +322,7 @@ static void describe(NativeTrace *native, const uint8_t *header)
     trace->encoding = TDF_ENCODING_NATIVE | (native->big_endian ? TDF_ENCODING_BIG_ENDIAN : 0U);
     if (U32_OF(native, header, TraceHeader, pointer_size) == 4)
         trace->encoding |= TDF_ENCODING_POINTER_32;
-    trace->buffer_size = TDFRT_BLOCK_SIZE;
+    trace->buffer_size = BLOCK_SIZE;
     trace->dropped = U64_OF(native, header, TraceHeader, dropped);
     trace->program = text_at(set->arena, header + offsetof(TraceHeader, program),
                              sizeof((TraceHeader *)NULL)->program);
@@ -332,7 +332,7 @@ static void describe(NativeTrace *native, const uint8_t *header)
         arena_format(set->arena, "TDF_TRACE=%s", trace->selection);
     *ARRAY_ADD(set->arena, &trace->settings) =
         arena_format(set->arena, "TDF_TRACE_RING=%" PRIu64 "K",
-                     (uint64_t)native->layout.ring_blocks * TDFRT_BLOCK_SIZE / 1024);
+                     (uint64_t)native->layout.ring_blocks * BLOCK_SIZE / 1024);
     trace_add_fact(set, trace, "program", "Program", trace->program);
     trace_add_number(set, trace, "pid", "Process", U32_OF(native, header, TraceHeader, process_id));
     trace_add_number(set, trace, "rings", "Rings", U32_OF(native, header, TraceHeader, ring_count));
@@ -394,8 +394,8 @@ static const char *read_header(NativeTrace *native, uint8_t header[static sizeof
         return "its header is damaged";
     if (U32_OF(native, header, TraceHeader, oldest_reader) > TRACE_VERSION)
         return "it needs a later release of tdfc";
-    if (U32_OF(native, header, TraceHeader, block_size) != TDFRT_BLOCK_SIZE ||
-        native->layout.ring_blocks - 1 >= MAX_RING_SIZE / TDFRT_BLOCK_SIZE ||
+    if (U32_OF(native, header, TraceHeader, block_size) != BLOCK_SIZE ||
+        native->layout.ring_blocks - 1 >= MAX_RING_SIZE / BLOCK_SIZE ||
         native->layout.offset > MAX_FILE_SIZE || native->layout.ring_count > MAX_RINGS)
         return "its header is damaged";
     return NULL;
