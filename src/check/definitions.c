@@ -245,9 +245,10 @@ static void check_template(const Checker *checker, Target target)
     const Tracepoint *tracepoint = checker->tracepoint;
     const char *template = tracepoint->template.text;
     if (!template) {
-        report(checker, CHECK_MISSING_TEMPLATE, tracepoint->name.location,
-               "'%s' has no template; add Template=\"...\", or mark it Obsolete",
-               tracepoint->name.text);
+        if (target != TARGET_OMR)
+            report(checker, CHECK_MISSING_TEMPLATE, tracepoint->name.location,
+                   "'%s' has no template; add Template=\"...\", or mark it Obsolete",
+                   tracepoint->name.text);
         return;
     }
     size_t length = strlen(template);
@@ -335,6 +336,27 @@ static void check_groups(const Module *module, Diagnostics *diagnostics)
     }
 }
 
+/*
+ * OpenJ9 reserves numbers with hundreds of live tracepoints that have no template. Whoever has
+ * switched missing-template off has accepted them already.
+ */
+static void check_placeholders(const Module *module, Diagnostics *diagnostics)
+{
+    const Tracepoint *first = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < module->tracepoints.count; i++) {
+        const Tracepoint *tracepoint = &module->tracepoints.items[i];
+        if (!tracepoint->template.text && is_live(tracepoint) && !tracepoint->broken && !count++)
+            first = tracepoint;
+    }
+    if (!first || diagnostics->severities[CHECK_MISSING_TEMPLATE] == SEVERITY_OFF)
+        return;
+    diagnose(diagnostics, CHECK_PLACEHOLDER_LINES, first->name.location,
+             "%zu live %s no template; add Template=\"...\", or Obsolete to only reserve a number",
+             count, count == 1 ? "tracepoint has" : "tracepoints, of which this is the first, have")
+        ->subject = module->name.text;
+}
+
 static void check_omr_module(const Module *module, Diagnostics *diagnostics)
 {
     if (module->flags & TDF_MODULE_EVENTS)
@@ -365,5 +387,7 @@ void check_module(const Module *module, Target target, Diagnostics *diagnostics)
             check_template(&checker, target);
         check_kind(&checker);
     }
+    if (target == TARGET_OMR)
+        check_placeholders(module, diagnostics);
     check_groups(module, diagnostics);
 }

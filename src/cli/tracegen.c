@@ -78,8 +78,6 @@ static void process(void *context, Source *source)
     Arena arena = {0};
     Diagnostics diagnostics = diagnostics_new(&arena, &terminal);
     diagnostics_silence_advice(&diagnostics);
-    /* Releases of OpenJ9 up to 2025 reserve numbers with live tracepoints that have no text. */
-    diagnostics.severities[CHECK_MISSING_TEMPLATE] = SEVERITY_OFF;
     if (generator->options.warnings_are_errors)
         diagnostics.severities[CHECK_OMR_LONG] = SEVERITY_ERROR;
 

@@ -33,6 +33,7 @@ static const Keyword keys[KEY_COUNT] = {
     {"Level", FORM_NUMBER, "=3"},
     {"Template", FORM_STRING, "=\"text\""},
     {"NoEnv", FORM_FLAG, ""},
+    {"Env", FORM_FLAG, ""},
     {"Group", FORM_WORDS, "=one,two"},
     {"Obsolete", FORM_FLAG, ""},
     {"Test", FORM_FLAG, ""},
@@ -95,7 +96,9 @@ static void refuse_flag_as_value(TdfBuilder *builder, Location word)
 {
     const char *text = word.source->text + word.begin;
     size_t key = is_blank(text[-1]) ? find_keyword(word, keys, KEY_COUNT) : KEY_COUNT;
-    if (key == KEY_COUNT || keys[key].forms != FORM_FLAG || (key == KEY_TEST && *text == 't'))
+    /* "Group=a, test" and "Args=fd, env" are plausible, and mean what they say. */
+    bool is_plain_word = key == KEY_ENV || (key == KEY_TEST && *text == 't');
+    if (key == KEY_COUNT || keys[key].forms != FORM_FLAG || is_plain_word)
         return;
     diagnose(builder->diagnostics, CHECK_SYNTAX, word,
              "a value is missing before %s; add it, or remove the '=' or ',' that asks for it",
@@ -238,6 +241,21 @@ static Name condition_of(TdfBuilder *builder, const Setting *setting)
     return condition;
 }
 
+/* Env says what is the default, so all that it can do is to contradict NoEnv. */
+static void set_thread_argument(TdfBuilder *builder, Key key)
+{
+    Key opposite = key == KEY_ENV ? KEY_NO_ENV : KEY_ENV;
+    if (builder->keys[opposite].source) {
+        add_note(diagnose(builder->diagnostics, CHECK_SYNTAX, builder->keys[key],
+                          "%s contradicts %s; keep Env if the macro takes a thread, or else NoEnv",
+                          keys[key].name, keys[opposite].name),
+                 builder->keys[opposite], "the other is given here");
+        builder->line_failed = true;
+    } else if (key == KEY_NO_ENV) {
+        builder->tracepoint->flags |= TDF_TRACEPOINT_NO_ENV;
+    }
+}
+
 void build_field(TdfBuilder *builder, Location keyword, const Setting *setting)
 {
     Tracepoint *tracepoint = builder->tracepoint;
@@ -270,7 +288,8 @@ void build_field(TdfBuilder *builder, Location keyword, const Setting *setting)
         builder->argument_names = *setting;
         break;
     case KEY_NO_ENV:
-        tracepoint->flags |= TDF_TRACEPOINT_NO_ENV;
+    case KEY_ENV:
+        set_thread_argument(builder, key);
         break;
     case KEY_OBSOLETE:
         tracepoint->flags |= TDF_TRACEPOINT_OBSOLETE;

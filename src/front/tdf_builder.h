@@ -19,6 +19,7 @@ typedef enum Key {
     KEY_LEVEL,
     KEY_TEMPLATE,
     KEY_NO_ENV,
+    KEY_ENV,
     KEY_GROUP,
     KEY_OBSOLETE,
     KEY_TEST,

@@ -22,6 +22,7 @@ UNTIDY = {
     "case": TIDY.replace("Trace", "TRACE").replace("NoEnv", "noenv").replace("Exec", "eXEC"),
     "comments": "// top\n\n" + TIDY.replace("\n", ' // "why\n\f\n'),
     "semicolons": TIDY.replace('"\n', '";\n'),
+    "Env": TIDY.replace("Obsolete", "Env Obsolete"),
     "long line": TIDY.replace("NoEnv", " " * 60000 + "NoEnv"),
 }
 
@@ -56,6 +57,8 @@ FAULTS = [
     (event("a", "", "Auxiliary"), "unknown-keyword", "line of its own"),
     ('TraceEvent=a Template="open', "syntax", "closing quote"),
     ('TraceEvent=a Template="open\\"', "syntax", "closing quote"),
+    (event("a", "", "NoEnv Env"), "syntax", "Env contradicts NoEnv"),
+    (event("a", "", "env NoEnv"), "syntax", "NoEnv contradicts Env"),
     ("TraceEvent=a Template=bare", "syntax", 'Template="text"'),
     ('TraceEvent a Template=""', "syntax", "expected '='"),
     ('TraceEvent= NoEnv Template=""', "syntax", "missing before NoEnv"),

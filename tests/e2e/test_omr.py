@@ -75,6 +75,24 @@ m 400501 - 377:main.c 4:34 377:(evaluated < 0 )
 STANDARDS = ["c89", "c99", "c11", "c17", "c++98", "c++11", "c++14", "c++17", "c++20"]
 
 
+class Placeholders(CheckCase):
+    def setUp(self) -> None:
+        super().setUp()
+        spares = "TraceDebug=a", "TraceDebug=b Obsolete", "TraceDebug=c", "TraceDebug=d"
+        self.write("m.tdf", tdf(event("Trc_used"), *spares))
+
+    def test_they_are_one_warning_for_omr(self) -> None:
+        self.assert_finds(self.check("--target=omr", "."), "placeholder-lines 3", "3 live")
+        self.assertEqual(self.tdfc("compile", "--target=omr", ".").stderr.count("warning:"), 1)
+
+    def test_each_is_an_error_for_the_native_target(self) -> None:
+        self.assertEqual(self.places("."), [f"missing-template {line}" for line in (3, 5, 6)])
+
+    def test_they_can_be_accepted(self) -> None:
+        self.assertEqual(self.check("--target=omr", "-Werror", "-Wno-missing-template", "."), [])
+        self.assertEqual(self.tdfc("tracegen").stderr, "")
+
+
 class GeneratedCode(CheckCase):
     def setUp(self) -> None:
         super().setUp()
@@ -110,6 +128,41 @@ class GeneratedCode(CheckCase):
         self.run_program(*CC, *STRICT, ENGINE, "main.c", "ut_m.c", "none.c")
         said = self.run_program("./a.out").stderr
         self.assertEqual(said, "** ASSERTION FAILED ** m.5 at main.c:2 Assert_less(2 < 1 )\n")
+
+    def fail_an_assertion(self, compiler: list[str], *flags: str) -> tuple[int, list[str]]:
+        lines = 'TraceEvent=Trc_e Template="e"', 'TraceAssert=Assert_never Assert="0"'
+        self.write("t.tdf", tdf(*lines, module="t"))
+        self.tdfc("tracegen", "-generateCfiles", "-file", "t.tdf")
+        self.write(
+            "main.c",
+            """
+            #include "engine.h"
+            #include "ut_t.c"
+            static char thread[] = "outer";
+            int main(void)
+            {
+                UT_MODULE_LOADED(&stand_in);
+                t_UtActive[0] = 1;
+                Trc_e(thread);
+                Assert_never(thread);
+                return 0;
+            }
+            """,
+        )
+        self.run_program(*compiler, *STRICT, *flags, ENGINE, "main.c")
+        done = self.run_program("./a.out", status=None)
+        return done.returncode, [line.split()[2] for line in done.stdout.splitlines()[1:]]
+
+    def test_the_thread_of_an_assertion_is_not_converted(self) -> None:
+        _, threads = self.fail_an_assertion(CC, "-DUT_THREAD(thr)=((thr) + 3)")
+        self.assertEqual(threads, ["er", "outer"])
+
+    @needs("gcc", "clang")
+    def test_what_follows_an_assertion(self) -> None:
+        for compiler, usual in ("gcc", 0), ("clang", 255):
+            self.assertEqual(self.fail_an_assertion([compiler])[0], usual)
+            own = "-DTrace_Unreachable()=return 7"
+            self.assertEqual(self.fail_an_assertion([compiler], own)[0], 7)
 
     def test_build_without_trace(self) -> None:
         self.write("main.c", '#include "ut_m.c"\nint main(void) { Trc_bare(); '

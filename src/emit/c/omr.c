@@ -18,16 +18,11 @@ static void emit_gate(Emitter *emitter, unsigned overhead)
          overhead, overhead, overhead, overhead, overhead);
 }
 
-static const char *thread_of(const Tracepoint *tracepoint)
-{
-    return takes_thread(tracepoint) ? "UT_THREAD(thr)" : "NULL";
-}
-
 static void emit_record(Emitter *emitter, const Tracepoint *tracepoint, const Parameters *named)
 {
     Buffer *out = emitter->out;
     emit(emitter, "ut_$m_trace%zu(%u, %s", named->arguments.count, tracepoint->number,
-         thread_of(tracepoint));
+         takes_thread(tracepoint) ? "UT_THREAD(thr)" : "NULL");
     for (size_t i = 0; i < tracepoint->fields.count; i++) {
         buffer_add_string(out, i ? "" : ", \"");
         buffer_add_string(out, tdf__type(tracepoint->fields.items[i].type)->omr_code);
@@ -40,11 +35,12 @@ static void emit_record(Emitter *emitter, const Tracepoint *tracepoint, const Pa
     buffer_add_char(out, ')');
 }
 
+/* As with tracegen, the engine gets an assertion's thread as it is, whatever UT_THREAD does. */
 static void emit_assertion(Emitter *emitter, const Tracepoint *tracepoint)
 {
     emit(emitter, "ut_$m_assert(%u, %s, \"%s\", (%s), UT_STR((%s)))", tracepoint->number,
-         thread_of(tracepoint), tracepoint->name.text, tracepoint->condition.text,
-         tracepoint->condition.text);
+         takes_thread(tracepoint) ? "(thr)" : "NULL", tracepoint->name.text,
+         tracepoint->condition.text, tracepoint->condition.text);
 }
 
 static void emit_engine_calls(Emitter *emitter)
@@ -84,6 +80,25 @@ static void emit_engine_calls(Emitter *emitter)
          "    } }\n");
 }
 
+/*
+ * Code for OMR that is built with clang counts on a reported assertion not to return. That needs
+ * _exit, so it holds wherever there is a header to declare it.
+ */
+static void emit_assertion_ending(Emitter *emitter)
+{
+    emit(emitter,
+         "/* What follows a reported assertion, unless the program has said otherwise. */\n"
+         "#if defined(__clang__) && !defined(Trace_Unreachable)\n"
+         "#if __has_include(<unistd.h>)\n"
+         "#include <unistd.h>\n"
+         "#define Trace_Unreachable() _exit(255)\n"
+         "#endif\n"
+         "#endif\n"
+         "#if !defined(Trace_Unreachable)\n"
+         "#define Trace_Unreachable() ((void)0)\n"
+         "#endif\n\n");
+}
+
 void emit_omr_header(Emitter *emitter)
 {
     static const MacroStyle style = {emit_gate, emit_record, emit_assertion};
@@ -95,16 +110,9 @@ void emit_omr_header(Emitter *emitter)
                   "#endif\n"
                   "#if !defined(UT_ACTIVE)\n"
                   "#define UT_ACTIVE $m_UtActive\n"
-                  "#endif\n\n"
-                  "/* Tells clang's analyser that a reported assertion does not return. */\n"
-                  "#if defined(Trace_Unreachable)\n"
-                  "#elif defined(__clang__) && !defined(_MSC_VER)\n"
-                  "#include <unistd.h>\n"
-                  "#define Trace_Unreachable() _exit(-1)\n"
-                  "#else\n"
-                  "#define Trace_Unreachable()\n"
-                  "#endif\n\n"
-                  "#if defined(__cplusplus)\n"
+                  "#endif\n\n");
+    emit_assertion_ending(emitter);
+    emit(emitter, "#if defined(__cplusplus)\n"
                   "extern \"C\" {\n"
                   "#endif\n"
                   "extern UtModuleInfo $m_UtModuleInfo;\n"
