@@ -1,5 +1,6 @@
 # Prints the Markdown source of the man page `page`, rearranged as lowdown wants it.
 # `pages` and `sources` are parallel lists of paths, the sources being under `srcdir`.
+# The page of the command is followed by the list of its options.
 
 function base_name(path)
 {
@@ -51,6 +52,8 @@ BEGIN {
         else
             others = others (others ? ", " : "") reference(page_list[i])
     }
+    if (base_name(page) == "tdfc.1")
+        ARGV[ARGC++] = srcdir "/docs/options.md"
     split(base_name(page), title, ".")
     printf "title: %s\nsection: %s\n\n", toupper(title[1]), title[2]
 }
@@ -67,6 +70,7 @@ NR == 1 {
 NF && !past_name++ && !/^## / { print "# DESCRIPTION\n" }
 /^ *```/ { in_code = !in_code }
 in_code { print; next }
+/^<!--.*-->$/ { next }
 /^## / { print toupper(substr($0, 2)); has_see_also += toupper($0) == "## SEE ALSO"; next }
 /^###+ / { print substr($0, 2); next }
 { print resolve_links($0) }

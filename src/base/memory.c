@@ -14,10 +14,18 @@ struct ArenaChunk {
     alignas(max_align_t) char bytes[];
 };
 
+static void (*out_of_memory_handler)(void);
+
+void on_out_of_memory(void (*handler)(void))
+{
+    out_of_memory_handler = handler;
+}
+
 void *must_have(void *block)
 {
     if (!block) {
-        fputs("tdfc: out of memory\n", stderr);
+        if (out_of_memory_handler)
+            out_of_memory_handler();
         exit(STATUS_FAILURE);
     }
     return block;

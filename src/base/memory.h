@@ -8,6 +8,9 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define PRINTF_LIKE(format, first) __attribute__((__format__(printf, format, first)))
 
+/* Names what is called just before that end, to say why. It must not allocate. */
+void on_out_of_memory(void (*handler)(void));
+
 /* Returns what an allocation returned, unless that is NULL. */
 void *must_have(void *block);
 void *must_reallocate(void *block, size_t size);

@@ -3,14 +3,14 @@
 #include "base/map.h"
 #include "check/baseline.h"
 #include "check/report.h"
-#include "cli/cli.h"
+#include "cli/definition_options.h"
 
 typedef enum ReportFormat { REPORT_TEXT, REPORT_JSON, REPORT_SARIF } ReportFormat;
 
 typedef struct Settings {
     Arena *arena;
     Target target;
-    int format;
+    ReportFormat format;
     StringList releases;
     StringList sources;
     const char *baseline;
@@ -19,33 +19,22 @@ typedef struct Settings {
     WarningFlags warnings;
 } Settings;
 
-static bool take_option(void *context, int option, const char *value)
-{
-    Settings *settings = context;
-    switch (option) {
-    case 'a':
-        *ARRAY_ADD(settings->arena, &settings->releases) = value;
-        return true;
-    case 's':
-        *ARRAY_ADD(settings->arena, &settings->sources) = value;
-        return true;
-    case 'b':
-        settings->baseline = value;
-        return true;
-    case 'B':
-        settings->new_baseline = value;
-        return true;
-    case 't':
-        return parse_target(value, &settings->target);
-    case 'm':
-        return parse_module_name(value, &settings->loader.xml_module);
-    case 'f':
-        return parse_choice("--format", value, (const char *[]){"text", "json", "sarif", NULL},
-                            &settings->format);
-    default:
-        return parse_warning_flag(&settings->warnings, value);
-    }
-}
+static const Option options[] = {
+    {"--target", .help = "also check what that target can record (default: native)",
+     SETS_TARGET(Settings, target)},
+    {"--sources", "PATH", "check the calls in these C and C++ files; repeatable",
+     ADDS_TO_LIST(Settings, sources)},
+    {"--against", "OLD", "check that traces of a release still decode; repeatable",
+     ADDS_TO_LIST(Settings, releases)},
+    {"--baseline", "FILE", "stay quiet about the findings that FILE accepts",
+     SETS_STRING(Settings, baseline)},
+    {"--write-baseline", "FILE", "accept all present findings",
+     SETS_STRING(Settings, new_baseline)},
+    {"--format",
+     .help = "text goes to standard error (the default), and the others to standard output",
+     SETS_CHOICE(Settings, format, "text", "json", "sarif")},
+    {0},
+};
 
 /* The faults of a release are history. They matter only if they leave its numbers unknown. */
 static ModuleList load_release(const Settings *settings, const char *path)
@@ -151,22 +140,12 @@ static Status report(const Settings *settings, Diagnostics *diagnostics)
 
 static Status run(Arena *arena, int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"target", required_argument, NULL, 't'},
-        {"against", required_argument, NULL, 'a'},
-        {"sources", required_argument, NULL, 's'},
-        {"baseline", required_argument, NULL, 'b'},
-        {"write-baseline", required_argument, NULL, 'B'},
-        {"format", required_argument, NULL, 'f'},
-        {"module", required_argument, NULL, 'm'},
-        {0},
-    };
     Diagnostics diagnostics = diagnostics_new(arena, &terminal);
     Settings settings = {.arena = arena,
                          .loader = {.diagnostics = &diagnostics},
                          .warnings = {.diagnostics = &diagnostics}};
     StringList paths = {0};
-    if (!parse_options(argc, argv, "W:", options, take_option, &settings, arena, &paths))
+    if (!parse_options(&check_command, argc, argv, &settings, arena, &paths))
         return STATUS_FAILURE;
     settle_warning_flags(&settings.warnings);
 
@@ -182,23 +161,20 @@ static Status run(Arena *arena, int argc, char **argv)
     return report(&settings, &diagnostics);
 }
 
+static const OptionGroup groups[] = {
+    {.options = options},
+    {LOADER_OPTIONS(Settings, loader)},
+    {WARNING_OPTIONS(Settings, warnings)},
+    {0},
+};
+
 const Command check_command = {
     .name = "check",
     .summary = "check definitions, their call sites and their compatibility",
-    .help = "Usage: tdfc check [OPTION]... PATH...\n"
-            "Check the definitions in each file or directory, and write nothing.\n\n"
-            "  --target=native|omr    also check what that target can record (default: native)\n"
-            "  --sources=PATH         check the calls in these C and C++ files; repeatable\n"
-            "  --against=OLD          check that traces of a release still decode; repeatable\n"
-            "  --baseline=FILE        stay quiet about the findings that FILE accepts\n"
-            "  --write-baseline=FILE  accept all present findings\n"
-            "  --format=text|json|sarif\n"
-            "  --module=NAME          name the module of a JFR .xml\n"
-            "  -WCHECK, -Wno-CHECK    switch a check on or off\n"
-            "  -Werror                make every warning an error\n"
-            "  -Werror=CHECK, -Wno-error=CHECK\n\n"
-            "Example:\n"
-            "  tdfc check --sources=src --against=<(git show v1:shop.tdf) shop.tdf\n",
+    .operands = "PATH...",
+    .description = "Check the definitions in each file or directory, and write nothing.",
+    .example = "tdfc check --sources=src --against=<(git show v1:shop.tdf) shop.tdf",
+    .groups = groups,
     .lists_checks = true,
     .run = run,
 };

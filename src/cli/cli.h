@@ -4,17 +4,20 @@
 
 #include "base/diagnostics.h"
 #include "base/output.h"
+#include "cli/options.h"
 #include "front/load.h"
 #include "model/target.h"
 
-#include <getopt.h>
-
 typedef struct Command {
     const char *name;
-    const char *summary;
-    const char *help;
+    const char *summary;     /* for the list of commands */
+    const char *operands;    /* for the line of usage; NULL if it has none */
+    const char *description; /* for its own help */
+    const char *example;
+    const OptionGroup *groups; /* ends with {0} */
+    OptionSyntax syntax;
     bool lists_checks; /* its help ends with the table of checks */
-    /* argv[0] is the command's name. */
+    /* The options start at argv[1]. */
     Status (*run)(Arena *arena, int argc, char **argv);
 } Command;
 
@@ -31,40 +34,12 @@ extern const Command tracemerge_command;
 /* Prints "tdfc: MESSAGE" to stderr, with control characters escaped. */
 extern const Reporter terminal;
 void complain(const char *format, ...) PRINTF_LIKE(1, 2);
-/* Whether the descriptor is a terminal whose user has not declined colour. */
-bool wants_colour(int descriptor);
-
-/* options.c */
-
 /* Complains, points to the command's help, and returns STATUS_FAILURE. */
 Status usage_error(const char *command, const char *format, ...) PRINTF_LIKE(2, 3);
-
-/* Takes one option, with its value or NULL. Returns false after a complaint. */
-typedef bool OptionHandler(void *settings, int option, const char *value);
-
-/*
- * Hands over each option and collects the operands, of which there must be at least one.
- * `letters` is as for getopt. Returns false after a complaint.
- */
-bool parse_options(int argc, char **argv, const char *letters, const struct option *options,
-                   OptionHandler *handle, void *settings, Arena *arena, StringList *operands);
-
-/* These return false after a complaint. `choices` ends with NULL. */
-bool parse_choice(const char *option, const char *value, const char *const *choices, int *choice);
-bool parse_count(const char *option, const char *value, uint64_t most, uint64_t *count);
-bool parse_target(const char *value, Target *target);
-bool parse_module_name(const char *value, const char **name);
-
-typedef struct WarningFlags {
-    Diagnostics *diagnostics;
-    bool all_errors;
-    bool exempt[CHECK_COUNT]; /* from -Werror */
-} WarningFlags;
-
-/* Takes what follows -W. */
-bool parse_warning_flag(WarningFlags *flags, const char *value);
-/* Applies -Werror, once all flags are known. */
-void settle_warning_flags(WarningFlags *flags);
+/* Allocates nothing. */
+void complain_of_no_memory(void);
+/* Whether the descriptor is a terminal whose user has not declined colour. */
+bool wants_colour(int descriptor);
 
 /* inputs.c */
 

@@ -1,7 +1,7 @@
 #include "base/bounds.h"
 #include "base/files.h"
 #include "check/check.h"
-#include "cli/cli.h"
+#include "cli/definition_options.h"
 #include "emit/emit.h"
 
 #include <errno.h>
@@ -17,29 +17,19 @@ typedef struct Settings {
     WarningFlags warnings;
 } Settings;
 
-static bool take_option(void *context, int option, const char *value)
-{
-    Settings *settings = context;
-    switch (option) {
-    case 'o':
-        settings->directory = value;
-        return true;
-    case 'd':
-        settings->depfile = value;
-        return true;
-    case 'p':
-        settings->only_names = true;
-        return true;
-    case 't':
-        return parse_target(value, &settings->target);
-    case 'T':
-        return parse_count("--threshold", value, MAX_OVERHEAD, &settings->threshold);
-    case 'm':
-        return parse_module_name(value, &settings->loader.xml_module);
-    default:
-        return parse_warning_flag(&settings->warnings, value);
-    }
-}
+static const Option options[] = {
+    {"--target", .help = "record through libtdfrt (the default) or OMR's engine",
+     SETS_TARGET(Settings, target)},
+    {"--output", "DIR", "where to write (default: the current directory)", 'o',
+     SETS_STRING(Settings, directory)},
+    {"--threshold", "N", "compile out tracepoints whose Overhead is above N (default: 1)",
+     SETS_COUNT(Settings, threshold, MAX_OVERHEAD)},
+    {"--depfile", "FILE", "write a make rule that names the files read",
+     SETS_STRING(Settings, depfile)},
+    {"--print-modules", .help = "only print the name of each module, one a line",
+     SETS_FLAG(Settings, only_names)},
+    {0},
+};
 
 static bool keeps_essential_checks(const Diagnostics *diagnostics)
 {
@@ -118,22 +108,13 @@ static Status print_names(Arena *arena, const ModuleList *modules)
 
 static Status run(Arena *arena, int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"target", required_argument, NULL, 't'},
-        {"output", required_argument, NULL, 'o'},
-        {"threshold", required_argument, NULL, 'T'},
-        {"module", required_argument, NULL, 'm'},
-        {"depfile", required_argument, NULL, 'd'},
-        {"print-modules", no_argument, NULL, 'p'},
-        {0},
-    };
     Diagnostics diagnostics = diagnostics_new(arena, &terminal);
     Settings settings = {.directory = ".",
                          .threshold = DEFAULT_THRESHOLD,
                          .loader = {.diagnostics = &diagnostics},
                          .warnings = {.diagnostics = &diagnostics}};
     StringList paths = {0};
-    if (!parse_options(argc, argv, "o:W:", options, take_option, &settings, arena, &paths) ||
+    if (!parse_options(&compile_command, argc, argv, &settings, arena, &paths) ||
         !keeps_essential_checks(&diagnostics))
         return STATUS_FAILURE;
     settle_warning_flags(&settings.warnings);
@@ -157,21 +138,19 @@ static Status run(Arena *arena, int argc, char **argv)
     return outputs_commit(&outputs) ? STATUS_OK : STATUS_FAILURE;
 }
 
+static const OptionGroup groups[] = {
+    {.options = options},
+    {LOADER_OPTIONS(Settings, loader)},
+    {WARNING_OPTIONS(Settings, warnings)},
+    {0},
+};
+
 const Command compile_command = {
     .name = "compile",
     .summary = "generate each module's macros and binary catalog",
-    .help =
-        "Usage: tdfc compile [OPTION]... FILE...\n"
-        "Check definitions, and write ut_M.h, ut_M.c and ut_M.dat for each module M.\n\n"
-        "  --target=native|omr  record through libtdfrt (the default) or OMR's engine\n"
-        "  -o, --output=DIR     where to write (default: the current directory)\n"
-        "  --threshold=N        compile out tracepoints whose Overhead is above N (default: 1)\n"
-        "  --module=NAME        name the module of a JFR .xml (default: the file's name)\n"
-        "  --depfile=FILE       write a make rule that names the files read\n"
-        "  --print-modules      only print each M, one a line\n"
-        "  -Werror, -WCHECK, -Wno-CHECK, -Werror=CHECK, -Wno-error=CHECK\n"
-        "                       see 'tdfc check --help'\n\n"
-        "Example:\n"
-        "  tdfc compile -o generated shop.tdf\n",
+    .operands = "FILE...",
+    .description = "Check definitions, and write ut_M.h, ut_M.c and ut_M.dat for each module M.",
+    .example = "tdfc compile -o generated shop.tdf",
+    .groups = groups,
     .run = run,
 };

@@ -1,24 +1,23 @@
 #include "base/spelling.h"
 #include "base/text.h"
 #include "check/check.h"
-#include "cli/cli.h"
+#include "cli/definition_options.h"
 #include "emit/emit.h"
 
 typedef enum ListFormat { LIST_TEXT, LIST_JSON } ListFormat;
 
 typedef struct Settings {
-    int format;
+    ListFormat format;
     Loader loader;
 } Settings;
 
-static bool take_option(void *context, int option, const char *value)
-{
-    Settings *settings = context;
-    if (option == 'm')
-        return parse_module_name(value, &settings->loader.xml_module);
-    return parse_choice("--format", value, (const char *[]){"text", "json", NULL},
-                        &settings->format);
-}
+static const Option options[] = {
+    {"--format", .help = "text (the default) or JSON lines",
+     SETS_CHOICE(Settings, format, "text", "json")},
+    {"--module", "NAME", "list only this module, and give a JFR .xml this name",
+     CALLS(take_module_name, Settings, loader.xml_module, const char *)},
+    {0},
+};
 
 /* Returns false, after a complaint, if that leaves none. */
 static bool keep_only(ModuleList *modules, const char *name, Arena *arena)
@@ -38,16 +37,11 @@ static bool keep_only(ModuleList *modules, const char *name, Arena *arena)
 
 static Status run(Arena *arena, int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"format", required_argument, NULL, 'f'},
-        {"module", required_argument, NULL, 'm'},
-        {0},
-    };
     Diagnostics diagnostics = diagnostics_new(arena, &terminal);
     diagnostics_silence_advice(&diagnostics);
     Settings settings = {.loader = {.diagnostics = &diagnostics}};
     StringList paths = {0};
-    if (!parse_options(argc, argv, "", options, take_option, &settings, arena, &paths))
+    if (!parse_options(&list_command, argc, argv, &settings, arena, &paths))
         return STATUS_FAILURE;
 
     ModuleList *modules = &settings.loader.modules;
@@ -69,14 +63,17 @@ static Status run(Arena *arena, int argc, char **argv)
     return status;
 }
 
+static const OptionGroup groups[] = {
+    {.options = options},
+    {0},
+};
+
 const Command list_command = {
     .name = "list",
     .summary = "show the tracepoints of definitions or catalogs",
-    .help = "Usage: tdfc list [OPTION]... INPUT...\n"
-            "Print a line for each tracepoint in each file or directory.\n\n"
-            "  --format=text|json\n"
-            "  --module=NAME       list only this module, and give a JFR .xml this name\n\n"
-            "Example:\n"
-            "  tdfc list --format=json ut_shop.dat\n",
+    .operands = "INPUT...",
+    .description = "Print a line for each tracepoint in each file or directory.",
+    .example = "tdfc list --format=json ut_shop.dat",
+    .groups = groups,
     .run = run,
 };

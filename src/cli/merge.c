@@ -1,43 +1,33 @@
 #include "check/check.h"
-#include "cli/cli.h"
+#include "cli/definition_options.h"
 #include "emit/emit.h"
 
 typedef enum CatalogFormat { CATALOG_BINARY, CATALOG_TEXT } CatalogFormat;
 
 typedef struct Settings {
-    int format;
+    CatalogFormat format;
     Loader loader; /* what it excludes is the output */
 } Settings;
 
-static bool take_option(void *context, int option, const char *value)
-{
-    Settings *settings = context;
-    if (option == 'f')
-        return parse_choice("--format", value, (const char *[]){"binary", "text", NULL},
-                            &settings->format);
-    if (option == 'm')
-        return parse_module_name(value, &settings->loader.xml_module);
-    settings->loader.excluded = value;
-    return true;
-}
+static const Option options[] = {
+    {"--output", "FILE", "the catalog to write, or - for standard output", 'o',
+     SETS_STRING(Settings, loader.excluded)},
+    {"--format", .help = "text is what OpenJ9's tools read (default: binary)",
+     SETS_CHOICE(Settings, format, "binary", "text")},
+    {0},
+};
 
 static Status run(Arena *arena, int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"format", required_argument, NULL, 'f'},
-        {"output", required_argument, NULL, 'o'},
-        {"module", required_argument, NULL, 'm'},
-        {0},
-    };
     Diagnostics diagnostics = diagnostics_new(arena, &terminal);
     diagnostics_silence_advice(&diagnostics);
     Settings settings = {.loader = {.diagnostics = &diagnostics}};
     StringList paths = {0};
-    if (!parse_options(argc, argv, "o:", options, take_option, &settings, arena, &paths))
+    if (!parse_options(&merge_command, argc, argv, &settings, arena, &paths))
         return STATUS_FAILURE;
     const char *output = settings.loader.excluded;
     if (!output)
-        return usage_error(argv[0], "no output given; name it with -o");
+        return usage_error(merge_command.name, "no output given; name it with -o");
 
     ModuleList *modules = &settings.loader.modules;
     load_paths(&settings.loader, &paths);
@@ -60,15 +50,18 @@ static Status run(Arena *arena, int argc, char **argv)
     return STATUS_BAD_INPUT;
 }
 
+static const OptionGroup groups[] = {
+    {.options = options},
+    {LOADER_OPTIONS(Settings, loader)},
+    {0},
+};
+
 const Command merge_command = {
     .name = "merge",
     .summary = "join modules into one catalog",
-    .help = "Usage: tdfc merge [OPTION]... -o FILE INPUT...\n"
-            "Write one catalog of the definitions and catalogs in each file or directory.\n\n"
-            "  -o, --output=FILE     the catalog to write, or - for standard output\n"
-            "  --format=binary|text  text is what OpenJ9's tools read (default: binary)\n"
-            "  --module=NAME         name the module of a JFR .xml\n\n"
-            "Example:\n"
-            "  tdfc merge -o shop-1.0.dat ut_shop.dat ut_stock.dat\n",
+    .operands = "-o FILE INPUT...",
+    .description = "Write one catalog of the definitions and catalogs in each file or directory.",
+    .example = "tdfc merge -o shop-1.0.dat ut_shop.dat ut_stock.dat",
+    .groups = groups,
     .run = run,
 };

@@ -3,67 +3,62 @@
 #include "base/bounds.h"
 #include "base/escape.h"
 #include "base/files.h"
-#include "cli/cli.h"
 #include "emit/emit.h"
 
 #include <errno.h>
-#include <strings.h>
 #include <unistd.h>
 
-/* Exactly one of the three places is set. */
-typedef struct OmrOption {
-    const char *name;
-    bool *flag;
-    uint64_t *number;
-    StringList *list;
-} OmrOption;
-
-static void add_paths(Arena *arena, const char *text, StringList *list)
+static bool take_paths(void *target, const char *text, Arena *arena)
 {
+    StringList *paths = target;
     while (*text) {
         size_t length = strcspn(text, ",");
         if (length)
-            *ARRAY_ADD(arena, list) = arena_copy(arena, text, length);
+            *ARRAY_ADD(arena, paths) = arena_copy(arena, text, length);
         text += length + (text[length] == ',');
     }
+    return true;
 }
 
-bool parse_omr_options(int argc, char **argv, Arena *arena, OmrOptions *options)
+const Option omr_input_options[] = {
+    {"-root", "DIRS", "search these for inputs (default: .)",
+     CALLS(take_paths, OmrOptions, roots, StringList)},
+    {"-file", "FILES", "take these files", CALLS(take_paths, OmrOptions, files, StringList)},
+    {"-statErrorsAreFatal", .help = "fail if something below a root cannot be examined",
+     SETS_FLAG(OmrOptions, stat_errors_are_fatal)},
+    {"-verbose", .help = "name each file", SETS_FLAG(OmrOptions, verbose)},
+    {"-debug", .help = "the same as -verbose", SETS_FLAG(OmrOptions, verbose)},
+    {0},
+};
+
+const Option tracegen_options[] = {
+    {"-threshold", "N", "compile out tracepoints whose Overhead is above N (default: 1)",
+     SETS_COUNT(OmrOptions, threshold, MAX_OVERHEAD)},
+    {"-generateCfiles", .help = "write ut_M.c too", SETS_FLAG(OmrOptions, generate_c_files)},
+    {"-w2cd", .help = "write to the current directory",
+     SETS_FLAG(OmrOptions, write_to_current_directory)},
+    {"-treatWarningAsError", .help = "refuse the length %l",
+     SETS_FLAG(OmrOptions, warnings_are_errors)},
+    {"-force", .help = "replace outputs that are up to date too", SETS_FLAG(OmrOptions, force)},
+    {0},
+};
+
+const Option tracemerge_options[] = {
+    {"-majorversion", "N", "the catalog's major version (default: 5)",
+     SETS_COUNT(OmrOptions, major_version, MAX_OVERHEAD)},
+    {"-minorversion", "N", "its minor version (default: 1)",
+     SETS_COUNT(OmrOptions, minor_version, MAX_OVERHEAD)},
+    {0},
+};
+
+bool parse_omr_options(const Command *command, int argc, char **argv, Arena *arena,
+                       OmrOptions *options)
 {
     *options = (OmrOptions){.threshold = DEFAULT_THRESHOLD,
                             .major_version = TEXT_MAJOR_VERSION,
                             .minor_version = TEXT_MINOR_VERSION};
-    const OmrOption table[] = {
-        {"-root", .list = &options->roots},
-        {"-file", .list = &options->files},
-        {"-threshold", .number = &options->threshold},
-        {"-majorversion", .number = &options->major_version},
-        {"-minorversion", .number = &options->minor_version},
-        {"-w2cd", .flag = &options->write_to_current_directory},
-        {"-generateCfiles", .flag = &options->generate_c_files},
-        {"-treatWarningAsError", .flag = &options->warnings_are_errors},
-        {"-statErrorsAreFatal", .flag = &options->stat_errors_are_fatal},
-        {"-force", .flag = &options->force},
-        {"-verbose", .flag = &options->verbose},
-        {"-debug", .flag = &options->verbose},
-    };
-    const OmrOption *end = table + COUNT_OF(table);
-    for (int i = 1; i < argc; i++) {
-        /* The originals look only at the start of an argument, so -files works too. */
-        const OmrOption *option = table;
-        while (option < end && strncasecmp(argv[i], option->name, strlen(option->name)) != 0)
-            option++;
-        if (option == end || (!option->flag && i + 1 == argc)) {
-            usage_error(argv[0], option == end ? "unknown option %s" : "%s needs a value", argv[i]);
-            return false;
-        }
-        if (option->flag)
-            *option->flag = true;
-        else if (option->list)
-            add_paths(arena, argv[++i], option->list);
-        else if (!parse_count(option->name, argv[++i], MAX_OVERHEAD, option->number))
-            return false;
-    }
+    if (!parse_options(command, argc, argv, options, arena, NULL))
+        return false;
     if (options->roots.count == 0 && options->files.count == 0)
         *ARRAY_ADD(arena, &options->roots) = ".";
     return true;

@@ -2,7 +2,7 @@
 #ifndef CLI_OMR_OPTIONS_H
 #define CLI_OMR_OPTIONS_H
 
-#include "base/diagnostics.h"
+#include "cli/cli.h"
 
 typedef struct OmrOptions {
     StringList roots;
@@ -18,8 +18,14 @@ typedef struct OmrOptions {
     bool verbose;
 } OmrOptions;
 
+/* Each fills an OmrOptions. As with the originals, either tool accepts the options of the other. */
+extern const Option omr_input_options[];
+extern const Option tracegen_options[];
+extern const Option tracemerge_options[];
+
 /* Returns false after a complaint. */
-bool parse_omr_options(int argc, char **argv, Arena *arena, OmrOptions *options);
+bool parse_omr_options(const Command *command, int argc, char **argv, Arena *arena,
+                       OmrOptions *options);
 
 typedef void SourceHandler(void *context, Source *source);
 

@@ -1,78 +1,27 @@
-/* Parsing of the command line. */
-#include "base/bounds.h"
+/*
+ * Parses a command line by the command's table. Its groups are first flattened into bindings, each
+ * an option with the address that it fills. The syntax then decides which binding a word means, and
+ * the option's type what becomes of its value.
+ */
 #include "base/spelling.h"
 #include "base/text.h"
 #include "cli/cli.h"
 
+#include <getopt.h>
 #include <inttypes.h>
-#include <stdio.h>
+#include <limits.h>
+#include <strings.h>
 
-Status usage_error(const char *command, const char *format, ...)
-{
-    Buffer message = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vformat(&message, format, arguments);
-    va_end(arguments);
-    complain("%s", buffer_string(&message));
-    buffer_free(&message);
-    fprintf(stderr, "Try 'tdfc %s%s--help'.\n", command ? command : "", command ? " " : "");
-    return STATUS_FAILURE;
-}
+typedef struct Binding {
+    const Option *option;
+    void *target;
+} Binding;
 
-static void report_bad_option(char **argv, int problem, const struct option *options, Arena *arena)
-{
-    const char *word = argv[optind - 1];
-    if (problem == ':') {
-        usage_error(argv[0], "%s needs a value", word);
-    } else if (!starts_with(word, "--")) {
-        usage_error(argv[0], "unknown option -%c", optopt);
-    } else {
-        Speller speller = speller_for(arena_copy(arena, word, strcspn(word, "=")));
-        for (; options->name; options++)
-            speller_consider(&speller, arena_format(arena, "--%s", options->name));
-        usage_error(argv[0], "unknown option %s%s", word, speller_hint(&speller, arena));
-    }
-}
-
-bool parse_options(int argc, char **argv, const char *letters, const struct option *options,
-                   OptionHandler *handle, void *settings, Arena *arena, StringList *operands)
-{
-    letters = arena_format(arena, ":%s", letters);
-    for (int option; (option = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
-        if (option == ':' || option == '?') {
-            report_bad_option(argv, option, options, arena);
-            return false;
-        }
-        if (optarg && !*optarg) {
-            usage_error(argv[0], "an option has an empty value");
-            return false;
-        }
-        if (!handle(settings, option, optarg))
-            return false;
-    }
-    for (int i = optind; i < argc; i++)
-        *ARRAY_ADD(arena, operands) = same_text(argv[i], "-") ? "/dev/stdin" : argv[i];
-    if (operands->count == 0)
-        usage_error(argv[0], "no input given");
-    return operands->count > 0;
-}
-
-bool parse_choice(const char *option, const char *value, const char *const *choices, int *choice)
-{
-    Buffer list = {0};
-    for (*choice = 0; choices[*choice] && !spells(value, value + strlen(value), choices[*choice]);
-         ++*choice)
-        buffer_format(&list, "%s%s",
-                      *choice == 0           ? ""
-                      : choices[*choice + 1] ? ", "
-                                             : " or ",
-                      choices[*choice]);
-    if (!choices[*choice])
-        complain("%s takes %s, not '%s'", option, buffer_string(&list), value);
-    buffer_free(&list);
-    return choices[*choice] != NULL;
-}
+typedef struct Parser {
+    const char *command;
+    Arena *arena;
+    ARRAY_OF(Binding) bindings;
+} Parser;
 
 bool parse_count(const char *option, const char *value, uint64_t most, uint64_t *count)
 {
@@ -82,62 +31,160 @@ bool parse_count(const char *option, const char *value, uint64_t most, uint64_t 
     return false;
 }
 
-bool parse_target(const char *value, Target *target)
+static bool parse_choice(const Option *option, const char *value, unsigned *choice)
 {
-    int choice;
-    bool known = parse_choice("--target", value, (const char *[]){"native", "omr", NULL}, &choice);
-    *target = (Target)choice;
-    return known;
-}
-
-bool parse_module_name(const char *value, const char **name)
-{
-    *name = value;
-    if (is_identifier(value) && strlen(value) <= MAX_NAME_LENGTH)
-        return true;
-    complain("--module takes a C identifier, not '%s'", value);
+    const char *const *choices = option->choices;
+    for (*choice = 0; choices[*choice]; ++*choice)
+        if (spells(value, value + strlen(value), choices[*choice]))
+            return true;
+    Buffer list = {0};
+    for (size_t i = 0; choices[i]; i++)
+        buffer_format(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    complain("%s takes %s, not '%s'", option->name, buffer_string(&list), value);
+    buffer_free(&list);
     return false;
 }
 
-static bool skip_prefix(const char **text, const char *prefix)
+static bool store(const Binding *binding, const char *value, Arena *arena)
 {
-    bool present = starts_with(*text, prefix);
-    *text += present ? strlen(prefix) : 0;
-    return present;
-}
-
-bool parse_warning_flag(WarningFlags *flags, const char *value)
-{
-    Diagnostics *diagnostics = flags->diagnostics;
-    bool negated = skip_prefix(&value, "no-");
-    if (same_text(value, "error")) {
-        flags->all_errors = !negated;
-        return true;
+    const Option *option = binding->option;
+    switch (option->type) {
+    case OPTION_FLAG:
+        *(bool *)binding->target = true;
+        break;
+    case OPTION_STRING:
+        *(const char **)binding->target = value;
+        break;
+    case OPTION_LIST:
+        *ARRAY_ADD(arena, (StringList *)binding->target) = value;
+        break;
+    case OPTION_COUNT:
+        return parse_count(option->name, value, option->most, binding->target);
+    case OPTION_CHOICE:
+        return parse_choice(option, value, binding->target);
+    case OPTION_CALLBACK:
+        return option->callback(binding->target, value, arena);
+    case OPTION_FORM:
+    case OPTION_END:
+        break;
     }
-    bool as_error = skip_prefix(&value, "error=");
-    Check check = check_named(value);
-    if (check == CHECK_COUNT) {
-        Speller speller = speller_for(value);
-        for (check = 0; check < CHECK_COUNT; check++)
-            speller_consider(&speller, check_table[check].name);
-        complain("there is no check named '%s'%s", value,
-                 speller_hint(&speller, diagnostics->arena));
-        return false;
-    }
-    flags->exempt[check] = as_error && negated;
-    Severity *severity = &diagnostics->severities[check];
-    if (!as_error)
-        *severity = negated ? SEVERITY_OFF : default_severity(check);
-    else if (!negated)
-        *severity = SEVERITY_ERROR;
-    else if (*severity == SEVERITY_ERROR)
-        *severity = SEVERITY_WARNING;
     return true;
 }
 
-void settle_warning_flags(WarningFlags *flags)
+/* What getopt_long returns for a binding: its letter, or else a number that no letter has. */
+static int getopt_code(const Parser *parser, size_t index)
 {
-    for (Check check = 0; check < CHECK_COUNT && flags->all_errors; check++)
-        if (flags->diagnostics->severities[check] == SEVERITY_WARNING && !flags->exempt[check])
-            flags->diagnostics->severities[check] = SEVERITY_ERROR;
+    char letter = parser->bindings.items[index].option->letter;
+    return letter ? letter : UCHAR_MAX + 1 + (int)index;
+}
+
+typedef struct GetoptTables {
+    char *letters;
+    struct option *names;
+} GetoptTables;
+
+static GetoptTables getopt_tables(const Parser *parser)
+{
+    size_t count = parser->bindings.count;
+    GetoptTables tables = {ARENA_NEW(parser->arena, char, 2 * count + sizeof ":"),
+                           ARENA_NEW(parser->arena, struct option, count + 1)};
+    GetoptTables next = tables;
+    *next.letters++ = ':';
+    for (size_t i = 0; i < count; i++) {
+        const Option *option = parser->bindings.items[i].option;
+        bool takes_value = option->type != OPTION_FLAG;
+        if (option->letter)
+            *next.letters++ = option->letter;
+        if (option->letter && takes_value)
+            *next.letters++ = ':';
+        if (option->name)
+            *next.names++ =
+                (struct option){.name = option->name + strlen("--"),
+                                .has_arg = takes_value ? required_argument : no_argument,
+                                .val = getopt_code(parser, i)};
+    }
+    return tables;
+}
+
+static void report_unknown_option(const Parser *parser, const char *word)
+{
+    if (!starts_with(word, "--")) {
+        usage_error(parser->command, "unknown option -%c", optopt);
+        return;
+    }
+    Speller speller = speller_for(arena_copy(parser->arena, word, strcspn(word, "=")));
+    for (size_t i = 0; i < parser->bindings.count; i++)
+        if (parser->bindings.items[i].option->name)
+            speller_consider(&speller, parser->bindings.items[i].option->name);
+    usage_error(parser->command, "unknown option %s%s", word,
+                speller_hint(&speller, parser->arena));
+}
+
+static bool take_gnu_option(const Parser *parser, int code, const char *word)
+{
+    size_t index = 0;
+    while (index < parser->bindings.count && getopt_code(parser, index) != code)
+        index++;
+    if (code == ':')
+        usage_error(parser->command, "%s needs a value", word);
+    else if (index == parser->bindings.count)
+        report_unknown_option(parser, word);
+    else if (optarg && !*optarg)
+        usage_error(parser->command, "an option has an empty value");
+    else
+        return store(&parser->bindings.items[index], optarg, parser->arena);
+    return false;
+}
+
+static bool parse_gnu_syntax(const Parser *parser, int argc, char **argv, StringList *operands)
+{
+    GetoptTables tables = getopt_tables(parser);
+    for (int code; (code = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1;)
+        if (!take_gnu_option(parser, code, argv[optind - 1]))
+            return false;
+    for (int i = optind; i < argc; i++)
+        *ARRAY_ADD(parser->arena, operands) = same_text(argv[i], "-") ? "/dev/stdin" : argv[i];
+    if (operands->count == 0)
+        usage_error(parser->command, "no input given");
+    return operands->count > 0;
+}
+
+/* OMR's tools look only at the start of a word, so -files works too. */
+static const Binding *omr_binding(const Parser *parser, const char *word)
+{
+    for (size_t i = 0; i < parser->bindings.count; i++) {
+        const char *name = parser->bindings.items[i].option->name;
+        if (strncasecmp(word, name, strlen(name)) == 0)
+            return &parser->bindings.items[i];
+    }
+    return NULL;
+}
+
+static bool parse_omr_syntax(const Parser *parser, int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        const Binding *binding = omr_binding(parser, argv[i]);
+        bool takes_value = binding && binding->option->type != OPTION_FLAG;
+        if (!binding || (takes_value && i + 1 == argc)) {
+            usage_error(parser->command, binding ? "%s needs a value" : "unknown option %s",
+                        argv[i]);
+            return false;
+        }
+        if (!store(binding, takes_value ? argv[++i] : NULL, parser->arena))
+            return false;
+    }
+    return true;
+}
+
+bool parse_options(const Command *command, int argc, char **argv, void *settings, Arena *arena,
+                   StringList *operands)
+{
+    Parser parser = {.command = command->name, .arena = arena};
+    for (const OptionGroup *group = command->groups; group->options; group++)
+        for (const Option *option = group->options; option->type; option++)
+            if (option->type != OPTION_FORM)
+                *ARRAY_ADD(arena, &parser.bindings) =
+                    (Binding){option, (char *)settings + group->offset + option->offset};
+    return command->syntax == SYNTAX_OMR ? parse_omr_syntax(&parser, argc, argv)
+                                         : parse_gnu_syntax(&parser, argc, argv, operands);
 }

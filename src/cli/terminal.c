@@ -29,6 +29,22 @@ void complain(const char *format, ...)
     va_end(arguments);
 }
 
+Status usage_error(const char *command, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vreport_problem(&terminal, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "Try 'tdfc %s%s--help'.\n", command ? command : "", command ? " " : "");
+    return STATUS_FAILURE;
+}
+
+void complain_of_no_memory(void)
+{
+    progress_clear();
+    fputs("tdfc: out of memory\n", stderr);
+}
+
 bool wants_colour(int descriptor)
 {
     const char *declined = getenv("NO_COLOR");

@@ -98,30 +98,26 @@ static void process(void *context, Source *source)
 static Status run(Arena *arena, int argc, char **argv)
 {
     Generator generator = {.outputs = {.arena = arena}};
-    if (!parse_omr_options(argc, argv, arena, &generator.options))
+    if (!parse_omr_options(&tracegen_command, argc, argv, arena, &generator.options))
         return STATUS_FAILURE;
     Diagnostics diagnostics = diagnostics_new(arena, &terminal);
     read_omr_inputs(&generator.options, ".tdf", &diagnostics, process, &generator);
     return worse_status(generator.status, print_diagnostics(&diagnostics));
 }
 
+static const OptionGroup groups[] = {
+    {.options = omr_input_options},
+    {.options = tracegen_options},
+    {.options = tracemerge_options, .unlisted = true},
+    {0},
+};
+
 const Command tracegen_command = {
     .name = "tracegen",
     .summary = "stand in for OMR's tracegen",
-    .help =
-        "Usage: tdfc tracegen [OPTION]...\n"
-        "Write ut_M.h and ut_M.pdat beside each .tdf, for the trace engine of OMR.\n"
-        "Options ignore letter case, and lists are separated by commas.\n\n"
-        "  -root DIRS            search these for .tdf files (default: .)\n"
-        "  -file FILES           take these files\n"
-        "  -threshold N          compile out tracepoints whose Overhead is above N (default: 1)\n"
-        "  -generateCfiles       write ut_M.c too\n"
-        "  -w2cd                 write to the current directory\n"
-        "  -treatWarningAsError  refuse the length %l\n"
-        "  -statErrorsAreFatal   fail if something below a root cannot be examined\n"
-        "  -force                replace outputs that are up to date too\n"
-        "  -verbose, -debug      name each file\n\n"
-        "Example:\n"
-        "  tdfc tracegen -generateCfiles -threshold 1 -root runtime\n",
+    .description = "Write ut_M.h and ut_M.pdat beside each .tdf, for the trace engine of OMR.",
+    .example = "tdfc tracegen -generateCfiles -threshold 1 -root runtime",
+    .groups = groups,
+    .syntax = SYNTAX_OMR,
     .run = run,
 };

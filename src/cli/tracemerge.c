@@ -71,7 +71,7 @@ static Status merge(const OmrOptions *options, Diagnostics *diagnostics)
 static Status run(Arena *arena, int argc, char **argv)
 {
     OmrOptions options;
-    if (!parse_omr_options(argc, argv, arena, &options))
+    if (!parse_omr_options(&tracemerge_command, argc, argv, arena, &options))
         return STATUS_FAILURE;
     /*
      * A merge reads the catalog that it replaces, so merges into one directory take turns. Where
@@ -87,17 +87,20 @@ static Status run(Arena *arena, int argc, char **argv)
     return status;
 }
 
+static const OptionGroup groups[] = {
+    {.options = omr_input_options},
+    {.options = tracemerge_options},
+    {.options = tracegen_options, .unlisted = true},
+    {0},
+};
+
 const Command tracemerge_command = {
     .name = "tracemerge",
     .summary = "stand in for OMR's tracemerge",
-    .help = "Usage: tdfc tracemerge [OPTION]...\n"
-            "Merge each .pdat into the text catalog that it names, in the current directory.\n"
-            "Options ignore letter case, and lists are separated by commas.\n\n"
-            "  -root DIRS       search these for .pdat files (default: .)\n"
-            "  -majorversion N  the catalog's version (default: 5)\n"
-            "  -minorversion N  (default: 1)\n"
-            "  -verbose         name each file\n\n"
-            "Example:\n"
-            "  tdfc tracemerge -root runtime\n",
+    .description =
+        "Merge each .pdat into the text catalog that it names, in the current directory.",
+    .example = "tdfc tracemerge -root runtime",
+    .groups = groups,
+    .syntax = SYNTAX_OMR,
     .run = run,
 };

@@ -39,6 +39,7 @@ class Completion(support.Case):
         self.assertEqual(self.complete("compile", "--t"), ["--target=", "--threshold="])
         self.assertEqual(self.complete("merge", "--o"), ["--output="])
         self.assertEqual(self.complete("decode", "--su"), ["--summary"])
+        self.assertEqual(self.complete("tracegen", "-f"), ["-file", "-force"])
 
     def test_choices(self):
         self.assertEqual(self.complete("check", "--format", "=", "s"), ["sarif"])

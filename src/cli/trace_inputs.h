@@ -1,0 +1,50 @@
+/* What the commands that read traces share: their options, and the opening of traces and catalogs.
+ */
+#ifndef CLI_TRACE_INPUTS_H
+#define CLI_TRACE_INPUTS_H
+
+#include "cli/catalog_search.h"
+#include "cli/cli.h"
+#include "decode/decoder.h"
+
+/* Zero-initialise it. The options fill the request's filters and calendar, and the command the
+ * rest. */
+typedef struct TraceInputs {
+    StringList paths; /* the operands */
+    StringList catalogs;
+    const char *xml_module;
+    const char *since;
+    const char *until;
+    Request request;
+} TraceInputs;
+
+/* --catalog and --module. */
+extern const Option catalog_options[];
+#define CATALOG_OPTIONS(Settings, member)                                                          \
+    catalog_options, .offset = TYPED_OFFSET(Settings, member, TraceInputs)
+
+/* --select, --thread, --since, --until, --last and --timezone. */
+extern const Option filter_options[];
+#define FILTER_OPTIONS(Settings, member)                                                           \
+    filter_options, .offset = TYPED_OFFSET(Settings, member, TraceInputs)
+
+/* Call it after parse_options, since a zone may follow the times. Returns false after a complaint.
+ */
+bool settle_filters(TraceInputs *inputs);
+
+bool is_input_trace(const TraceInputs *inputs, const char *path);
+
+/* Does a command's work. Whatever it is given is open until it returns. */
+typedef Status TraceConsumer(void *context, const TraceSet *traces, Catalogs *catalogs);
+
+/*
+ * Opens the traces and the catalogs, reports their faults, and calls `consume` unless no trace is
+ * left or I/O failed. Returns the worst status of all that.
+ */
+Status consume_traces(const TraceInputs *inputs, Arena *arena, TraceConsumer *consume,
+                      void *context);
+
+/* Carries out the request, with progress shown, into a file or, for NULL, to standard output. */
+Status write_traces(const TraceInputs *inputs, const char *output, Arena *arena);
+
+#endif
