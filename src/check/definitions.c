@@ -1,4 +1,8 @@
-/* The checks of one module's definitions. */
+/*
+ * The checks of one module's definitions. check_names holds for any use of a module. check_module
+ * adds what generated code needs: for each live tracepoint, its condition or its template against
+ * the target, and then what shows only across tracepoints, such as a misspelt group.
+ */
 #include "base/escape.h"
 #include "base/map.h"
 #include "base/spelling.h"
@@ -370,16 +374,41 @@ static void check_omr_module(const Module *module, Diagnostics *diagnostics)
                  MAX_OMR_TRACEPOINTS);
 }
 
+/* Whether this release's tables have the tracepoint's kind, and its fields' types and units. */
+static bool check_codes(const Checker *checker)
+{
+    const Tracepoint *tracepoint = checker->tracepoint;
+    const char *what = tdf_kind_name(tracepoint->kind) ? NULL : "kind";
+    unsigned code = tracepoint->kind;
+    for (size_t i = 0; i < tracepoint->fields.count && !what; i++) {
+        const Field *field = &tracepoint->fields.items[i];
+        if (!tdf_type_name(field->type)) {
+            what = "type";
+            code = field->type;
+        } else if (field->unit != TDF_UNIT_NONE && !tdf_unit_name(field->unit)) {
+            what = "unit";
+            code = field->unit;
+        }
+    }
+    if (what)
+        report(checker, CHECK_BAD_CATALOG, tracepoint->name.location,
+               "'%s' has %s %u, which this release does not know; use the tdfc that wrote the "
+               "catalog, or a later one",
+               tracepoint->name.text, what, code);
+    return !what;
+}
+
 void check_module(const Module *module, Target target, Diagnostics *diagnostics)
 {
     check_names(module, diagnostics);
     if (target == TARGET_OMR)
         check_omr_module(module, diagnostics);
-    if (module->flags & (TDF_MODULE_EVENTS | TDF_MODULE_FROM_TEXT))
-        return;
+    bool has_macros = !(module->flags & (TDF_MODULE_EVENTS | TDF_MODULE_FROM_TEXT));
     for (size_t i = 0; i < module->tracepoints.count; i++) {
         Checker checker = {&module->tracepoints.items[i], diagnostics};
-        if (checker.tracepoint->broken || !is_live(checker.tracepoint))
+        if (module->origin == ORIGIN_BINARY_CATALOG && !check_codes(&checker))
+            continue;
+        if (!has_macros || checker.tracepoint->broken || !is_live(checker.tracepoint))
             continue;
         if (checker.tracepoint->kind == TDF_KIND_ASSERT)
             check_assertion(&checker, target);
@@ -387,7 +416,8 @@ void check_module(const Module *module, Target target, Diagnostics *diagnostics)
             check_template(&checker, target);
         check_kind(&checker);
     }
-    if (target == TARGET_OMR)
+    if (has_macros && target == TARGET_OMR)
         check_placeholders(module, diagnostics);
-    check_groups(module, diagnostics);
+    if (has_macros)
+        check_groups(module, diagnostics);
 }
