@@ -5,13 +5,23 @@
 #include "model/model.h"
 #include "model/target.h"
 
-typedef struct Emitter {
+typedef struct Emitter Emitter;
+
+/* All that differs by target. */
+typedef struct TargetInfo {
+    const char *first_include; /* comes before the header's defaults, so it can set them; or NULL */
+    bool widens_integers;      /* an argument may be narrower than its specifier */
+    void (*emit_header)(Emitter *emitter);
+    void (*emit_source)(Emitter *emitter);
+} TargetInfo;
+
+struct Emitter {
     const Module *module;
-    Target target;
+    const TargetInfo *target;
     const char *upper_name;
     Buffer *out;
     Arena *arena;
-} Emitter;
+};
 
 /* Takes %s, %d, %u, %zu and %% as printf does; $m is the module's name, and $M that in capitals. */
 void emit(Emitter *emitter, const char *format, ...) PRINTF_LIKE(2, 3);

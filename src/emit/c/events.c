@@ -1,4 +1,11 @@
-/* Generates the C and C++ interfaces of a module of JFR events, and their writers. */
+/*
+ * Generates the C and C++ interfaces of a module of JFR events, and their writers.
+ *
+ * Each event becomes a struct and inline functions in the header, in layers: begin and commit work
+ * on the struct, emit fills one and commits it, and the C++ class wraps those. Only a commit that
+ * passes the switch and the threshold calls the event's writer in ut_M.c. That records the prefix,
+ * and then the fields depth first, with each struct flattened into its members.
+ */
 #include "base/map.h"
 #include "base/text.h"
 #include "emit/c/record_writer.h"
@@ -346,6 +353,19 @@ static void add_slots(Emitter *emitter, Members members, const char *object, Slo
     }
 }
 
+static void add_prefix_slots(const Tracepoint *event, Slots *slots)
+{
+    static const char *const expressions[PREFIX_COUNT] = {
+        [PREFIX_DURATION] = "duration",
+        [PREFIX_SITE_FILE] = "site.file",
+        [PREFIX_SITE_FUNCTION] = "site.function",
+        [PREFIX_SITE_LINE] = "site.line",
+    };
+    for (PrefixIndex i = 0; i < PREFIX_COUNT; i++)
+        if (event->flags & prefix_value(i)->flag)
+            slots->items[slots->count++] = (Slot){prefix_value(i)->type, expressions[i], NULL};
+}
+
 void emit_event_writers(Emitter *emitter)
 {
     for (size_t i = 0; i < emitter->module->tracepoints.count; i++) {
@@ -355,16 +375,10 @@ void emit_event_writers(Emitter *emitter)
         emit(emitter, "\n");
         emit_writer_head(emitter, event);
         emit(emitter, "\n{\n");
-        if (is_timed(event)) {
+        if (is_timed(event))
             emit(emitter,
                  "    uint64_t duration = event->tdfc_timing.end - event->tdfc_timing.start;\n");
-            slots.items[slots.count++] = (Slot){TDF_TYPE_UINT64, "duration", NULL};
-        }
-        if (has_site(event)) {
-            slots.items[slots.count++] = (Slot){TDF_TYPE_STRING, "site.file", NULL};
-            slots.items[slots.count++] = (Slot){TDF_TYPE_STRING, "site.function", NULL};
-            slots.items[slots.count++] = (Slot){TDF_TYPE_UINT32, "site.line", NULL};
-        }
+        add_prefix_slots(event, &slots);
         add_slots(emitter, fields_of(event), "event->", &slots);
         emit_record_writer(emitter, &slots, arena_format(emitter->arena, "%u", event->number),
                            is_timed(event) ? "event->tdfc_timing.end" : "event->tdfc_timing.start");

@@ -55,7 +55,7 @@ static void add_check_token(Buffer *out, Argument argument)
 static void emit_argument_check(Emitter *emitter, Argument argument, const char *token)
 {
     Expectation expected = expectation_of(argument);
-    bool converted = emitter->target == TARGET_NATIVE && expected.converted;
+    bool converted = emitter->target->widens_integers && expected.converted;
     emit(emitter,
          "#define ut_$m_is%s(value, which) \\\n"
          "    TDFC_CHECK(value, %s, which \" (\" #value \") does not fit %s%s, which takes %s\")\n",

@@ -1,4 +1,11 @@
-/* Generates ut_M.h and ut_M.c for the trace engine of OMR and OpenJ9, in C89 and C++98. */
+/*
+ * Generates ut_M.h and ut_M.c for the trace engine of OMR and OpenJ9, in C89 and C++98.
+ *
+ * C89 has no variadic macros, so the header has a helper for each count of arguments in use. It
+ * tests the tracepoint's byte in M_UtActive, and calls the engine with the number, a string of type
+ * codes and the arguments. ut_M.c holds what the engine sets those bytes by: the levels, a linked
+ * list of the groups, and the functions that register the module and its submodules.
+ */
 #include "base/escape.h"
 #include "base/map.h"
 #include "emit/c/macros.h"

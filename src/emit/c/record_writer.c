@@ -1,11 +1,11 @@
 #include "emit/c/record_writer.h"
 
-#include "runtime/tdfrt.h"
+#include "format/wire.h"
 
 /* Strings share what the other values leave of a record, so that a record always fits. */
 static size_t string_limit(const Slots *slots)
 {
-    size_t room = TDFRT_MAX_ARGUMENT_BYTES;
+    size_t room = MAX_ARGUMENT_BYTES;
     size_t strings = 0;
     for (size_t i = 0; i < slots->count; i++) {
         const TypeInfo *type = tdf__type(slots->items[i].type);
@@ -14,7 +14,7 @@ static size_t string_limit(const Slots *slots)
                 : type->size                         ? type->size
                                                      : sizeof(uint64_t);
     }
-    return strings && room / strings < TDFRT_MAX_STRING ? room / strings : TDFRT_MAX_STRING;
+    return strings && room / strings < DEFAULT_STRING_LIMIT ? room / strings : DEFAULT_STRING_LIMIT;
 }
 
 static void emit_size(Emitter *emitter, const Slots *slots)

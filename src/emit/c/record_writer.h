@@ -4,6 +4,7 @@
 
 #include "base/bounds.h"
 #include "emit/c/emitter.h"
+#include "format/prefix.h"
 
 /* One value of a record, as C expressions. */
 typedef struct Slot {
@@ -14,7 +15,7 @@ typedef struct Slot {
 
 typedef struct Slots {
     size_t count;
-    Slot items[MAX_EVENT_FIELDS + 4];
+    Slot items[PREFIX_COUNT + MAX_EVENT_FIELDS];
 } Slots;
 
 /* `number` and `ticks` are C expressions. */
