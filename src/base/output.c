@@ -1,3 +1,8 @@
+/*
+ * A regular file is written under a hidden name beside its target and renamed when it is whole, so
+ * a reader sees the old contents or the new. A device or a pipe is written in place. A set of
+ * outputs renames none of its files until all have been written.
+ */
 #include "base/output.h"
 
 #include "base/files.h"

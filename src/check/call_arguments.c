@@ -1,3 +1,9 @@
+/*
+ * Counts the commas outside parentheses, up to the one that closes the call. A Path is the state of
+ * that count. At an #if it is copied for each branch, and each copy that reaches the end adds a
+ * reading; one that meets #error adds none. The Walk is what the paths share. It gives up, leaving
+ * no reading, at a macro's variable arguments, at an unclosed call, or when its budget is spent.
+ */
 #include "check/call_arguments.h"
 
 #include <string.h>

@@ -1,3 +1,9 @@
+/*
+ * One pass over the tokens, without a preprocessor. An identifier that may name a tracepoint is
+ * classed by the tokens beside it: a call, a declaration of the program's own, or a mere mention,
+ * which still counts as a use. Inside a #define, the macro's parameters are not names, and a chain
+ * of ## becomes a pattern of prefix and suffix that counts as a use of whatever it matches.
+ */
 #include "check/call_scanner.h"
 
 #include "base/bounds.h"

@@ -1,4 +1,10 @@
-/* Judges call sites. A verdict waits for the last file, which may define a wrapper. */
+/*
+ * Checks call sites against the definitions.
+ *
+ * Each file is scanned once. A side effect is reported at once. A call that matches no live
+ * tracepoint is deferred until the last file has been read, since any of them may define its name
+ * as a wrapper or a function. The tracepoints that no file has named are then reported as unused.
+ */
 #include "base/files.h"
 #include "base/spelling.h"
 #include "base/text.h"
@@ -11,31 +17,32 @@
 /* Looking for the name that was meant reads all names, so only so many comparisons are made. */
 enum { SPELLING_BUDGET = 20 * 1000 * 1000 };
 
-typedef struct Suspect {
+typedef struct DeferredCall {
     Symbol *symbol;
     Location name;
     size_t argument_count;
-} Suspect;
+} DeferredCall;
 
-typedef struct Judge {
+typedef struct CallChecker {
     Symbols symbols;
     Diagnostics *diagnostics;
-    ARRAY_OF(Suspect) suspects;
+    ARRAY_OF(DeferredCall) deferred;
     size_t spelling_budget;
 
     /* The file being scanned. It becomes a Source only if something in it is reported. */
     const char *path;
     Buffer contents;
     Source *source;
-} Judge;
+} CallChecker;
 
-static Location locate(Judge *judge, CToken token)
+static Location locate(CallChecker *checker, CToken token)
 {
-    const char *text = judge->contents.data;
-    if (!judge->source)
-        judge->source =
-            source_new(judge->diagnostics->arena, judge->path, text, judge->contents.length);
-    return (Location){judge->source, (uint32_t)(token.begin - text), (uint32_t)(token.end - text)};
+    const char *text = checker->contents.data;
+    if (!checker->source)
+        checker->source =
+            source_new(checker->diagnostics->arena, checker->path, text, checker->contents.length);
+    return (Location){checker->source, (uint32_t)(token.begin - text),
+                      (uint32_t)(token.end - text)};
 }
 
 /* The preprocessor reads an empty list as one empty argument too, but no tracepoint means that. */
@@ -69,23 +76,23 @@ static bool can_be_tested(const Symbol *symbol)
     return symbol->unchecked;
 }
 
-static void suspect(Judge *judge, Symbol *symbol, CToken name, size_t argument_count)
+static void defer_call(CallChecker *checker, Symbol *symbol, CToken name, size_t argument_count)
 {
-    Location location = locate(judge, name);
-    *ARRAY_ADD(judge->diagnostics->arena, &judge->suspects) =
-        (Suspect){symbol, location, argument_count};
+    Location location = locate(checker, name);
+    *ARRAY_ADD(checker->diagnostics->arena, &checker->deferred) =
+        (DeferredCall){symbol, location, argument_count};
 }
 
 static void on_call(void *context, Symbol *symbol, CToken name, const CallArguments *arguments)
 {
-    Judge *judge = context;
+    CallChecker *checker = context;
     if (!arguments) {
         if (!can_be_tested(symbol->tested))
-            suspect(judge, symbol, name, 0);
+            defer_call(checker, symbol, name, 0);
         return;
     }
     if (symbol->live.count && arguments->change.kind != C_END)
-        diagnose(judge->diagnostics, CHECK_SIDE_EFFECT, locate(judge, arguments->change),
+        diagnose(checker->diagnostics, CHECK_SIDE_EFFECT, locate(checker, arguments->change),
                  "this '%.*s' happens only while '%s' is on; move it out of the call",
                  (int)(arguments->change.end - arguments->change.begin), arguments->change.begin,
                  symbol->name)
@@ -94,10 +101,10 @@ static void on_call(void *context, Symbol *symbol, CToken name, const CallArgume
         return;
     const size_t *wrong = misfit(symbol, arguments);
     if (wrong || (symbol->live.count == 0 && !symbol->defined_in_sources))
-        suspect(judge, symbol, name, wrong ? *wrong : 0);
+        defer_call(checker, symbol, name, wrong ? *wrong : 0);
 }
 
-static void note_missing_argument(const Judge *judge, Diagnostic *found,
+static void note_missing_argument(const CallChecker *checker, Diagnostic *found,
                                   const Tracepoint *tracepoint, size_t given)
 {
     Arguments wanted;
@@ -105,14 +112,14 @@ static void note_missing_argument(const Judge *judge, Diagnostic *found,
     size_t values = given - (given && takes_thread(tracepoint));
     if (tracepoint->condition.text || values >= wanted.count)
         return;
-    Arena *arena = judge->diagnostics->arena;
+    Arena *arena = checker->diagnostics->arena;
     const Field *field = wanted.items[values].field;
     add_note(found, specifier_location(tracepoint, field),
              arena_format(arena, "no argument is left for '%s'",
                           specifier_text(arena, tracepoint, field)));
 }
 
-static void report_count(const Judge *judge, const Suspect *call)
+static void report_count(const CallChecker *checker, const DeferredCall *call)
 {
     const Tracepoint *tracepoint = call->symbol->live.items[0];
     size_t wanted = macro_arity(tracepoint);
@@ -122,28 +129,28 @@ static void report_count(const Judge *judge, const Suspect *call)
     else if (!takes_thread(tracepoint) && call->argument_count == wanted + 1)
         advice = "; it is NoEnv, so it takes no thread";
     Diagnostic *found =
-        diagnose(judge->diagnostics, CHECK_ARGUMENT_COUNT, call->name,
+        diagnose(checker->diagnostics, CHECK_ARGUMENT_COUNT, call->name,
                  "'%s' takes %zu argument%s%s, but is given %zu%s", call->symbol->name, wanted,
                  wanted == 1 ? "" : "s", takes_thread(tracepoint) ? " (the thread first)" : "",
                  call->argument_count, advice);
-    found->subject =
-        arena_format(judge->diagnostics->arena, "%s/%zu", call->symbol->name, call->argument_count);
+    found->subject = arena_format(checker->diagnostics->arena, "%s/%zu", call->symbol->name,
+                                  call->argument_count);
     add_note(found, tracepoint->name.location, "defined here");
-    note_missing_argument(judge, found, tracepoint, call->argument_count);
+    note_missing_argument(checker, found, tracepoint, call->argument_count);
 }
 
-static void report_undefined(Judge *judge, const Symbol *symbol, Location location)
+static void report_undefined(CallChecker *checker, const Symbol *symbol, Location location)
 {
-    const Symbols *symbols = &judge->symbols;
+    const Symbols *symbols = &checker->symbols;
     Speller speller = speller_for(symbol->name);
-    for (size_t i = 0; i < symbols->defined.count && judge->spelling_budget; i++) {
+    for (size_t i = 0; i < symbols->defined.count && checker->spelling_budget; i++) {
         speller_consider(&speller, symbols->defined.items[i]->name);
-        judge->spelling_budget--;
+        checker->spelling_budget--;
     }
     /* Unless it is one slip away, a name of another family is of a module that was not given. */
     if (!symbols_in_family(symbols, symbol->name) && !(speller.best && speller.distance <= 1))
         return;
-    Diagnostic *found = diagnose(judge->diagnostics, CHECK_UNDEFINED_TRACEPOINT, location,
+    Diagnostic *found = diagnose(checker->diagnostics, CHECK_UNDEFINED_TRACEPOINT, location,
                                  "no module defines '%s'%s", symbol->name,
                                  speller.best ? speller_hint(&speller, symbols->arena)
                                               : "; define it, or remove the call");
@@ -153,38 +160,38 @@ static void report_undefined(Judge *judge, const Symbol *symbol, Location locati
     }
 }
 
-static void report_suspect(Judge *judge, const Suspect *call)
+static void check_deferred_call(CallChecker *checker, const DeferredCall *call)
 {
     const Symbol *symbol = call->symbol->tested ? call->symbol->tested : call->symbol;
     if (symbol->live.count && !call->symbol->tested) {
-        report_count(judge, call);
+        report_count(checker, call);
     } else if (call->symbol->defined_in_sources) {
         return;
     } else if (symbol->live.count) {
-        add_note(diagnose(judge->diagnostics, CHECK_UNDEFINED_TRACEPOINT, call->name,
+        add_note(diagnose(checker->diagnostics, CHECK_UNDEFINED_TRACEPOINT, call->name,
                           "'%s' does not exist; add Test to the tracepoint's definition",
                           call->symbol->name),
                  symbol->live.items[0]->name.location, "defined here");
     } else if (symbol->obsolete) {
-        add_note(diagnose(judge->diagnostics, CHECK_OBSOLETE_TRACEPOINT, call->name,
+        add_note(diagnose(checker->diagnostics, CHECK_OBSOLETE_TRACEPOINT, call->name,
                           "'%s' is obsolete, so it has no macro; remove the call, or use the "
                           "tracepoint that replaced it",
                           symbol->name),
                  symbol->obsolete->name.location, "marked Obsolete here");
     } else {
-        report_undefined(judge, symbol, call->name);
+        report_undefined(checker, symbol, call->name);
     }
 }
 
-static void report_unused(const Judge *judge)
+static void report_unused(const CallChecker *checker)
 {
-    const Symbols *symbols = &judge->symbols;
+    const Symbols *symbols = &checker->symbols;
     for (size_t i = 0; i < symbols->defined.count; i++) {
         const Symbol *symbol = symbols->defined.items[i];
         if (symbol->unchecked || symbol_is_used(symbols, symbol))
             continue;
         for (size_t d = 0; d < symbol->live.count; d++)
-            diagnose(judge->diagnostics, CHECK_UNUSED_TRACEPOINT,
+            diagnose(checker->diagnostics, CHECK_UNUSED_TRACEPOINT,
                      symbol->live.items[d]->name.location,
                      "'%s' is never used; call it, or mark it Obsolete", symbol->name)
                 ->subject = symbol->name;
@@ -198,51 +205,51 @@ static bool is_generated(const char *path, const char *text)
            (strstr(text, "_MODULE_HEADER") || strstr(text, "Generated by tdfc"));
 }
 
-static void scan_file(Judge *judge, const char *path, bool may_vanish)
+static void scan_file(CallChecker *checker, const char *path, bool may_vanish)
 {
-    if (!read_file(path, &judge->contents)) {
+    if (!read_file(path, &checker->contents)) {
         if (errno != ENOENT || !may_vanish)
-            diagnose_unreadable(judge->diagnostics, path);
+            diagnose_unreadable(checker->diagnostics, path);
         return;
     }
-    judge->path = path;
-    judge->source = NULL;
-    Source file = {.text = buffer_string(&judge->contents), .size = judge->contents.length};
+    checker->path = path;
+    checker->source = NULL;
+    Source file = {.text = buffer_string(&checker->contents), .size = checker->contents.length};
     if (source_is_utf16(&file))
-        diagnose(judge->diagnostics, CHECK_NOT_UTF8,
-                 whole_file(source_new(judge->diagnostics->arena, path, "", 0)),
+        diagnose(checker->diagnostics, CHECK_NOT_UTF8,
+                 whole_file(source_new(checker->diagnostics->arena, path, "", 0)),
                  "the file is in UTF-16, so its calls are not checked; save it as UTF-8");
     else if (!is_generated(path, file.text))
-        scan_calls(file.text, file.size, &judge->symbols, on_call, judge);
+        scan_calls(file.text, file.size, &checker->symbols, on_call, checker);
 }
 
-static void scan_path(Judge *judge, const char *path)
+static void scan_path(CallChecker *checker, const char *path)
 {
     static const char *const suffixes[] = {
         ".c",   ".h",   ".cpp", ".hpp", ".cc",  ".hh", ".cxx", ".hxx", ".c++", ".h++", ".inc",
         ".inl", ".ipp", ".tpp", ".tcc", ".def", ".cu", ".cuh", ".m",   ".mm",  NULL,
     };
     if (!is_directory(path)) {
-        scan_file(judge, path, false);
+        scan_file(checker, path, false);
         return;
     }
     StringList files = {0};
-    judge->diagnostics->io_failed |=
-        !find_files(judge->diagnostics->arena, path, (FileSearch){.suffixes = suffixes},
-                    judge->diagnostics->reporter, &files);
+    checker->diagnostics->io_failed |=
+        !find_files(checker->diagnostics->arena, path, (FileSearch){.suffixes = suffixes},
+                    checker->diagnostics->reporter, &files);
     for (size_t i = 0; i < files.count; i++)
-        scan_file(judge, files.items[i], true);
+        scan_file(checker, files.items[i], true);
 }
 
 void check_calls(const ModuleList *modules, const StringList *paths, Diagnostics *diagnostics)
 {
-    Judge judge = {.diagnostics = diagnostics, .spelling_budget = SPELLING_BUDGET};
-    symbols_init(&judge.symbols, modules, diagnostics->arena);
+    CallChecker checker = {.diagnostics = diagnostics, .spelling_budget = SPELLING_BUDGET};
+    symbols_init(&checker.symbols, modules, diagnostics->arena);
     for (size_t i = 0; i < paths->count; i++)
-        scan_path(&judge, paths->items[i]);
-    buffer_free(&judge.contents);
-    for (size_t i = 0; i < judge.suspects.count; i++)
-        report_suspect(&judge, &judge.suspects.items[i]);
+        scan_path(&checker, paths->items[i]);
+    buffer_free(&checker.contents);
+    for (size_t i = 0; i < checker.deferred.count; i++)
+        check_deferred_call(&checker, &checker.deferred.items[i]);
     if (!diagnostics->io_failed)
-        report_unused(&judge);
+        report_unused(&checker);
 }

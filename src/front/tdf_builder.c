@@ -1,3 +1,10 @@
+/*
+ * The grammar knows only that a line is a keyword and settings. It calls in here for each, and the
+ * tables below say which keywords exist and which forms of value they take. A tracepoint is added
+ * as soon as it is named, so that a faulty line keeps its number. Its fields come from the template
+ * at the end of the line, when Args is known too. A fault marks the line, which holds back the
+ * findings that would only follow from it.
+ */
 #include "front/tdf_builder.h"
 
 #include "base/bounds.h"
