@@ -22,6 +22,14 @@ size_t utf8_sequence_length(const char *text, const char *end)
     return code < least[length] || code > 0x10FFFF || surrogate ? 0 : length;
 }
 
+bool is_utf8(const char *text, size_t length)
+{
+    size_t size = 1;
+    for (const char *end = text + length; text < end && size; text += size)
+        size = utf8_sequence_length(text, end);
+    return size != 0;
+}
+
 static bool is_printable_ascii(char c)
 {
     return c >= ' ' && c <= '~';
@@ -109,9 +117,10 @@ void escape_string_for_terminal(Buffer *out, const char *text)
     escape_for_terminal(out, text, strlen(text));
 }
 
-void escape_for_json(Buffer *out, const char *text, size_t length)
+bool escape_for_json(Buffer *out, const char *text, size_t length)
 {
     const char *end = text + length;
+    bool lossless = true;
     buffer_add_char(out, '"');
     while (text < end) {
         const char *special = skip_plain(text, end, true);
@@ -119,6 +128,7 @@ void escape_for_json(Buffer *out, const char *text, size_t length)
         if (special == end)
             break;
         size_t size = utf8_sequence_length(special, end);
+        lossless &= size != 0;
         if (size == 0)
             buffer_add_string(out, "\\ufffd");
         else if (escape_letter(*special))
@@ -130,6 +140,7 @@ void escape_for_json(Buffer *out, const char *text, size_t length)
         text = special + (size ? size : 1);
     }
     buffer_add_char(out, '"');
+    return lossless;
 }
 
 void escape_string_for_json(Buffer *out, const char *text)

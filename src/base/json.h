@@ -61,10 +61,10 @@ JSON_INLINE void json_end_array(Json *json)
     json->needs_comma = true;
 }
 
-/* Bytes that are not UTF-8 become U+FFFD. */
-JSON_INLINE void json_text(Json *json, const char *key, const char *text, size_t length)
+/* Bytes that are not UTF-8 become U+FFFD. Returns whether there were none. */
+JSON_INLINE bool json_text(Json *json, const char *key, const char *text, size_t length)
 {
-    escape_for_json(json_value(json, key), text, length);
+    return escape_for_json(json_value(json, key), text, length);
 }
 
 /* NULL becomes null. */

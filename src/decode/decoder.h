@@ -1,17 +1,9 @@
-/* Runs the records of some traces through the filters and into a writer. */
+/* Runs the records of some traces through the filters and into an output format. */
 #ifndef DECODE_DECODER_H
 #define DECODE_DECODER_H
 
+#include "decode/filter.h"
 #include "decode/output_format.h"
-
-typedef struct Filters {
-    const char *selection; /* NULL for all */
-    StringList threads;    /* ids or names; none for all */
-    Moment since;
-    Moment until;
-    bool has_last;
-    uint64_t last;
-} Filters;
 
 typedef struct Request {
     const OutputFormat *writer; /* NULL for only a summary */

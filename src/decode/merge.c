@@ -1,3 +1,8 @@
+/*
+ * Each stream has a *cursor* on its next record, and a heap keeps the cursors by time. A reader
+ * reuses its bytes, so a cursor holds a copy of a *slice* of its chunk. The first cursor goes on
+ * without touching the heap for as long as it is earlier than its children.
+ */
 #include "decode/merge.h"
 
 #include <stdlib.h>

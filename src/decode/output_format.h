@@ -2,17 +2,10 @@
 #ifndef DECODE_OUTPUT_FORMAT_H
 #define DECODE_OUTPUT_FORMAT_H
 
+#include "base/json.h"
 #include "base/output.h"
-#include "decode/bind/points.h"
-#include "decode/read/trace.h"
-
-/* A record, ready to be written. */
-typedef struct BoundRecord {
-    const Record *record;
-    int64_t time_ns;
-    Point *point; /* NULL for a notice; its message holds the record's values */
-    Problem problem;
-} BoundRecord;
+#include "decode/bind/bound_record.h"
+#include "decode/calendar.h"
 
 typedef struct Presentation {
     Calendar calendar;
@@ -30,13 +23,15 @@ typedef struct Job {
     Presentation presentation;
     Buffer out; /* the decoder empties it into the output now and then */
     Buffer scratch;
-    void *state; /* the writer's */
+    Json json;   /* writes to `out` */
+    void *state; /* the format's */
+    ARRAY_OF(void *) point_states;
 } Job;
 
 /* Any member may be NULL. */
 typedef struct OutputFormat {
     void (*begin)(Job *job);
-    void (*write)(Job *job, const BoundRecord *entry);
+    void (*write)(Job *job, const BoundRecord *bound);
     void (*end)(Job *job);
     /* For a format with a header that is known only at the end: what replaces the first bytes. */
     void (*final_header)(Job *job, uint64_t file_size, Buffer *header);
@@ -50,38 +45,20 @@ extern const OutputFormat statistics_output;
 
 void write_summary(Job *job);
 
-/* The entry's message, not escaped, in the job's scratch buffer. */
-static inline const Buffer *entry_message(Job *job, const BoundRecord *entry)
+/* Where the format keeps what it has prepared for a point. It starts as NULL. */
+static inline void **point_state(Job *job, const Point *point)
+{
+    while (point->index >= job->point_states.count)
+        *ARRAY_ADD(job->arena, &job->point_states) = NULL;
+    return &job->point_states.items[point->index];
+}
+
+/* The record's message, not escaped, in the job's scratch buffer. */
+static inline const Buffer *message_of(Job *job, const BoundRecord *bound)
 {
     job->scratch.length = 0;
-    if (entry->point)
-        add_message(&job->scratch, entry->point, entry->record, entry->problem);
-    else
-        buffer_add_string(&job->scratch, (const char *)entry->record->bytes);
+    add_message(&job->scratch, bound);
     return &job->scratch;
 }
-
-static inline const Trace *entry_trace(const BoundRecord *entry)
-{
-    return entry->record->thread->trace;
-}
-
-static inline bool is_timed(const Point *point)
-{
-    return point->flags & TDF_TRACEPOINT_TIMED;
-}
-
-/* Of a timed event, whose record is stamped with its end. 0 for any other. */
-static inline int64_t entry_duration_ns(const BoundRecord *entry)
-{
-    if (!entry->point || !is_timed(entry->point))
-        return 0;
-    uint64_t ticks = tdf_message_duration(entry->point->message);
-    int64_t duration = clock_span_ns(&entry_trace(entry)->clock, (int64_t)(ticks & INT64_MAX));
-    return duration < entry->time_ns ? duration : entry->time_ns;
-}
-
-/* The members of a JSON object that holds the entry's arguments by name, without the braces. */
-void add_json_arguments(Job *job, const BoundRecord *entry);
 
 #endif

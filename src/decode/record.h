@@ -37,6 +37,11 @@ typedef enum RecordType {
     RECORD_END,
 } RecordType;
 
+static inline bool is_loss(RecordType type)
+{
+    return type >= RECORD_LOST && type <= RECORD_DAMAGE;
+}
+
 typedef struct Record {
     uint64_t ticks;
     const TraceThread *thread; /* for a notice of a whole trace, the trace's `nobody` */
@@ -106,6 +111,7 @@ struct Trace {
     unsigned encoding; /* TDF_ENCODING_ */
     uint32_t buffer_size;
     Clock clock;
+    double ticks_per_second;
     uint64_t start_ticks;
     uint64_t end_ticks; /* the latest that the header knows */
     Ending ending;

@@ -2,6 +2,8 @@
  *   list  = item { "," item }
  *   item  = [ "!" ] ( [ "tpnid" ] "{" list "}" | module [ part ] ) [ "@" duration ]
  *   part  = "." ( number [ "-" number ] | name ) | "{" word { "," word } "}"
+ *
+ * Parentheses may stand for braces, and a range may go either way, as in OpenJ9.
  */
 #include "format/selection.h"
 
@@ -35,6 +37,20 @@ static bool accept(Parser *parser, char wanted)
         return false;
     parser->cursor++;
     return true;
+}
+
+/* Returns the bracket that must close it, or 0. */
+static char accept_opening(Parser *parser)
+{
+    if (accept(parser, '{'))
+        return '}';
+    return accept(parser, '(') ? ')' : 0;
+}
+
+static bool expect_closing(Parser *parser, char closing)
+{
+    return accept(parser, closing) ||
+           fail(parser, closing == '}' ? "expected '}'" : "expected ')'");
 }
 
 static Span scan_name(Parser *parser)
@@ -76,7 +92,7 @@ bool tdfrt__scan_duration(const char **cursor, uint64_t *ns)
 static const char *find_outside_braces(const char *cursor, const char *stops)
 {
     for (size_t depth = 0; *cursor && (depth || !strchr(stops, *cursor)); cursor++)
-        depth += (size_t)(*cursor == '{') - (*cursor == '}');
+        depth += (size_t)(*cursor == '{' || *cursor == '(') - (*cursor == '}' || *cursor == ')');
     return cursor;
 }
 
@@ -97,24 +113,26 @@ static bool parse_numbers(Parser *parser, Term term)
     last = first;
     if (accept(parser, '-')) {
         parser->cursor = skip_space(parser->cursor);
-        if (!scan_number(&parser->cursor, UINT32_MAX, &last) || last < first)
-            return fail(parser, "a range goes from a number to a higher one, as in 4-6");
+        if (!scan_number(&parser->cursor, UINT32_MAX, &last))
+            return fail(parser, "a range goes from a number to another, as in 4-6");
     }
-    term.first = (uint32_t)first;
-    term.last = (uint32_t)last;
+    term.first = (uint32_t)(first < last ? first : last);
+    term.last = (uint32_t)(first < last ? last : first);
     return add_term(parser, term);
 }
 
-static bool parse_words(Parser *parser, Term term)
+static bool parse_words(Parser *parser, Term term, char closing)
 {
+    term.may_be_group = true;
     do {
         term.word.begin = skip_space(parser->cursor);
-        term.word.end = parser->cursor = term.word.begin + strcspn(term.word.begin, ",{}");
+        term.word.end = parser->cursor =
+            term.word.begin + strcspn(term.word.begin, closing == '}' ? ",{}" : ",{}()");
         if (term.word.begin == term.word.end)
             return fail(parser, "expected a group, a level or a name");
         add_term(parser, term);
     } while (accept(parser, ','));
-    return accept(parser, '}') || fail(parser, "expected '}'");
+    return expect_closing(parser, closing);
 }
 
 static bool parse_list(Parser *parser, Term outer, unsigned depth);
@@ -123,17 +141,17 @@ static bool parse_body(Parser *parser, Term term, unsigned depth)
 {
     term.module = scan_name(parser);
     bool unnamed = term.module.begin == term.module.end;
-    if ((unnamed || spells(term.module.begin, term.module.end, "tpnid")) && accept(parser, '{')) {
+    char closing = accept_opening(parser);
+    if ((unnamed || spells(term.module.begin, term.module.end, "tpnid")) && closing) {
         if (depth == MAX_NESTING)
             return fail(parser, "the braces are nested too deeply");
-        return parse_list(parser, term, depth + 1) &&
-               (accept(parser, '}') || fail(parser, "expected '}'"));
+        return parse_list(parser, term, depth + 1) && expect_closing(parser, closing);
     }
     if (unnamed)
         return fail(parser, "expected the name of a module, or all");
     term.excludes |= spells(term.module.begin, term.module.end, "none");
-    if (accept(parser, '{'))
-        return parse_words(parser, term);
+    if (closing)
+        return parse_words(parser, term, closing);
     if (!accept(parser, '.'))
         return add_term(parser, term);
     parser->cursor = skip_space(parser->cursor);
@@ -146,10 +164,10 @@ static bool parse_body(Parser *parser, Term term, unsigned depth)
 
 static bool parse_item(Parser *parser, Term term, unsigned depth)
 {
-    term.item = (Span){skip_space(parser->cursor), find_outside_braces(parser->cursor, ",}")};
+    term.item = (Span){skip_space(parser->cursor), find_outside_braces(parser->cursor, ",})")};
     term.excludes |= accept(parser, '!');
     /* The threshold comes last, but every term of the item needs it. */
-    const char *at = find_outside_braces(parser->cursor, "@,}");
+    const char *at = find_outside_braces(parser->cursor, "@,})");
     const char *after = at;
     if (*at == '@') {
         after = skip_space(at + 1);
@@ -221,12 +239,17 @@ static bool word_matches(Span word, const Subject *subject)
     return is_name(word, subject->name) || is_level_of(word, subject->level);
 }
 
+bool tdfrt__term_names_module(const Term *term, const char *module)
+{
+    return is_name(term->module, module) || is_name(term->module, "all") ||
+           is_name(term->module, "none");
+}
+
 bool tdfrt__term_matches(const Term *term, const Subject *subject)
 {
     if (subject->number < term->first || subject->number > term->last)
         return false;
-    if (is_name(term->module, subject->module) || is_name(term->module, "all") ||
-        is_name(term->module, "none"))
+    if (tdfrt__term_names_module(term, subject->module))
         return !term->word.begin ||
                (subject->name ? word_matches(term->word, subject) : !term->excludes);
     return !term->word.begin && subject->name && is_name(term->module, subject->name);

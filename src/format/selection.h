@@ -17,7 +17,8 @@ typedef struct Term {
     size_t index;
     bool excludes;
     Span module;
-    Span word; /* a group, level or name; empty if the term goes by number */
+    Span word;         /* a group, level or name; empty if the term goes by number */
+    bool may_be_group; /* the word stands in brackets */
     uint32_t first;
     uint32_t last;
     uint64_t threshold_ns;
@@ -44,6 +45,9 @@ typedef struct Subject {
 /* A subject without a name may have any group, level or name, so these select it but never exclude
  * it. */
 bool tdfrt__term_matches(const Term *term, const Subject *subject);
+
+/* Whether the term is about the module, by its name or as all or none. */
+bool tdfrt__term_names_module(const Term *term, const char *module);
 
 typedef struct Selected {
     bool on;

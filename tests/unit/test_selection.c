@@ -19,6 +19,9 @@ static const struct {
     {"j9jni{checkjni}", "0100"},
     {"j9jni{entry, event}", "1100"},
     {"all.4-6", "0111"},
+    {"all.6-4", "0111"},
+    {"j9jni(level3),vm(ClassLoad)@1ms", "1010"},
+    {"tpnid(j9jni.5,vm.4)", "0110"},
     {"tpnid{j9jni.5,vm.4}", "0110"},
     {"{j9jni,vm},!j9jni.5", "1010"},
     {"!{j9jni{level2},stray}", "0110"},
@@ -40,19 +43,9 @@ START_TEST(selections_select)
 END_TEST
 
 static const char *const malformed[] = {
-    "",
-    "a b",
-    "a{",
-    "a{}",
-    "a}",
-    "a.",
-    "a.6-4",
-    "a.99999999999",
-    ",a",
-    "a@",
-    "a@5",
-    "a@1ms x",
-    "{{{{{{{{{a}}}}}}}}}",
+    "",   "a b",  "a{",   "a{}",     "a}",
+    "a.", "a.6-", "a(b}", "a{b)",    "a.99999999999",
+    ",a", "a@",   "a@5",  "a@1ms x", "{{{{{{{{{a}}}}}}}}}",
 };
 
 START_TEST(malformed_selections_are_refused)

@@ -11,7 +11,7 @@
 
 enum { MOST_ATTEMPTS = 50 };
 
-bool is_being_written(const TraceFile *file)
+bool is_being_written(TraceFile *file)
 {
     if (flock(file->descriptor, LOCK_SH | LOCK_NB) != 0)
         return errno == EWOULDBLOCK;
@@ -68,7 +68,7 @@ static bool keep_unchanged(const Readings *readings)
     return 2 * kept >= used;
 }
 
-static bool copy_rings(const TraceFile *file, const RingLayout *layout, bool big_endian, int copy)
+static bool copy_rings(TraceFile *file, const RingLayout *layout, bool big_endian, int copy)
 {
     size_t size = (size_t)layout->ring_blocks * BLOCK_SIZE;
     uint8_t *bytes = must_reallocate(NULL, 3 * size);

@@ -11,7 +11,7 @@ typedef struct RingLayout {
 } RingLayout;
 
 /* The recorder holds a lock on its file for as long as its process lives. */
-bool is_being_written(const TraceFile *file);
+bool is_being_written(TraceFile *file);
 
 /* Makes `file` a temporary copy in which each ring is whole. Returns false after a report. */
 bool freeze_live_trace(TraceFile *file, const RingLayout *layout, bool big_endian,

@@ -11,7 +11,7 @@
 typedef struct NativeTrace {
     Trace trace;
     TraceSet *set;
-    const TraceFile *file;
+    TraceFile *file;
     bool big_endian;
     RingLayout layout;
     ARRAY_OF(uint32_t) first_ids; /* of the trace's modules, rising */
@@ -202,8 +202,8 @@ static bool check_ring_ends(NativeTrace *native, uint32_t ring, const Block *blo
     bool wrapped = newest >= layout->ring_blocks;
     uint64_t missing = wrapped ? layout->ring_blocks - (newest - oldest + 1) : oldest - 1;
     trace_add_damage(native->set, &native->trace, native->file,
-                     block_offset(layout, ring, wrapped ? newest + 1 : 1),
-                     missing * BLOCK_SIZE, "a ring lacks its oldest or newest blocks");
+                     block_offset(layout, ring, wrapped ? newest + 1 : 1), missing * BLOCK_SIZE,
+                     "a ring lacks its oldest or newest blocks");
     return wrapped;
 }
 

@@ -1,4 +1,11 @@
-/* Sorts the buffers of OMR's traces into a stream for each thread, and reads them one by one. */
+/*
+ * Sorts the buffers of OMR's traces into a stream for each thread, and reads them one by one.
+ *
+ * Opening reads only the buffers' headers. In an *external* trace a thread's buffers continue each
+ * other, so a chunk is a buffer with the *carry*: the start of a record that earlier buffers began.
+ * A capped file is rotated, or spread over generation files, and is put in order by start times. In
+ * a Snap each buffer is a ring, whose own tail comes before its payload.
+ */
 #include "decode/read/omr.h"
 
 #include "base/bytes.h"
@@ -8,7 +15,7 @@ enum { MAX_CARRY = 66000 };
 
 /* A thread's buffers in one file. */
 typedef struct Segment {
-    const TraceFile *file;
+    TraceFile *file;
     uint32_t header_size;
     ARRAY_OF(uint32_t) buffers;
     uint64_t first_started;
@@ -26,8 +33,7 @@ typedef struct OmrStream {
 } OmrStream;
 
 /* Returns false if the header is not sound, or not there. */
-static bool read_buffer(const OmrTrace *omr, const TraceFile *file, uint64_t offset,
-                        OmrBuffer *buffer)
+static bool read_buffer(const OmrTrace *omr, TraceFile *file, uint64_t offset, OmrBuffer *buffer)
 {
     uint8_t bytes[BUFFER_NAME + MAX_THREAD_NAME];
     uint32_t size = omr->header.buffer_size;
@@ -214,7 +220,7 @@ static void index_buffer(OmrTrace *omr, const OmrBuffer *buffer, uint32_t header
     note_write_time(omr, buffer);
 }
 
-static void index_file(OmrTrace *omr, const TraceFile *file, uint32_t header_size)
+static void index_file(OmrTrace *omr, TraceFile *file, uint32_t header_size)
 {
     uint64_t size = omr->header.buffer_size;
     uint64_t bad_bytes = 0;

@@ -52,7 +52,7 @@ typedef struct OmrTrace {
 
 /* A buffer's header. Offsets are from the start of the buffer. */
 typedef struct OmrBuffer {
-    const TraceFile *file;
+    TraceFile *file;
     uint64_t offset;
     uint64_t last_ticks;
     uint64_t start_ticks;
@@ -66,9 +66,9 @@ typedef struct OmrBuffer {
 
 /* omr_header.c */
 /* Returns NULL, or why the file cannot be read. */
-const char *read_omr_header(const TraceFile *file, OmrHeader *header);
+const char *read_omr_header(TraceFile *file, OmrHeader *header);
 /* Fills in the trace's summary and settings. */
-void describe_omr_trace(OmrTrace *omr, const TraceFile *file);
+void describe_omr_trace(OmrTrace *omr, TraceFile *file);
 void note_write_time(OmrTrace *omr, const OmrBuffer *buffer);
 void calibrate_omr_clock(OmrTrace *omr);
 

@@ -27,8 +27,7 @@ typedef struct HeaderSection {
     uint32_t size; /* 0 if it is absent or damaged */
 } HeaderSection;
 
-static HeaderSection find_section(const TraceFile *file, const OmrHeader *header,
-                                  SectionIndex index)
+static HeaderSection find_section(TraceFile *file, const OmrHeader *header, SectionIndex index)
 {
     static const char tags[][4] = {{"UTTS"}, {"UTSS"}, {"UTSO"}, {"UTTA"}, {"UTPR"}};
     uint8_t bytes[8];
@@ -43,7 +42,7 @@ static HeaderSection find_section(const TraceFile *file, const OmrHeader *header
 }
 
 /* Zeroes `bytes` and returns false if the section is not there. */
-static bool read_section(const TraceFile *file, const OmrHeader *header, SectionIndex index,
+static bool read_section(TraceFile *file, const OmrHeader *header, SectionIndex index,
                          uint8_t *bytes, size_t size)
 {
     HeaderSection section = find_section(file, header, index);
@@ -51,7 +50,7 @@ static bool read_section(const TraceFile *file, const OmrHeader *header, Section
     return section.size >= size && read_at(file, section.offset, bytes, size) == size;
 }
 
-const char *read_omr_header(const TraceFile *file, OmrHeader *header)
+const char *read_omr_header(TraceFile *file, OmrHeader *header)
 {
     uint8_t fixed[FIXED_HEADER_SIZE];
     if (read_at(file, 0, fixed, sizeof fixed) < sizeof fixed)
@@ -85,7 +84,7 @@ const char *read_omr_header(const TraceFile *file, OmrHeader *header)
 }
 
 /* A section's strings, which NULs or line ends separate. */
-static StringList read_strings(OmrTrace *omr, const TraceFile *file, SectionIndex index)
+static StringList read_strings(OmrTrace *omr, TraceFile *file, SectionIndex index)
 {
     Arena *arena = omr->set->arena;
     HeaderSection section = find_section(file, &omr->header, index);
@@ -102,12 +101,14 @@ static StringList read_strings(OmrTrace *omr, const TraceFile *file, SectionInde
     return strings;
 }
 
-static const char *name_in(const char *const *names, size_t count, uint32_t index)
+/* A code that is newer than the table is shown as its number. */
+static const char *name_in(const OmrTrace *omr, const char *const *names, size_t count,
+                           uint32_t code)
 {
-    return index < count ? names[index] : "Unknown";
+    return code < count ? names[code] : arena_format(omr->set->arena, "%u", code);
 }
 
-static void describe_processor(OmrTrace *omr, const TraceFile *file)
+static void describe_processor(OmrTrace *omr, TraceFile *file)
 {
     static const char *const architectures[] = {"Unknown", "x86",   "S390",  "Power",  "IA64",
                                                 "S390X",   "AMD64", "RISCV", "AArch64"};
@@ -123,15 +124,15 @@ static void describe_processor(OmrTrace *omr, const TraceFile *file)
     if (!read_section(file, &omr->header, PROCESSOR, bytes, sizeof bytes))
         return;
     trace_add_fact(omr->set, &omr->trace, "architecture", "Architecture",
-                   name_in(architectures, COUNT_OF(architectures), load_u32(bytes + 32, big)));
+                   name_in(omr, architectures, COUNT_OF(architectures), load_u32(bytes + 32, big)));
     trace_add_fact(omr->set, &omr->trace, "processor", "Processor",
-                   name_in(subtypes, COUNT_OF(subtypes), load_u32(bytes + 64, big)));
+                   name_in(omr, subtypes, COUNT_OF(subtypes), load_u32(bytes + 64, big)));
     trace_add_number(omr->set, &omr->trace, "processors", "Processors", load_u32(bytes + 44, big));
     trace_add_fact(omr->set, &omr->trace, "clock", "Clock",
-                   name_in(clocks, COUNT_OF(clocks), omr->header.clock_kind));
+                   name_in(omr, clocks, COUNT_OF(clocks), omr->header.clock_kind));
 }
 
-void describe_omr_trace(OmrTrace *omr, const TraceFile *file)
+void describe_omr_trace(OmrTrace *omr, TraceFile *file)
 {
     const OmrHeader *header = &omr->header;
     Trace *trace = &omr->trace;

@@ -1,6 +1,14 @@
-/* Finds the records in a buffer of an OMR trace. Each ends with its length, so the walk is
- * backwards. */
+/*
+ * Finds the records in a buffer of an OMR trace.
+ *
+ * Each *item* (a record, a timer wrap or a notice of lost buffers) ends with its length, so the
+ * walk goes backwards from the newest, and the result is then reversed. A timer wrap gives the high
+ * word of the ticks for what is older. The walk ends at the zero byte that starts a fresh buffer,
+ * or at the start of the window. Bytes that are no item are searched backwards for the nearest
+ * sound record, and what lies between is reported as damage.
+ */
 #include "base/bytes.h"
+#include "base/escape.h"
 #include "base/text.h"
 #include "decode/read/omr.h"
 
@@ -29,12 +37,13 @@ typedef struct Item {
     bool starts_too_early; /* before the window, as an overwritten record does */
 } Item;
 
+/* That of application trace is whatever a Java program chose. */
 static bool is_module_name(const uint8_t *name, size_t length)
 {
     for (size_t i = 0; i < length; i++)
-        if (name[i] <= ' ' || name[i] > '~')
+        if (name[i] < ' ' || name[i] == 0x7F)
             return false;
-    return true;
+    return is_utf8((const char *)name, length);
 }
 
 static const TraceModule *add_module(OmrTrace *omr, const uint8_t *name, size_t length)
@@ -44,6 +53,8 @@ static const TraceModule *add_module(OmrTrace *omr, const uint8_t *name, size_t 
     module->trace = &omr->trace;
     module->written = arena_copy(arena, (const char *)name, length);
     module->name = arena_copy(arena, module->written, strcspn(module->written, "("));
+    if (!is_identifier(module->name) || name[length - 1] != ')')
+        module->name = module->written;
     if (same_text(module->written, ENGINE_MODULE))
         module->name = module->written = "dg";
     return *map_slot(&omr->modules, name, length) = module;

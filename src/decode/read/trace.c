@@ -12,11 +12,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-size_t read_at(const TraceFile *file, uint64_t offset, void *bytes, size_t size)
+size_t read_at(TraceFile *file, uint64_t offset, void *bytes, size_t size)
 {
     size_t done = 0;
-    for (ssize_t got = 1; done < size && got > 0; done += got > 0 ? (size_t)got : 0)
-        got = pread(file->descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
+    while (done < size && offset <= INT64_MAX - size) {
+        ssize_t got =
+            pread(file->descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (got < 0 && !file->error)
+            file->error = errno;
+        if (got <= 0)
+            break;
+        done += (size_t)got;
+    }
     memset((char *)bytes + done, 0, size - done);
     return done;
 }
@@ -76,6 +83,20 @@ static const char *open_by_magic(TraceSet *set, TraceFile *file)
     return "it is not a trace of libtdfrt, OMR or OpenJ9";
 }
 
+static bool is_readable(const TraceSet *set, const TraceFile *file)
+{
+    errno = file->error;
+    return !file->error || report_errno(set->reporter, "read", file->path);
+}
+
+bool trace_set_is_readable(const TraceSet *set)
+{
+    size_t i = 0;
+    while (i < set->files.count && is_readable(set, set->files.items[i]))
+        i++;
+    return i == set->files.count;
+}
+
 Status trace_set_add(TraceSet *set, const char *path)
 {
     if (!is_new_file(set, path))
@@ -88,6 +109,8 @@ Status trace_set_add(TraceSet *set, const char *path)
     if (!open_seekable(file, set->reporter))
         return STATUS_FAILURE;
     const char *refusal = open_by_magic(set, file);
+    if (!is_readable(set, file))
+        return STATUS_FAILURE;
     if (refusal)
         report_problem(set->reporter, "cannot decode %s: %s", path, refusal);
     return refusal ? STATUS_BAD_INPUT : STATUS_OK;
@@ -95,9 +118,12 @@ Status trace_set_add(TraceSet *set, const char *path)
 
 void trace_set_finish(TraceSet *set)
 {
-    for (size_t i = 0; i < set->traces.count; i++)
-        if (set->traces.items[i]->format->finish)
-            set->traces.items[i]->format->finish(set, set->traces.items[i]);
+    for (size_t i = 0; i < set->traces.count; i++) {
+        Trace *trace = set->traces.items[i];
+        if (trace->format->finish)
+            trace->format->finish(set, trace);
+        trace->ticks_per_second = 1e9 / trace->clock.ns_per_tick;
+    }
 }
 
 int64_t trace_set_start_ns(const TraceSet *set)
@@ -152,16 +178,16 @@ void trace_add_number(TraceSet *set, Trace *trace, const char *key, const char *
     *ARRAY_ADD(set->arena, &trace->facts) = (Fact){key, label, text, true};
 }
 
-Record damage_notice(Arena *arena, const TraceThread *thread, const TraceFile *file,
-                     uint64_t offset, uint64_t size, const char *why)
+Record damage_notice(Arena *arena, const TraceThread *thread, TraceFile *file, uint64_t offset,
+                     uint64_t size, const char *why)
 {
     return make_notice(arena, RECORD_DAMAGE, thread, size,
                        "%s: %" PRIu64 " bytes at offset %" PRIu64 " are lost: %s", file->path, size,
                        offset, why);
 }
 
-void trace_add_damage(TraceSet *set, Trace *trace, const TraceFile *file, uint64_t offset,
-                      uint64_t size, const char *why)
+void trace_add_damage(TraceSet *set, Trace *trace, TraceFile *file, uint64_t offset, uint64_t size,
+                      const char *why)
 {
     if (trace->notices.count < MAX_DIAGNOSTICS)
         *ARRAY_ADD(set->arena, &trace->notices) =

@@ -12,10 +12,11 @@ typedef struct TraceFile {
     const char *path;
     int descriptor;
     uint64_t size;
+    int error; /* of the first read that failed, or 0 */
 } TraceFile;
 
-/* Returns how many bytes there were. The rest is zeroed. */
-size_t read_at(const TraceFile *file, uint64_t offset, void *bytes, size_t size);
+/* Returns how many bytes there were. The rest is zeroed. A failure is kept in the file. */
+size_t read_at(TraceFile *file, uint64_t offset, void *bytes, size_t size);
 
 typedef struct TraceSet {
     Arena *arena;
@@ -42,6 +43,8 @@ extern const TraceFormat native_format;
 /* Reports a file that it cannot add. A pipe is first copied to a temporary file. */
 Status trace_set_add(TraceSet *set, const char *path);
 void trace_set_finish(TraceSet *set);
+/* Returns false, after a report, if a read from one of the files has failed. */
+bool trace_set_is_readable(const TraceSet *set);
 /* When the earliest trace started. */
 int64_t trace_set_start_ns(const TraceSet *set);
 void trace_set_close(TraceSet *set);
@@ -54,10 +57,10 @@ void trace_add_fact(TraceSet *set, Trace *trace, const char *key, const char *la
 void trace_add_number(TraceSet *set, Trace *trace, const char *key, const char *label,
                       uint64_t value);
 /* A notice that `size` bytes from `offset` on could not be used, and why. */
-Record damage_notice(Arena *arena, const TraceThread *thread, const TraceFile *file,
-                     uint64_t offset, uint64_t size, const char *why);
+Record damage_notice(Arena *arena, const TraceThread *thread, TraceFile *file, uint64_t offset,
+                     uint64_t size, const char *why);
 /* Adds such a notice to the trace, for damage that belongs to no thread. */
-void trace_add_damage(TraceSet *set, Trace *trace, const TraceFile *file, uint64_t offset,
-                      uint64_t size, const char *why);
+void trace_add_damage(TraceSet *set, Trace *trace, TraceFile *file, uint64_t offset, uint64_t size,
+                      const char *why);
 
 #endif

@@ -1,5 +1,6 @@
 /* A JDK Flight Recorder file of one chunk: header, events, one checkpoint, metadata. */
 #include "base/bytes.h"
+#include "decode/bind/subjects.h"
 #include "decode/write/jfr_types.h"
 
 #include <inttypes.h>
@@ -156,37 +157,37 @@ static uint32_t *type_of(Job *job, const Point *point)
     return type;
 }
 
-static void write_tracepoint(Job *job, const BoundRecord *entry)
+static void write_tracepoint(Job *job, const BoundRecord *bound)
 {
-    Point *point = entry->point;
-    if (!point->writer_data)
-        point->writer_data = type_of(job, point);
-    int64_t duration = entry_duration_ns(entry);
-    size_t start = begin_event(job, *(uint32_t *)point->writer_data, entry->time_ns - duration,
-                               entry->time_ns);
+    const Point *point = bound->point;
+    void **type = point_state(job, point);
+    if (!*type)
+        *type = type_of(job, point);
+    int64_t duration = duration_ns_of(bound);
+    size_t start = begin_event(job, *(uint32_t *)*type, bound->time_ns - duration, bound->time_ns);
     if (is_timed(point))
         jfr_put_varint(&job->out, (uint64_t)duration);
     if (has_event_thread(point))
-        put_thread(job, entry->record->thread);
+        put_thread(job, bound->record->thread);
     if (point->flags & TDF_TRACEPOINT_STACK_TRACE)
-        put_site(job, point->message);
+        put_site(job, bound->values);
     if (has_message_field(point)) {
-        const Buffer *message = entry_message(job, entry);
+        const Buffer *message = message_of(job, bound);
         jfr_put_string(&job->out, message->length ? message->data : "", message->length);
     }
-    put_field_values(&job->out, entry);
+    put_field_values(&job->out, bound);
     jfr_end_record(&job->out, start);
 }
 
-static void write_loss(Job *job, const BoundRecord *entry)
+static void write_loss(Job *job, const BoundRecord *bound)
 {
-    const Record *notice = entry->record;
+    const Record *notice = bound->record;
     uint64_t *total = &((Recording *)job->state)->bytes_lost[notice->thread->index];
     bool counts_bytes = notice->type == RECORD_LOST || notice->type == RECORD_DAMAGE;
     uint64_t bytes =
-        notice->count * (notice->type == RECORD_LOST ? entry_trace(entry)->buffer_size : 1);
+        notice->count * (notice->type == RECORD_LOST ? trace_of(bound)->buffer_size : 1);
     *total += counts_bytes ? bytes : 0;
-    size_t start = begin_event(job, JFR_DATA_LOSS, entry->time_ns, entry->time_ns);
+    size_t start = begin_event(job, JFR_DATA_LOSS, bound->time_ns, bound->time_ns);
     put_thread(job, notice->thread);
     jfr_put_varint(&job->out, counts_bytes ? bytes : JFR_UNKNOWN);
     jfr_put_varint(&job->out, counts_bytes ? *total : JFR_UNKNOWN);
@@ -195,14 +196,14 @@ static void write_loss(Job *job, const BoundRecord *entry)
     jfr_end_record(&job->out, start);
 }
 
-static void write_entry(Job *job, const BoundRecord *entry)
+static void write_record(Job *job, const BoundRecord *bound)
 {
-    if (entry->point) {
-        write_tracepoint(job, entry);
-    } else if (entry->record->type != RECORD_END) {
-        write_loss(job, entry);
-    } else if (entry_trace(entry)->ending == ENDING_ABNORMAL) {
-        size_t start = begin_event(job, JFR_DUMP_REASON, entry->time_ns, entry->time_ns);
+    if (bound->point) {
+        write_tracepoint(job, bound);
+    } else if (bound->record->type != RECORD_END) {
+        write_loss(job, bound);
+    } else if (trace_of(bound)->ending == ENDING_ABNORMAL) {
+        size_t start = begin_event(job, JFR_DUMP_REASON, bound->time_ns, bound->time_ns);
         jfr_put_text(&job->out, "Crash");
         jfr_put_varint(&job->out, (uint32_t)-1);
         jfr_end_record(&job->out, start);
@@ -255,4 +256,4 @@ static void final_header(Job *job, uint64_t file_size, Buffer *header)
     buffer_add(header, (const char[]){0, 0, 0, FLAGS_VARINTS_AND_LAST}, 4);
 }
 
-const OutputFormat jfr_output = {begin, write_entry, end, final_header};
+const OutputFormat jfr_output = {begin, write_record, end, final_header};

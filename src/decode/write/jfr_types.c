@@ -52,6 +52,7 @@ static void annotate(JfrField *declared, const TdfField *field)
     };
     TdfType type = tdf_field_type(field);
     TdfUnit unit = type == TDF_TYPE_POINTER ? TDF_UNIT_ADDRESS : tdf_field_unit(field);
+    unit = (unsigned)unit < UNIT_COUNT ? unit : TDF_UNIT_NONE;
     JfrType first = units[unit][0].type;
     bool needs_long =
         first == JFR_TIMESPAN || first == JFR_TIMESTAMP || first == JFR_MEMORY_ADDRESS;
@@ -192,17 +193,17 @@ static void put_text_value(Buffer *out, const TdfMessage *message, const TdfFiel
 }
 
 /* The recording's ticks are nanoseconds since 1970. */
-static uint64_t in_recording_ticks(const BoundRecord *entry, TdfUnit unit, uint64_t value)
+static uint64_t in_recording_ticks(const BoundRecord *bound, TdfUnit unit, uint64_t value)
 {
-    const Clock *clock = &entry_trace(entry)->clock;
+    const Clock *clock = &trace_of(bound)->clock;
     if (unit == TDF_UNIT_TICKSPAN)
         return (uint64_t)clock_span_ns(clock, (int64_t)value);
     return unit == TDF_UNIT_TICKSTAMP ? (uint64_t)clock_time_ns(clock, value) : value;
 }
 
-static void put_value(Buffer *out, const BoundRecord *entry, const TdfField *field, uint32_t index)
+static void put_value(Buffer *out, const BoundRecord *bound, const TdfField *field, uint32_t index)
 {
-    const TdfMessage *message = entry->point->message;
+    const TdfMessage *message = bound->values;
     bool missing = tdf_message_class(message, index) == TDF_VALUE_MISSING;
     uint64_t integer =
         tdf_message_unsigned(message, index) | (uint64_t)tdf_message_signed(message, index);
@@ -213,18 +214,18 @@ static void put_value(Buffer *out, const BoundRecord *entry, const TdfField *fie
         put_real(out, missing ? (double)NAN : tdf_message_real(message, index), type == JFR_FLOAT);
     else if (type == JFR_LONG)
         jfr_put_varint(out, missing ? JFR_UNKNOWN
-                                    : in_recording_ticks(entry, tdf_field_unit(field), integer));
+                                    : in_recording_ticks(bound, tdf_field_unit(field), integer));
     else if (type == JFR_INT)
         jfr_put_varint(out, missing ? (uint32_t)INT32_MIN : (uint32_t)integer);
     else
         jfr_put_varint(out, type == JFR_BOOLEAN ? integer != 0 : integer);
 }
 
-void put_field_values(Buffer *out, const BoundRecord *entry)
+void put_field_values(Buffer *out, const BoundRecord *bound)
 {
-    const TdfTracepoint *tracepoint = entry->point->tracepoint;
+    const TdfTracepoint *tracepoint = bound->point->tracepoint;
     const TdfField *field;
     for (uint32_t i = 0; tracepoint && (field = tdf_tracepoint_field(tracepoint, i)); i++)
         if (tdf_field_type(field) != TDF_TYPE_STRUCT)
-            put_value(out, entry, field, i);
+            put_value(out, bound, field, i);
 }

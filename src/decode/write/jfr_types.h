@@ -14,6 +14,6 @@ bool has_message_field(const Point *point);
 
 /* Declares the event and its structs. `structs` remembers those from one call to the next. */
 uint32_t declare_event_type(JfrMetadata *metadata, Map *structs, const Point *point);
-void put_field_values(Buffer *out, const BoundRecord *entry);
+void put_field_values(Buffer *out, const BoundRecord *bound);
 
 #endif

@@ -1,8 +1,5 @@
 /* One JSON object a line. */
-#include "base/escape.h"
-#include "decode/output_format.h"
-
-#include <inttypes.h>
+#include "decode/write/json_arguments.h"
 
 /* The members that are the same for each record of a thread, by its index. */
 typedef const char **ThreadMembers;
@@ -18,137 +15,107 @@ static const char *thread_members(Job *job, const TraceThread *thread)
     if (*members)
         return *members;
     Buffer text = {0};
-    if (thread == &thread->trace->nobody) {
-        buffer_add_string(&text, "\"thread\":null,\"thread_name\":null");
-    } else {
-        buffer_format(&text, "\"thread\":\"0x%" PRIx64 "\",\"thread_name\":", thread->id);
-        escape_string_for_json(&text, thread->name);
-    }
-    if (job->traces->traces.count > 1) {
-        buffer_add_string(&text, ",\"file\":");
-        escape_string_for_json(&text, thread->trace->path);
-    }
+    Json json = {.out = &text};
+    bool is_nobody = thread == &thread->trace->nobody;
+    if (is_nobody)
+        json_null(&json, "thread");
+    else
+        json_hex(&json, "thread", thread->id);
+    json_string(&json, "thread_name", is_nobody ? NULL : thread->name);
+    if (job->traces->traces.count > 1)
+        json_string(&json, "file", thread->trace->path);
     return *members = buffer_finish(&text, job->arena);
 }
 
-/* As the values are written: spans of ticks in nanoseconds, and moments as dates. */
-static const char *json_unit(const TdfField *field)
+static const char *point_members(Job *job, const Point *point)
 {
-    TdfUnit unit = tdf_field_unit(field);
-    return unit == TDF_UNIT_TICKSTAMP
-               ? "time"
-               : tdf_unit_name(unit == TDF_UNIT_TICKSPAN ? TDF_UNIT_NANOS : unit);
-}
-
-static void add_units(Buffer *out, const TdfTracepoint *tracepoint, uint32_t first, uint32_t end,
-                      Buffer *path)
-{
-    size_t outer = path->length;
-    for (uint32_t i = first; i < end; i++) {
-        const TdfField *field = tdf_tracepoint_field(tracepoint, i);
-        uint32_t members = tdf_field_member_count(field);
-        path->length = outer;
-        buffer_format(path, "%s%s", outer ? "." : "", tdf_field_name(field));
-        if (json_unit(field)) {
-            buffer_add_string(out, out->length ? "," : ",\"units\":{");
-            escape_for_json(out, path->data, path->length);
-            buffer_format(out, ":\"%s\"", json_unit(field));
-        }
-        add_units(out, tracepoint, i + 1, i + 1 + members, path);
-        i += members;
-    }
-}
-
-static char *point_members(Job *job, const Point *point)
-{
+    void **members = point_state(job, point);
+    if (*members)
+        return *members;
     Buffer text = {0};
-    buffer_add_string(&text, ",\"module\":");
-    escape_string_for_json(&text, point->module->name);
-    buffer_format(&text, ",\"number\":%u,\"name\":", point->number);
-    escape_string_for_json(&text, point->name);
-    buffer_add_string(&text, ",\"kind\":");
-    escape_string_for_json(
-        &text, point->tracepoint || point->is_built_in ? tdf_kind_name(point->kind) : NULL);
-    Buffer units = {0};
-    Buffer path = {0};
+    Json json = {.out = &text};
+    json_string(&json, "module", point->module->name);
+    json_unsigned(&json, "number", point->number);
+    json_string(&json, "name", point->name);
+    json_string(&json, "kind", has_known_kind(point) ? tdf_kind_name(point->kind) : NULL);
     if (point->tracepoint)
-        add_units(&units, point->tracepoint, 0, tdf_tracepoint_field_count(point->tracepoint),
-                  &path);
-    if (units.length)
-        buffer_format(&text, "%s}", buffer_string(&units));
-    buffer_free(&units);
-    buffer_free(&path);
-    return buffer_finish(&text, job->arena);
+        add_units(&json, "units", point->tracepoint);
+    return *members = buffer_finish(&text, job->arena);
 }
 
-static void add_site(Buffer *out, const TdfMessage *message)
+static void add_site(Json *json, const TdfMessage *values)
 {
     size_t file_length;
     size_t function_length;
-    const char *file = tdf_message_site_file(message, &file_length);
-    const char *function = tdf_message_site_function(message, &function_length);
+    const char *file = tdf_message_site_file(values, &file_length);
+    const char *function = tdf_message_site_function(values, &function_length);
     if (!file || !function)
         return;
-    buffer_add_string(out, ",\"site\":{\"file\":");
-    escape_for_json(out, file, file_length);
-    buffer_add_string(out, ",\"function\":");
-    escape_for_json(out, function, function_length);
-    buffer_format(out, ",\"line\":%u}", tdf_message_site_line(message));
+    json_begin_object(json, "site");
+    json_text(json, "file", file, file_length);
+    json_text(json, "function", function, function_length);
+    json_unsigned(json, "line", tdf_message_site_line(values));
+    json_end_object(json);
 }
 
-static void add_tracepoint(Job *job, const BoundRecord *entry)
+static void add_problem(Json *json, const BoundRecord *bound)
 {
     static const char *const problems[] = {
-        [PROBLEM_NO_CATALOG] = "no-catalog",
-        [PROBLEM_NO_TRACEPOINT] = "not-in-catalog",
-        [PROBLEM_MISFIT] = "does-not-fit",
-        [PROBLEM_TEMPLATE] = "bad-template",
+        [PROBLEM_NO_CATALOG] = "no-catalog", [PROBLEM_NO_TRACEPOINT] = "not-in-catalog",
+        [PROBLEM_MISFIT] = "does-not-fit",   [PROBLEM_TEMPLATE] = "bad-template",
+        [PROBLEM_TOO_NEW] = "too-new",
     };
-    Buffer *out = &job->out;
-    Point *point = entry->point;
-    if (!point->writer_data)
-        point->writer_data = point_members(job, point);
-    buffer_add_string(out, point->writer_data);
-    if (is_timed(point)) {
-        buffer_add_string(out, ",\"duration_ns\":");
-        buffer_add_signed(out, entry_duration_ns(entry));
-    }
-    if (point->flags & TDF_TRACEPOINT_STACK_TRACE)
-        add_site(out, point->message);
-    if (entry->problem) {
-        buffer_format(out, ",\"problem\":\"%s\",\"bytes\":\"", problems[entry->problem]);
-        add_hex_bytes(out, entry->record, "");
-        buffer_add_char(out, '"');
-    }
-    buffer_add_string(out, ",\"args\":{");
-    add_json_arguments(job, entry);
-    buffer_add_char(out, '}');
+    json_string(json, "problem", problems[bound->problem]);
+    add_hex_bytes(json_begin_string(json, "bytes"), bound->record->bytes, bound->record->size, "");
+    json_end_string(json);
 }
 
-static void write_entry(Job *job, const BoundRecord *entry)
+static void add_tracepoint(Job *job, const BoundRecord *bound)
 {
-    Buffer *out = &job->out;
-    const Record *record = entry->record;
-    const Trace *trace = entry_trace(entry);
-    buffer_add_string(out, "{\"type\":\"");
-    buffer_add_string(out, record_type_name(record->type));
-    buffer_add_string(out, "\",\"time\":\"");
-    add_date_time(out, &job->presentation.calendar, entry->time_ns);
-    buffer_add_string(out, "\",\"ticks\":\"");
-    buffer_add_decimal(out, record->ticks, 1);
-    buffer_add_string(out, "\",");
-    buffer_add_string(out, thread_members(job, record->thread));
-    if (entry->point)
-        add_tracepoint(job, entry);
-    else if (record->type == RECORD_END)
-        buffer_format(out, ",\"ending\":\"%s\",\"overwritten\":%" PRIu64 ",\"dropped\":%" PRIu64,
-                      ending_name(trace->ending), trace->overwritten, trace->dropped);
-    else
-        buffer_format(out, ",\"count\":%" PRIu64, record->count);
-    buffer_add_string(out, ",\"message\":");
-    const Buffer *message = entry_message(job, entry);
-    escape_for_json(out, message->data, message->length);
-    buffer_add_string(out, "}\n");
+    Json *json = &job->json;
+    const Point *point = bound->point;
+    json_members(json, point_members(job, point));
+    if (is_timed(point))
+        json_signed(json, "duration_ns", duration_ns_of(bound));
+    if (point->flags & TDF_TRACEPOINT_STACK_TRACE)
+        add_site(json, bound->values);
+    if (bound->problem)
+        add_problem(json, bound);
+    json_begin_object(json, "args");
+    bool lossless = add_json_arguments(job, bound);
+    json_end_object(json);
+    if (!lossless)
+        add_raw_arguments(job, "raw_args", bound);
 }
 
-const OutputFormat json_output = {.begin = begin, .write = write_entry};
+static void add_ending(Json *json, const Trace *trace)
+{
+    json_string(json, "ending", ending_name(trace->ending));
+    json_unsigned(json, "overwritten", trace->overwritten);
+    json_unsigned(json, "dropped", trace->dropped);
+}
+
+static void write_record(Job *job, const BoundRecord *bound)
+{
+    Json *json = &job->json;
+    const Record *record = bound->record;
+    json_begin_object(json, NULL);
+    buffer_add_string(json_begin_string(json, "type"), record_type_name(record->type));
+    json_end_string(json);
+    add_json_time(job, "time", bound->time_ns);
+    buffer_add_decimal(json_begin_string(json, "ticks"), record->ticks, 1);
+    json_end_string(json);
+    json_members(json, thread_members(job, record->thread));
+    if (bound->point)
+        add_tracepoint(job, bound);
+    else if (record->type == RECORD_END)
+        add_ending(json, trace_of(bound));
+    else
+        json_unsigned(json, "count", record->count);
+    const Buffer *message = message_of(job, bound);
+    json_text(json, "message", message->data, message->length);
+    json_end_object(json);
+    json_end_line(json);
+}
+
+const OutputFormat json_output = {.begin = begin, .write = write_record};

@@ -1,108 +1,161 @@
-/* A record's arguments as JSON, for the JSON lines and for Perfetto. */
-#include "base/escape.h"
-#include "decode/output_format.h"
+#include "decode/write/json_arguments.h"
 
-#include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
+#define APPLICATION_ARGUMENT "text"
 
-/* With few digits if those identify it. JSON has no NaN or infinity, so they become strings. */
-static void add_real(Buffer *out, double value, bool is_float)
-{
-    if (!isfinite(value)) {
-        buffer_add_string(out, isnan(value) ? "\"NaN\""
-                               : value < 0  ? "\"-Infinity\""
-                                            : "\"Infinity\"");
-        return;
-    }
-    char text[32];
-    for (int digits = is_float ? 6 : 15; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
-        if (is_float ? strtof(text, NULL) == (float)value : strtod(text, NULL) == value)
-            break;
-    }
-    buffer_add_string(out, text);
-}
-
-static void add_integer(Job *job, const BoundRecord *entry, const TdfField *field, uint64_t bits,
+static void add_integer(Job *job, const BoundRecord *bound, const TdfField *field, uint64_t bits,
                         bool is_signed)
 {
-    Buffer *out = &job->out;
-    const Clock *clock = &entry_trace(entry)->clock;
+    Json *json = &job->json;
+    const Clock *clock = &trace_of(bound)->clock;
     TdfType type = tdf_field_type(field);
     TdfUnit unit = tdf_field_unit(field);
     const TdfConstant *constant = tdf_field_find_constant(field, (int64_t)bits);
-    if (constant) {
-        escape_string_for_json(out, tdf_constant_name(constant));
-    } else if (type == TDF_TYPE_POINTER || unit == TDF_UNIT_ADDRESS) {
-        buffer_format(out, "\"0x%" PRIx64 "\"", bits);
-    } else if (type == TDF_TYPE_BOOL) {
-        buffer_add_string(out, bits ? "true" : "false");
-    } else if (type == TDF_TYPE_CHAR) {
-        escape_for_json(out, &(char){(char)bits}, 1);
-    } else if (unit == TDF_UNIT_TICKSPAN) {
-        buffer_add_signed(out, clock_span_ns(clock, (int64_t)bits));
-    } else if (unit == TDF_UNIT_TICKSTAMP) {
-        buffer_add_char(out, '"');
-        add_date_time(out, &job->presentation.calendar, clock_time_ns(clock, bits));
-        buffer_add_char(out, '"');
-    } else if (is_signed) {
-        buffer_add_signed(out, (int64_t)bits);
-    } else {
-        buffer_add_decimal(out, bits, 1);
-    }
+    if (constant)
+        json_string(json, NULL, tdf_constant_name(constant));
+    else if (type == TDF_TYPE_POINTER || unit == TDF_UNIT_ADDRESS)
+        json_hex(json, NULL, bits);
+    else if (type == TDF_TYPE_BOOL)
+        json_bool(json, NULL, bits);
+    else if (unit == TDF_UNIT_TICKSPAN)
+        json_signed(json, NULL, clock_span_ns(clock, (int64_t)bits));
+    else if (unit == TDF_UNIT_TICKSTAMP)
+        add_json_time(job, NULL, clock_time_ns(clock, bits));
+    else if (is_signed)
+        json_signed(json, NULL, (int64_t)bits);
+    else
+        json_unsigned(json, NULL, bits);
 }
 
-static void add_value(Job *job, const BoundRecord *entry, const TdfField *field, uint32_t index)
+/* The bytes of a string or a character, or NULL. A character is kept in `*character`. */
+static const char *text_of(const TdfMessage *values, const TdfField *field, uint32_t index,
+                           char *character, size_t *length)
 {
-    const TdfMessage *message = entry->point->message;
+    const char *text = tdf_message_string(values, index, length);
+    if (text || tdf_field_type(field) != TDF_TYPE_CHAR ||
+        tdf_message_class(values, index) == TDF_VALUE_MISSING)
+        return text;
+    *character = (char)tdf_message_unsigned(values, index);
+    *length = 1;
+    return character;
+}
+
+static bool add_value(Job *job, const BoundRecord *bound, const TdfField *field, uint32_t index)
+{
+    const TdfMessage *values = bound->values;
+    TdfValueClass class = tdf_message_class(values, index);
+    char character;
     size_t length;
-    const char *text = tdf_message_string(message, index, &length);
-    switch (tdf_message_class(message, index)) {
-    case TDF_VALUE_SIGNED:
-        add_integer(job, entry, field, (uint64_t)tdf_message_signed(message, index), true);
-        break;
-    case TDF_VALUE_UNSIGNED:
-        add_integer(job, entry, field, tdf_message_unsigned(message, index), false);
-        break;
-    case TDF_VALUE_REAL:
-        add_real(&job->out, tdf_message_real(message, index),
-                 tdf_field_type(field) == TDF_TYPE_FLOAT);
-        break;
-    case TDF_VALUE_STRING:
-        escape_for_json(&job->out, text, length);
-        break;
-    case TDF_VALUE_CUT_STRING:
-        escape_for_json(&job->out, text, length);
-        job->out.length--;
-        buffer_add_string(&job->out, TDF_CUT_MARK "\"");
-        break;
-    default:
-        buffer_add_string(&job->out, "null");
+    const char *text = text_of(values, field, index, &character, &length);
+    if (class == TDF_VALUE_CUT_STRING) {
+        Buffer marked = {0};
+        buffer_add(&marked, text, length);
+        buffer_add_string(&marked, TDF_CUT_MARK);
+        bool lossless = json_text(&job->json, NULL, marked.data, marked.length);
+        buffer_free(&marked);
+        return lossless;
     }
+    if (text)
+        return json_text(&job->json, NULL, text, length);
+    if (class == TDF_VALUE_SIGNED)
+        add_integer(job, bound, field, (uint64_t)tdf_message_signed(values, index), true);
+    else if (class == TDF_VALUE_UNSIGNED)
+        add_integer(job, bound, field, tdf_message_unsigned(values, index), false);
+    else if (class == TDF_VALUE_REAL)
+        json_real(&job->json, NULL, tdf_message_real(values, index),
+                  tdf_field_type(field) == TDF_TYPE_FLOAT);
+    else
+        json_null(&job->json, NULL);
+    return true;
 }
 
-static void add_members(Job *job, const BoundRecord *entry, uint32_t first, uint32_t end)
+static bool add_members(Job *job, const BoundRecord *bound, uint32_t first, uint32_t end)
 {
+    bool lossless = true;
     for (uint32_t i = first; i < end; i++) {
-        const TdfField *field = tdf_tracepoint_field(entry->point->tracepoint, i);
+        const TdfField *field = tdf_tracepoint_field(bound->point->tracepoint, i);
         uint32_t members = tdf_field_member_count(field);
-        buffer_add_string(&job->out, i > first ? "," : "");
-        escape_string_for_json(&job->out, tdf_field_name(field));
-        buffer_add_string(&job->out, members ? ":{" : ":");
+        json_key(&job->json, tdf_field_name(field));
         if (members) {
-            add_members(job, entry, i + 1, i + 1 + members);
-            buffer_add_char(&job->out, '}');
+            json_begin_object(&job->json, NULL);
+            lossless &= add_members(job, bound, i + 1, i + 1 + members);
+            json_end_object(&job->json);
             i += members;
         } else {
-            add_value(job, entry, field, i);
+            lossless &= add_value(job, bound, field, i);
         }
     }
+    return lossless;
 }
 
-void add_json_arguments(Job *job, const BoundRecord *entry)
+bool add_json_arguments(Job *job, const BoundRecord *bound)
 {
-    if (entry->point->tracepoint)
-        add_members(job, entry, 0, tdf_tracepoint_field_count(entry->point->tracepoint));
+    const Record *record = bound->record;
+    if (bound->point->built_in == BUILT_IN_APPLICATION)
+        return json_text(&job->json, APPLICATION_ARGUMENT, (const char *)record->bytes,
+                         application_text_length(record));
+    return !bound->point->plan || add_members(job, bound, 0, bound->point->plan->field_count);
+}
+
+/* A member of a struct is named by its path, as in heap.used. */
+static void add_path_key(Json *json, const TdfTracepoint *tracepoint, uint32_t index)
+{
+    Buffer path = {0};
+    for (uint32_t i = 0; i <= index; i++) {
+        const TdfField *field = tdf_tracepoint_field(tracepoint, i);
+        if (i + tdf_field_member_count(field) >= index)
+            buffer_format(&path, "%s%s", path.length ? "." : "", tdf_field_name(field));
+    }
+    json_key(json, buffer_string(&path));
+    buffer_free(&path);
+}
+
+static void add_hex_string(Json *json, const char *key, const void *bytes, size_t size)
+{
+    add_hex_bytes(json_begin_string(json, key), bytes, size, "");
+    json_end_string(json);
+}
+
+void add_raw_arguments(Job *job, const char *key, const BoundRecord *bound)
+{
+    const Point *point = bound->point;
+    json_begin_object(&job->json, key);
+    if (point->built_in == BUILT_IN_APPLICATION)
+        add_hex_string(&job->json, APPLICATION_ARGUMENT, bound->record->bytes,
+                       application_text_length(bound->record));
+    for (uint32_t i = 0; point->plan && i < point->plan->field_count; i++) {
+        char character;
+        size_t length;
+        const char *text = text_of(bound->values, tdf_tracepoint_field(point->tracepoint, i), i,
+                                   &character, &length);
+        if (text && !is_utf8(text, length)) {
+            add_path_key(&job->json, point->tracepoint, i);
+            add_hex_string(&job->json, NULL, text, length);
+        }
+    }
+    json_end_object(&job->json);
+}
+
+/* As the values are written: spans of ticks in nanoseconds, and moments as dates. */
+static const char *json_unit(const TdfField *field)
+{
+    TdfUnit unit = tdf_field_unit(field);
+    if (unit == TDF_UNIT_TICKSTAMP)
+        return "time";
+    return tdf_unit_name(unit == TDF_UNIT_TICKSPAN ? TDF_UNIT_NANOS : unit);
+}
+
+void add_units(Json *json, const char *key, const TdfTracepoint *tracepoint)
+{
+    size_t added = 0;
+    const TdfField *field;
+    for (uint32_t i = 0; (field = tdf_tracepoint_field(tracepoint, i)); i++) {
+        if (!json_unit(field))
+            continue;
+        if (added++ == 0)
+            json_begin_object(json, key);
+        add_path_key(json, tracepoint, i);
+        json_string(json, NULL, json_unit(field));
+    }
+    if (added)
+        json_end_object(json);
 }

@@ -1,249 +1,170 @@
-/*
- * Trace Event JSON, for Perfetto and Chrome. Entries and exits become slices. Which belong
- * together is guessed from their names, so that a missing one does not shift all the others.
- */
-#include "base/escape.h"
-#include "base/text.h"
-#include "decode/output_format.h"
+/* Trace Event JSON, for Perfetto and Chrome. Timed events, and entries with their exits, are
+ * slices. */
+#include "decode/spans.h"
+#include "decode/write/json_arguments.h"
 
 #include <inttypes.h>
-
-enum { MOST_DEPTH = 256, HAS_ENTRY = 1 << 0, HAS_EXIT = 1 << 1 };
-
-/* The tracepoints of a module that have one stem: Trc_open_Entry, Trc_open_Exit1 and so on. */
-typedef struct Family {
-    const TdfModule *module;
-    unsigned members;
-} Family;
-
-typedef struct PointState {
-    const char *title; /* "name":..., "cat":... */
-    const Family *family;
-} PointState;
 
 typedef struct Track {
     bool named;
     int64_t latest_ns;
-    ARRAY_OF(const Family *) open;
 } Track;
 
 typedef struct Timeline {
+    Spans spans;
     Track *tracks; /* by thread */
-    Map families;  /* module and stem -> Family; a module alone stands for all of it */
     int64_t origin_ns;
 } Timeline;
 
-/* The name up to the last word that marks an entry or an exit. */
-static size_t stem_length(const char *name)
+/* The members that name a point's events. */
+static char *title_of(Job *job, const Point *point)
 {
-    static const char *const words[] = {"entry", "enter", "begin", "start",
-                                        "exit",  "leave", "end",   "return"};
-    size_t length = strlen(name);
-    for (size_t pass = 0; pass < 2; pass++) {
-        for (size_t at = length; at-- > 1;) {
-            if (name[at - 1] != '_' && name[at] == to_lower(name[at]))
-                continue;
-            /* Entry and Exit are sure signs, and the others count only without them. */
-            for (size_t w = 0; w < COUNT_OF(words); w += pass ? 1 : 4)
-                if (strncasecmp(name + at, words[w], strlen(words[w])) == 0)
-                    return at - (name[at - 1] == '_');
-        }
-    }
-    return length;
-}
-
-static Family *family_of(Job *job, const TdfModule *module, const char *stem, size_t length)
-{
-    Timeline *timeline = job->state;
-    job->scratch.length = 0;
-    buffer_add(&job->scratch, &(uintptr_t){(uintptr_t)module}, sizeof(uintptr_t));
-    buffer_add(&job->scratch, stem, length);
-    void **slot = map_slot(&timeline->families, job->scratch.data, job->scratch.length);
-    if (!*slot) {
-        *slot = ARENA_NEW(job->arena, Family, 1);
-        ((Family *)*slot)->module = module;
-    }
-    return *slot;
-}
-
-static unsigned role_of(TdfKind kind)
-{
-    return (is_entry_kind(kind) ? HAS_ENTRY : 0U) | (is_exit_kind(kind) ? HAS_EXIT : 0U);
-}
-
-/* Entries and exits whose names match nothing form one family, and pair by nesting alone. */
-static const Family *find_family(Job *job, const Point *point)
-{
-    const TdfModule *module = point->binding->fit.chosen.module;
-    Family *strays = family_of(job, module, "", 0);
-    for (int pass = 0; pass < 2 && !strays->members; pass++) {
-        const TdfTracepoint *other;
-        for (uint32_t i = 0; (other = tdf_module_tracepoint(module, i)); i++) {
-            const char *name = tdf_tracepoint_name(other);
-            unsigned role = role_of(tdf_tracepoint_kind(other));
-            Family *family = role ? family_of(job, module, name, stem_length(name)) : NULL;
-            if (family && pass == 0)
-                family->members |= role;
-            else if (family && family->members != (HAS_ENTRY | HAS_EXIT))
-                strays->members |= role;
-        }
-        strays->members |= pass ? HAS_EXIT << 1 : 0; /* so that the module is surveyed once */
-    }
-    const Family *family = family_of(job, module, point->name, stem_length(point->name));
-    if (family->members == (HAS_ENTRY | HAS_EXIT))
-        return family;
-    return (strays->members & HAS_ENTRY) && (strays->members & HAS_EXIT) ? strays : NULL;
-}
-
-static PointState *prepare_point(Job *job, const Point *point)
-{
-    PointState *state = ARENA_NEW(job->arena, PointState, 1);
-    if (point->name && role_of(point->kind))
-        state->family = find_family(job, point);
-    const char *name = point->name;
-    if (!name)
-        name = arena_format(job->arena, "%s.%u", point->module->name, point->number);
     Buffer title = {0};
-    buffer_add_string(&title, "\"name\":");
-    escape_for_json(&title, name,
-                    state->family && is_entry_kind(point->kind) ? stem_length(name) : strlen(name));
-    buffer_add_string(&title, ",\"cat\":");
-    escape_string_for_json(&title, point->module->name);
-    state->title = buffer_finish(&title, job->arena);
-    return state;
+    Json json = {.out = &title};
+    if (point->name)
+        json_text(&json, "name", point->name,
+                  span_name_length(&((Timeline *)job->state)->spans, point));
+    else
+        json_string(&json, "name",
+                    arena_format(job->arena, "%s.%u", point->module->name, point->number));
+    json_string(&json, "cat", point->module->name);
+    return buffer_finish(&title, job->arena);
 }
 
-static void add_microseconds(Buffer *out, int64_t ns)
+JSON_INLINE void add_microseconds(Json *json, const char *key, int64_t ns)
 {
-    buffer_add_decimal(out, (uint64_t)ns / 1000, 1);
-    buffer_add_char(out, '.');
-    buffer_add_decimal(out, (uint64_t)ns % 1000, 3);
+    json_unsigned(json, key, (uint64_t)ns / 1000);
+    buffer_add_char(json->out, '.');
+    buffer_add_decimal(json->out, (uint64_t)ns % 1000, 3);
+}
+
+JSON_INLINE void add_letter(Json *json, const char *key, char letter)
+{
+    buffer_add_char(json_begin_string(json, key), letter);
+    json_end_string(json);
 }
 
 /* Viewers want small ids, so the real one is in the thread's name. */
-static void begin_event(Job *job, const char *phase, const TraceThread *thread, int64_t time_ns)
+static void begin_event(Job *job, char phase, const TraceThread *thread, int64_t time_ns)
 {
     const Timeline *timeline = job->state;
-    Buffer *out = &job->out;
-    buffer_add_string(out, ",\n{\"ph\":\"");
-    buffer_add_string(out, phase);
-    buffer_add_string(out, "\",\"pid\":");
-    buffer_add_decimal(out, thread->trace->index + 1, 1);
-    buffer_add_string(out, ",\"tid\":");
-    buffer_add_decimal(out, thread->index + job->traces->traces.count + 1, 1);
-    buffer_add_string(out, ",\"ts\":");
-    add_microseconds(out, time_ns > timeline->origin_ns ? time_ns - timeline->origin_ns : 0);
+    Json *json = &job->json;
+    json_break_line(json);
+    json_begin_object(json, NULL);
+    add_letter(json, "ph", phase);
+    json_unsigned(json, "pid", thread->trace->index + 1);
+    json_unsigned(json, "tid", thread->index + job->traces->traces.count + 1);
+    add_microseconds(json, "ts", time_ns > timeline->origin_ns ? time_ns - timeline->origin_ns : 0);
+}
+
+/* Ends the event's arguments, and the event. */
+static void end_event(Json *json)
+{
+    json_end_object(json);
+    json_end_object(json);
 }
 
 static void add_name(Job *job, const char *what, const TraceThread *thread, const char *name)
 {
-    begin_event(job, "M", thread, 0);
-    buffer_format(&job->out, ",\"name\":\"%s\",\"args\":{\"name\":", what);
-    escape_string_for_json(&job->out, name);
-    buffer_add_string(&job->out, "}}");
+    begin_event(job, 'M', thread, 0);
+    json_string(&job->json, "name", what);
+    json_begin_object(&job->json, "args");
+    json_string(&job->json, "name", name);
+    end_event(&job->json);
 }
 
 /* Times count from the earliest start, since a double cannot hold nanoseconds since 1970. */
 static void begin(Job *job)
 {
     const TraceSet *set = job->traces;
+    Json *json = &job->json;
     Timeline *timeline = job->state = ARENA_NEW(job->arena, Timeline, 1);
+    spans_init(&timeline->spans, set);
     timeline->tracks = ARENA_NEW(job->arena, Track, set->thread_count);
-    timeline->families.arena = job->arena;
     timeline->origin_ns = trace_set_start_ns(set);
-    buffer_add_string(&job->out, "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"start\":\"");
-    add_date_time(&job->out, &job->presentation.calendar, timeline->origin_ns);
-    buffer_add_string(&job->out, "\"},\"traceEvents\":[");
-    size_t first_comma = job->out.length;
+    json_begin_object(json, NULL);
+    json_string(json, "displayTimeUnit", "ns");
+    json_begin_object(json, "otherData");
+    add_json_time(job, "start", timeline->origin_ns);
+    json_end_object(json);
+    json_begin_array(json, "traceEvents");
     for (size_t i = 0; i < set->traces.count; i++)
         add_name(job, "process_name", &set->traces.items[i]->nobody, set->traces.items[i]->program);
-    job->out.data[first_comma] = ' ';
 }
 
-/* Closes the slices from `depth` up, whose exits are missing. */
-static void close_unfinished(Job *job, const TraceThread *thread, Track *track, size_t depth)
+static void close_unfinished(Job *job, const TraceThread *thread, size_t count, int64_t time_ns)
 {
-    for (; track->open.count > depth; track->open.count--) {
-        begin_event(job, "E", thread, track->latest_ns);
-        buffer_add_string(&job->out, ",\"args\":{\"unfinished\":true}}");
+    for (; count > 0; count--) {
+        begin_event(job, 'E', thread, time_ns);
+        json_begin_object(&job->json, "args");
+        json_bool(&job->json, "unfinished", true);
+        end_event(&job->json);
     }
 }
 
-static const char *phase_of(Job *job, const BoundRecord *entry, Track *track)
+static void write_notice(Job *job, const BoundRecord *bound)
 {
-    const Family *family = ((const PointState *)entry->point->writer_data)->family;
-    if (is_timed(entry->point))
-        return "X";
-    if (family && is_entry_kind(entry->point->kind) && track->open.count < MOST_DEPTH) {
-        *ARRAY_ADD(job->arena, &track->open) = family;
-        return "B";
-    }
-    for (size_t depth = track->open.count; is_exit_kind(entry->point->kind) && depth > 0; depth--) {
-        if (track->open.items[depth - 1] == family) {
-            close_unfinished(job, entry->record->thread, track, depth);
-            track->open.count--;
-            return "E";
-        }
-    }
-    return "i";
+    const TraceThread *thread = bound->record->thread;
+    Json *json = &job->json;
+    begin_event(job, 'i', thread, bound->time_ns);
+    add_letter(json, "s", thread == &thread->trace->nobody ? 'p' : 't');
+    json_string(json, "name", record_type_name(bound->record->type));
+    json_string(json, "cat", "tdfc");
+    json_begin_object(json, "args");
+    json_string(json, "message", (const char *)bound->record->bytes);
+    end_event(json);
 }
 
-static void write_notice(Job *job, const BoundRecord *entry, Track *track)
+static void write_tracepoint(Job *job, const BoundRecord *bound, SpanRole role, int64_t time_ns)
 {
-    const TraceThread *thread = entry->record->thread;
-    if (entry->record->type != RECORD_END)
-        close_unfinished(job, thread, track, 0);
-    begin_event(job, "i", thread, entry->time_ns);
-    buffer_format(
-        &job->out, ",\"s\":\"%c\",\"name\":\"%s\",\"cat\":\"tdfc\",\"args\":{\"message\":",
-        thread == &thread->trace->nobody ? 'p' : 't', record_type_name(entry->record->type));
-    escape_string_for_json(&job->out, (const char *)entry->record->bytes);
-    buffer_add_string(&job->out, "}}");
-}
-
-static void write_tracepoint(Job *job, const BoundRecord *entry, Track *track)
-{
-    Buffer *out = &job->out;
-    Point *point = entry->point;
-    if (!point->writer_data)
-        point->writer_data = prepare_point(job, point);
-    const char *phase = phase_of(job, entry, track);
-    int64_t duration = entry_duration_ns(entry);
-    begin_event(job, phase, entry->record->thread,
-                *phase == 'X' ? entry->time_ns - duration : track->latest_ns);
-    if (*phase == 'X') {
-        buffer_add_string(out, ",\"dur\":");
-        add_microseconds(out, duration);
+    static const char phases[] = {[SPAN_NONE] = 'i', [SPAN_OPENS] = 'B', [SPAN_CLOSES] = 'E'};
+    Json *json = &job->json;
+    if (is_timed(bound->point)) {
+        int64_t duration = duration_ns_of(bound);
+        begin_event(job, 'X', bound->record->thread, bound->time_ns - duration);
+        add_microseconds(json, "dur", duration);
+    } else {
+        begin_event(job, phases[role], bound->record->thread, time_ns);
+        if (role == SPAN_NONE)
+            add_letter(json, "s", 't');
     }
+    void **title = point_state(job, bound->point);
+    if (!*title)
+        *title = title_of(job, bound->point);
+    if (role != SPAN_CLOSES)
+        json_members(json, *title);
+
     /* A viewer merges an exit's arguments into its entry's, so they have keys of their own. */
-    if (*phase != 'E') {
-        buffer_add_string(out, *phase == 'i' ? ",\"s\":\"t\"," : ",");
-        buffer_add_string(out, ((const PointState *)point->writer_data)->title);
-    }
-    buffer_add_string(out,
-                      *phase == 'E' ? ",\"args\":{\"exit_message\":" : ",\"args\":{\"message\":");
-    const Buffer *message = entry_message(job, entry);
-    escape_for_json(out, message->data, message->length);
-    buffer_add_string(out, *phase == 'E' ? ",\"exit_values\":{" : ",\"values\":{");
-    add_json_arguments(job, entry);
-    buffer_add_string(out, "}}}");
+    const Buffer *message = message_of(job, bound);
+    json_begin_object(json, "args");
+    json_text(json, role == SPAN_CLOSES ? "exit_message" : "message", message->data,
+              message->length);
+    json_begin_object(json, role == SPAN_CLOSES ? "exit_values" : "values");
+    bool lossless = add_json_arguments(job, bound);
+    json_end_object(json);
+    if (!lossless)
+        add_raw_arguments(job, role == SPAN_CLOSES ? "exit_raw_values" : "raw_values", bound);
+    end_event(json);
 }
 
-static void write_entry(Job *job, const BoundRecord *entry)
+static void write_record(Job *job, const BoundRecord *bound)
 {
-    const TraceThread *thread = entry->record->thread;
-    Track *track = &((Timeline *)job->state)->tracks[thread->index];
+    Timeline *timeline = job->state;
+    const TraceThread *thread = bound->record->thread;
+    Track *track = &timeline->tracks[thread->index];
     if (!track->named && thread != &thread->trace->nobody)
         add_name(job, "thread_name", thread,
                  arena_format(job->arena, "%s (0x%" PRIx64 ")", thread->name, thread->id));
     track->named = true;
     /* A slice must not end before it begins, even if the clock was stepped. */
-    if (entry->time_ns > track->latest_ns || track->open.count == 0)
-        track->latest_ns = entry->time_ns;
-    if (entry->point)
-        write_tracepoint(job, entry, track);
+    if (bound->time_ns > track->latest_ns || spans_depth(&timeline->spans, thread) == 0)
+        track->latest_ns = bound->time_ns;
+    SpanStep step = spans_step(&timeline->spans, bound);
+    close_unfinished(job, thread, step.abandoned, track->latest_ns);
+    if (bound->point)
+        write_tracepoint(job, bound, step.role, track->latest_ns);
     else
-        write_notice(job, entry, track);
+        write_notice(job, bound);
 }
 
 /* What was in progress when a native trace ended lasts until its closing notice. */
@@ -254,12 +175,15 @@ static void end(Job *job)
         const Trace *trace = job->traces->traces.items[t];
         int64_t end_ns = trace->ending ? timeline->tracks[trace->nobody.index].latest_ns : 0;
         for (size_t i = 0; i < trace->threads.count; i++) {
-            Track *track = &timeline->tracks[trace->threads.items[i]->index];
-            track->latest_ns = end_ns > track->latest_ns ? end_ns : track->latest_ns;
-            close_unfinished(job, trace->threads.items[i], track, 0);
+            const TraceThread *thread = trace->threads.items[i];
+            int64_t latest_ns = timeline->tracks[thread->index].latest_ns;
+            close_unfinished(job, thread, spans_depth(&timeline->spans, thread),
+                             end_ns > latest_ns ? end_ns : latest_ns);
         }
     }
-    buffer_add_string(&job->out, "\n]}\n");
+    json_end_array(&job->json);
+    json_end_object(&job->json);
+    json_end_line(&job->json);
 }
 
-const OutputFormat perfetto_output = {.begin = begin, .write = write_entry, .end = end};
+const OutputFormat perfetto_output = {.begin = begin, .write = write_record, .end = end};

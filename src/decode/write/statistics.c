@@ -43,22 +43,23 @@ static const char *place_of(Job *job, const Point *point)
     return arena_format(job->arena, "%s.%u", point->module->name, point->number);
 }
 
-static void write_entry(Job *job, const BoundRecord *entry)
+static void write_record(Job *job, const BoundRecord *bound)
 {
     Statistics *statistics = job->state;
-    Point *point = entry->point;
+    const Point *point = bound->point;
     if (!point)
         return;
-    if (!point->writer_data) {
+    void **tally = point_state(job, point);
+    if (!*tally) {
         Tally *fresh = ARENA_NEW(job->arena, Tally, 1);
         fresh->point = point;
         Tally *earlier = map_add(&statistics->by_place, place_of(job, point), fresh);
-        point->writer_data = earlier ? earlier : fresh;
+        *tally = earlier ? earlier : fresh;
     }
-    Tally *of_thread = &statistics->by_thread[entry->record->thread->index];
-    of_thread->thread = entry->record->thread;
-    count(job, &statistics->points, point->writer_data, entry->record);
-    count(job, &statistics->threads, of_thread, entry->record);
+    Tally *of_thread = &statistics->by_thread[bound->record->thread->index];
+    of_thread->thread = bound->record->thread;
+    count(job, &statistics->points, *tally, bound->record);
+    count(job, &statistics->threads, of_thread, bound->record);
 }
 
 static int compare_busiest(const void *left, const void *right)
@@ -68,20 +69,23 @@ static int compare_busiest(const void *left, const void *right)
     return a->records != b->records ? COMPARE(b->records, a->records) : COMPARE(a->order, b->order);
 }
 
-static void add_json_row(Buffer *out, const Tally *tally)
+static void add_json_row(Json *json, const Tally *tally)
 {
+    json_begin_object(json, NULL);
     if (tally->point) {
-        buffer_add_string(out, "{\"type\":\"tracepoint_statistics\",\"module\":");
-        escape_string_for_json(out, tally->point->module->name);
-        buffer_format(out, ",\"number\":%u,\"name\":", tally->point->number);
+        json_string(json, "type", "tracepoint_statistics");
+        json_string(json, "module", tally->point->module->name);
+        json_unsigned(json, "number", tally->point->number);
+        json_string(json, "name", tally->point->name);
     } else {
-        buffer_format(
-            out, "{\"type\":\"thread_statistics\",\"thread\":\"0x%" PRIx64 "\",\"thread_name\":",
-            tally->thread->id);
+        json_string(json, "type", "thread_statistics");
+        json_hex(json, "thread", tally->thread->id);
+        json_string(json, "thread_name", tally->thread->name);
     }
-    escape_string_for_json(out, tally->point ? tally->point->name : tally->thread->name);
-    buffer_format(out, ",\"records\":%" PRIu64 ",\"bytes\":%" PRIu64 "}\n", tally->records,
-                  tally->bytes);
+    json_unsigned(json, "records", tally->records);
+    json_unsigned(json, "bytes", tally->bytes);
+    json_end_object(json);
+    json_end_line(json);
 }
 
 static void add_text_row(Job *job, const Tally *tally)
@@ -102,7 +106,7 @@ static void add_table(Job *job, Tallies *tallies, const char *before, const char
         buffer_format(&job->out, "%s%10s %12s  %s\n", before, "Records", "Bytes", title);
     for (size_t i = 0; i < tallies->count; i++) {
         if (job->presentation.json)
-            add_json_row(&job->out, tallies->items[i]);
+            add_json_row(&job->json, tallies->items[i]);
         else
             add_text_row(job, tallies->items[i]);
     }
@@ -115,4 +119,4 @@ static void end(Job *job)
     add_table(job, &statistics->threads, "\n", "Thread");
 }
 
-const OutputFormat statistics_output = {.begin = begin, .write = write_entry, .end = end};
+const OutputFormat statistics_output = {.begin = begin, .write = write_record, .end = end};

@@ -4,62 +4,66 @@
 
 #include <inttypes.h>
 
+/* The summary goes to `json`, or as text to `out` if that is NULL. */
 typedef struct Report {
     Buffer *out;
-    bool json;
-    bool list_is_empty;
+    Json *json;
 } Report;
+
+static void add_json_fact(Json *json, Fact fact)
+{
+    if (fact.is_number)
+        buffer_add_string(json_value(json, fact.key), fact.value);
+    else
+        json_string(json, fact.key, fact.value);
+}
 
 static void add_fact(const Report *report, Fact fact)
 {
-    if (!report->json) {
-        buffer_format(report->out, "%-15s ", fact.label);
-        escape_string_for_terminal(report->out, fact.value);
-        buffer_add_char(report->out, '\n');
+    if (report->json) {
+        add_json_fact(report->json, fact);
         return;
     }
-    buffer_format(report->out, ",\"%s\":", fact.key);
-    if (fact.is_number)
-        buffer_add_string(report->out, fact.value);
-    else
-        escape_string_for_json(report->out, fact.value);
+    buffer_format(report->out, "%-15s ", fact.label);
+    escape_string_for_terminal(report->out, fact.value);
+    buffer_add_char(report->out, '\n');
 }
 
-static void begin_list(Report *report, const char *key, const char *label, size_t count)
+static void begin_list(const Report *report, const char *key, const char *label, size_t count)
 {
     if (report->json)
-        buffer_format(report->out, ",\"%s\":[", key);
+        json_begin_array(report->json, key);
     else if (count)
         buffer_format(report->out, "%s\n", label);
-    report->list_is_empty = true;
 }
 
 /* In text, the values stand in a row. In JSON, one without a key is a plain string. */
-static void add_item(Report *report, const Fact *parts, size_t count)
+static void add_item(const Report *report, const Fact *parts, size_t count)
 {
-    Buffer *out = report->out;
-    if (report->json)
-        buffer_format(out, "%s%s", report->list_is_empty ? "" : ",", parts->key ? "{" : "");
-    report->list_is_empty = false;
-    for (size_t i = 0; i < count; i++) {
-        if (!report->json) {
-            buffer_add_string(out, "  ");
-            escape_string_for_terminal(out, parts[i].value ? parts[i].value : parts[i].label);
-            continue;
+    if (!report->json) {
+        for (size_t i = 0; i < count; i++) {
+            buffer_add_string(report->out, "  ");
+            escape_string_for_terminal(report->out,
+                                       parts[i].value ? parts[i].value : parts[i].label);
         }
-        if (parts[i].key)
-            buffer_format(out, "%s\"%s\":", i ? "," : "", parts[i].key);
-        escape_string_for_json(out, parts[i].value);
+        buffer_add_char(report->out, '\n');
+        return;
     }
-    buffer_add_string(out, !report->json ? "\n" : parts->key ? "}" : "");
+    if (parts->key)
+        json_begin_object(report->json, NULL);
+    for (size_t i = 0; i < count; i++)
+        add_json_fact(report->json, parts[i]);
+    if (parts->key)
+        json_end_object(report->json);
 }
 
 static void end_list(const Report *report)
 {
-    buffer_add_string(report->out, report->json ? "]" : "");
+    if (report->json)
+        json_end_array(report->json);
 }
 
-static void add_lists(Job *job, Report *report, const Trace *trace)
+static void add_lists(Job *job, const Report *report, const Trace *trace)
 {
     begin_list(report, "settings", "Settings", trace->settings.count);
     for (size_t i = 0; i < trace->settings.count; i++)
@@ -95,7 +99,7 @@ static void add_lists(Job *job, Report *report, const Trace *trace)
 
 static void summarise(Job *job, const Trace *trace)
 {
-    Report report = {.out = &job->out, .json = job->presentation.json};
+    Report report = {.out = &job->out, .json = job->presentation.json ? &job->json : NULL};
     Buffer start = {0};
     add_date_time(&start, &job->presentation.calendar,
                   clock_time_ns(&trace->clock, trace->start_ticks));
@@ -109,15 +113,23 @@ static void summarise(Job *job, const Trace *trace)
         {"pointer_size", "Pointer size", trace->encoding & TDF_ENCODING_POINTER_32 ? "4" : "8",
          true},
         {"ticks_per_second", "Ticks a second",
-         arena_format(job->arena, "%.0f", 1e9 / trace->clock.ns_per_tick), true},
+         arena_format(job->arena, "%.0f", trace->ticks_per_second), true},
     };
-    buffer_add_string(report.out, report.json ? "{\"type\":\"summary\"" : trace->index ? "\n" : "");
+    if (report.json) {
+        json_begin_object(report.json, NULL);
+        json_string(report.json, "type", "summary");
+    } else if (trace->index) {
+        buffer_add_char(report.out, '\n');
+    }
     for (size_t i = 0; i < COUNT_OF(common); i++)
         add_fact(&report, common[i]);
     for (size_t i = 0; i < trace->facts.count; i++)
         add_fact(&report, trace->facts.items[i]);
     add_lists(job, &report, trace);
-    buffer_add_string(report.out, report.json ? "}\n" : "");
+    if (report.json) {
+        json_end_object(report.json);
+        json_end_line(report.json);
+    }
 }
 
 void write_summary(Job *job)

@@ -1,10 +1,11 @@
 /* Text in the columns of OpenJ9's formatter: time, thread, tracepoint, type, message. */
 #include "base/escape.h"
 #include "decode/output_format.h"
+#include "decode/spans.h"
 
 #include <inttypes.h>
 
-enum { PLACE_WIDTH = 19, LABEL_WIDTH = 10, MOST_INDENT = 256, PREPARED_SIZE = 32 };
+enum { PLACE_WIDTH = 19, LABEL_WIDTH = 10, PREPARED_SIZE = 32 };
 
 #define DIM "\033[2m"
 #define RED "\033[31m"
@@ -20,7 +21,6 @@ typedef struct Prepared {
 
 typedef struct ThreadState {
     Prepared id;
-    size_t depth;
 } ThreadState;
 
 typedef struct PointState {
@@ -32,6 +32,7 @@ typedef struct PointState {
 
 typedef struct TextState {
     ThreadState *threads;
+    Spans spans; /* for --indent */
     const TraceThread *previous;
 } TextState;
 
@@ -57,21 +58,22 @@ static inline void add_prepared(Buffer *out, Prepared text)
     out->length += text.length;
 }
 
-static void add_time(Job *job, const BoundRecord *entry)
+static void add_time(Job *job, const BoundRecord *bound)
 {
     Presentation *presentation = &job->presentation;
-    if (presentation->ticks || entry_trace(entry)->clock.is_counter)
-        buffer_add_decimal(&job->out, entry->record->ticks, 1);
+    if (presentation->ticks || trace_of(bound)->clock.is_counter)
+        buffer_add_decimal(&job->out, bound->record->ticks, 1);
     else if (presentation->date)
-        add_date_time(&job->out, &presentation->calendar, entry->time_ns);
+        add_date_time(&job->out, &presentation->calendar, bound->time_ns);
     else
-        add_time_of_day(&job->out, &presentation->calendar, entry->time_ns);
+        add_time_of_day(&job->out, &presentation->calendar, bound->time_ns);
 }
 
 static void begin(Job *job)
 {
     TextState *state = job->state = ARENA_NEW(job->arena, TextState, 1);
     state->threads = ARENA_NEW(job->arena, ThreadState, job->traces->thread_count);
+    spans_init(&state->spans, job->traces);
 
     /* The heading is as wide as a time, and names the zone that the first trace started in. */
     const Trace *trace = job->traces->traces.items[0];
@@ -110,8 +112,8 @@ static PointState *prepare_point(Job *job, const Point *point)
     escape_string_for_terminal(&text, point->module->written);
     buffer_format(&text, ".%u", point->number);
     buffer_repeat(&text, ' ', text.length < PLACE_WIDTH ? PLACE_WIDTH - text.length : 0);
-    buffer_format(&text, " %-*s", LABEL_WIDTH,
-                  point->tracepoint || point->is_built_in ? kind->label : "Unknown");
+    const char *label = point->built_in == BUILT_IN_APPLICATION ? "AppTrace" : kind->label;
+    buffer_format(&text, " %-*s", LABEL_WIDTH, has_known_kind(point) ? label : "Unknown");
     state->columns = prepared(job, &text);
     buffer_format(&text, "%s%s", *kind->marks == '*' ? " " : "", kind->marks);
     state->marks = prepared(job, &text);
@@ -123,14 +125,14 @@ static PointState *prepare_point(Job *job, const Point *point)
     return state;
 }
 
-__attribute__((always_inline)) static inline void add_line_start(Job *job, const BoundRecord *entry,
+__attribute__((always_inline)) static inline void add_line_start(Job *job, const BoundRecord *bound,
                                                                  const char *colour)
 {
     TextState *state = job->state;
-    const TraceThread *thread = entry->record->thread;
+    const TraceThread *thread = bound->record->thread;
     if (job->presentation.colour)
         buffer_add_string(&job->out, DIM);
-    add_time(job, entry);
+    add_time(job, bound);
     buffer_add(&job->out, thread == state->previous ? "  " : " *", 2);
     add_prepared(&job->out, state->threads[thread->index].id);
     state->previous = thread;
@@ -153,21 +155,21 @@ static inline void add_line_end(Job *job, size_t start, bool is_plain)
     buffer_add_char(&job->out, '\n');
 }
 
-static void write_notice(Job *job, const BoundRecord *entry, const char *label, const char *text)
+static void write_notice(Job *job, const BoundRecord *bound, const char *label, const char *text)
 {
-    add_line_start(job, entry, YELLOW);
+    add_line_start(job, bound, YELLOW);
     buffer_format(&job->out, "%-*s %-*s  ", PLACE_WIDTH, "-", LABEL_WIDTH, label);
     size_t start = job->out.length;
-    if (entry->record->type == RECORD_END && job->traces->traces.count > 1)
-        buffer_format(&job->out, "%s: ", entry_trace(entry)->path);
+    if (bound->record->type == RECORD_END && job->traces->traces.count > 1)
+        buffer_format(&job->out, "%s: ", trace_of(bound)->path);
     buffer_add_string(&job->out, text);
     add_line_end(job, start, false);
 }
 
 /* The ids of a native trace mean little to its reader, so each thread is introduced by name. */
-static void meet_thread(Job *job, const BoundRecord *entry, ThreadState *state)
+static void meet_thread(Job *job, const BoundRecord *bound, ThreadState *state)
 {
-    const TraceThread *thread = entry->record->thread;
+    const TraceThread *thread = bound->record->thread;
     Buffer text = {0};
     if (thread == &thread->trace->nobody)
         buffer_format(&text, "%-*s ", 2 + thread_digits(thread->trace), "-");
@@ -175,42 +177,38 @@ static void meet_thread(Job *job, const BoundRecord *entry, ThreadState *state)
         buffer_format(&text, "0x%0*" PRIx64 " ", thread_digits(thread->trace), thread->id);
     state->id = prepared(job, &text);
     if (*thread->name && (thread->trace->encoding & TDF_ENCODING_NATIVE))
-        write_notice(job, entry, "Thread", thread->name);
+        write_notice(job, bound, "Thread", thread->name);
 }
 
-static void add_indent(Job *job, ThreadState *thread, TdfKind kind)
-{
-    thread->depth -= is_exit_kind(kind) && thread->depth;
-    buffer_repeat(&job->out, ' ', 2 * (thread->depth < MOST_INDENT ? thread->depth : MOST_INDENT));
-    thread->depth += is_entry_kind(kind);
-}
-
-static void write_entry(Job *job, const BoundRecord *entry)
+static void write_record(Job *job, const BoundRecord *bound)
 {
     static const char *const notice_labels[] = {
         [RECORD_LOST] = "Lost",     [RECORD_OVERWRITTEN] = "Lost", [RECORD_DROPPED] = "Lost",
         [RECORD_DAMAGE] = "Damage", [RECORD_END] = "End",
     };
-    ThreadState *thread = &((TextState *)job->state)->threads[entry->record->thread->index];
+    TextState *text = job->state;
+    size_t depth = job->presentation.indent ? spans_step(&text->spans, bound).depth : 0;
+    ThreadState *thread = &text->threads[bound->record->thread->index];
     if (!thread->id.text)
-        meet_thread(job, entry, thread);
-    Point *point = entry->point;
+        meet_thread(job, bound, thread);
+    const Point *point = bound->point;
     if (!point) {
-        write_notice(job, entry, notice_labels[entry->record->type],
-                     (const char *)entry->record->bytes);
+        write_notice(job, bound, notice_labels[bound->record->type],
+                     (const char *)bound->record->bytes);
         return;
     }
-    if (!point->writer_data)
-        point->writer_data = prepare_point(job, point);
-    const PointState *state = point->writer_data;
-    add_line_start(job, entry, entry->problem ? YELLOW : state->colour);
+    void **slot = point_state(job, point);
+    if (!*slot)
+        *slot = prepare_point(job, point);
+    const PointState *state = *slot;
+    add_line_start(job, bound, bound->problem ? YELLOW : state->colour);
     add_prepared(&job->out, state->columns);
-    if (job->presentation.indent)
-        add_indent(job, thread, point->kind);
+    if (depth)
+        buffer_repeat(&job->out, ' ', 2 * depth);
     add_prepared(&job->out, state->marks);
     size_t start = job->out.length;
-    add_message(&job->out, point, entry->record, entry->problem);
+    add_message(&job->out, bound);
     add_line_end(job, start, state->is_plain);
 }
 
-const OutputFormat text_output = {.begin = begin, .write = write_entry};
+const OutputFormat text_output = {.begin = begin, .write = write_record};

@@ -1,0 +1,97 @@
+#include "decode/bind/subjects.h"
+
+#include <limits.h>
+
+Subject point_subject(const Point *point, Arena *arena)
+{
+    Subject subject = {point->module->name, point->number, point->name, "", 0};
+    if (point->built_in)
+        return (Subject){point->module->name, point->number, "", "", UINT_MAX};
+    if (!point->tracepoint)
+        return (Subject){point->module->name, point->number, NULL, "", 0};
+    Buffer groups = {0};
+    buffer_add_string(&groups, tdf__kind(point->kind)->group);
+    const char *group;
+    for (uint32_t i = 0; (group = tdf_tracepoint_group(point->tracepoint, i)); i++)
+        buffer_format(&groups, ",%s", group);
+    if (point->binding->assumed_groups)
+        buffer_add_string(&groups, point->binding->assumed_groups);
+    subject.groups = buffer_finish(&groups, arena);
+    subject.level = tdf_tracepoint_level(point->tracepoint);
+    return subject;
+}
+
+typedef struct GroupSearch {
+    const Points *points;
+    Candidate catalog;
+    Buffer found;
+} GroupSearch;
+
+/* Whether the term's word is a level, a kind or the name of one of the module's tracepoints. */
+static bool is_known_word(const Term *term, const TdfModule *module)
+{
+    Subject subject = {tdf_module_name(module), 0, "", "", 0};
+    for (TdfKind kind = 0; (int)kind < KIND_COUNT; kind++) {
+        subject.groups = tdf__kind(kind)->group;
+        if (tdfrt__term_matches(term, &subject))
+            return true;
+    }
+    for (uint32_t i = 0; i < tdf_module_tracepoint_count(module); i++) {
+        subject.name = tdf_tracepoint_name(tdf_module_tracepoint(module, i));
+        if (tdfrt__term_matches(term, &subject))
+            return true;
+    }
+    return false;
+}
+
+static void find_group(void *context, const Term *term)
+{
+    GroupSearch *search = context;
+    const char *module = tdf_module_name(search->catalog.module);
+    if (!term->may_be_group || !tdfrt__term_names_module(term, module) ||
+        is_known_word(term, search->catalog.module))
+        return;
+    int length = (int)(term->word.end - term->word.begin);
+    report_problem(
+        search->points->catalogs->reporter,
+        "warning: %s is a text catalog, which has no groups, so '%.*s' %s of module '%s'; "
+        "give the .tdf or a binary catalog with --catalog",
+        search->catalog.path, length, term->word.begin,
+        term->excludes ? "excludes none" : "selects all", module);
+    if (!term->excludes)
+        buffer_format(&search->found, ",%.*s", length, term->word.begin);
+}
+
+const char *assume_groups(const Points *points, Candidate catalog)
+{
+    GroupSearch search = {points, catalog, {0}};
+    if (tdf_module_flags(catalog.module) & TDF_MODULE_FROM_TEXT)
+        tdfrt__parse_selection(points->selection, find_group, &search);
+    return buffer_finish(&search.found, points->arena);
+}
+
+typedef struct TermReview {
+    const Subject *subjects;
+    size_t count;
+    const Reporter *reporter;
+} TermReview;
+
+static void review_term(void *context, const Term *term)
+{
+    const TermReview *review = context;
+    for (size_t i = 0; i < review->count; i++)
+        if (tdfrt__term_matches(term, &review->subjects[i]))
+            return;
+    if (!term->excludes)
+        report_problem(review->reporter, "warning: '%.*s' matches no record",
+                       (int)(term->item.end - term->item.begin), term->item.begin);
+}
+
+void review_selection(const Points *points)
+{
+    Subject *subjects = ARENA_NEW(points->arena, Subject, points->all.count);
+    for (size_t i = 0; i < points->all.count; i++)
+        subjects[i] = point_subject(points->all.items[i], points->arena);
+    tdfrt__parse_selection(points->selection, review_term,
+                           &(TermReview){subjects, points->all.count, points->catalogs->reporter});
+}

@@ -1,0 +1,157 @@
+#include "decode/spans.h"
+
+#include "base/text.h"
+
+#include <strings.h>
+
+/* A deeper entry is left unpaired, so that missing exits cannot use up time and memory. */
+enum { MOST_DEPTH = 256 };
+
+typedef struct Family {
+    bool has_entry;
+    bool has_exit;
+} Family;
+
+typedef struct Member {
+    bool is_known;
+    const Family *family; /* NULL if it pairs with nothing */
+} Member;
+
+typedef struct OpenEntries {
+    ARRAY_OF(const Family *) stack;
+} OpenEntries;
+
+void spans_init(Spans *spans, const TraceSet *traces)
+{
+    *spans = (Spans){.arena = traces->arena,
+                     .threads = ARENA_NEW(traces->arena, OpenEntries, traces->thread_count),
+                     .families = {.arena = traces->arena}};
+}
+
+/* The name up to the last word that marks an entry or an exit. */
+static size_t stem_length(const char *name)
+{
+    static const char *const words[] = {"entry", "enter", "begin", "start",
+                                        "exit",  "leave", "end",   "return"};
+    size_t length = strlen(name);
+    for (size_t pass = 0; pass < 2; pass++) {
+        for (size_t at = length; at-- > 1;) {
+            if (name[at - 1] != '_' && name[at] == to_lower(name[at]))
+                continue;
+            /* Entry and Exit are sure signs, and the others count only without them. */
+            for (size_t w = 0; w < COUNT_OF(words); w += pass ? 1 : 4)
+                if (strncasecmp(name + at, words[w], strlen(words[w])) == 0)
+                    return at - (name[at - 1] == '_');
+        }
+    }
+    return length;
+}
+
+/* The empty name stands for the module's strays. */
+static void **family_slot(Spans *spans, const TdfModule *module, const char *name)
+{
+    Buffer key = {0};
+    buffer_add(&key, &(uintptr_t){(uintptr_t)module}, sizeof(uintptr_t));
+    buffer_add(&key, name, stem_length(name));
+    void **slot = map_slot(&spans->families, key.data, key.length);
+    buffer_free(&key);
+    return slot;
+}
+
+static Family *family_named(Spans *spans, const TdfModule *module, const char *name)
+{
+    void **slot = family_slot(spans, module, name);
+    if (!*slot)
+        *slot = ARENA_NEW(spans->arena, Family, 1);
+    return *slot;
+}
+
+static bool pairs_at_all(TdfKind kind)
+{
+    return is_entry_kind(kind) || is_exit_kind(kind);
+}
+
+static bool is_complete(const Family *family)
+{
+    return family->has_entry && family->has_exit;
+}
+
+static void join(Family *family, TdfKind kind)
+{
+    family->has_entry |= is_entry_kind(kind);
+    family->has_exit |= is_exit_kind(kind);
+}
+
+static void find_families(Spans *spans, const TdfModule *module)
+{
+    Family *strays = family_named(spans, module, "");
+    for (int pass = 0; pass < 2; pass++) {
+        const TdfTracepoint *tracepoint;
+        for (uint32_t i = 0; (tracepoint = tdf_module_tracepoint(module, i)); i++) {
+            TdfKind kind = tdf_tracepoint_kind(tracepoint);
+            if (!pairs_at_all(kind))
+                continue;
+            Family *family = family_named(spans, module, tdf_tracepoint_name(tracepoint));
+            if (pass == 0)
+                join(family, kind);
+            else if (!is_complete(family))
+                join(strays, kind);
+        }
+    }
+}
+
+static const Family *find_family(Spans *spans, const Point *point)
+{
+    const TdfModule *module = point->binding->fit.chosen.module;
+    if (!*family_slot(spans, module, ""))
+        find_families(spans, module);
+    const Family *family = family_named(spans, module, point->name);
+    if (!is_complete(family))
+        family = family_named(spans, module, "");
+    return is_complete(family) ? family : NULL;
+}
+
+static const Family *family_of(Spans *spans, const Point *point)
+{
+    if (!pairs_at_all(point->kind))
+        return NULL;
+    while (point->index >= spans->members.count)
+        *ARRAY_ADD(spans->arena, &spans->members) = (Member){0};
+    Member *member = &spans->members.items[point->index];
+    if (!member->is_known)
+        *member = (Member){true, find_family(spans, point)};
+    return member->family;
+}
+
+SpanStep spans_step(Spans *spans, const BoundRecord *bound)
+{
+    OpenEntries *open = &spans->threads[bound->record->thread->index];
+    size_t before = open->stack.count;
+    if (!bound->point && is_loss(bound->record->type)) {
+        open->stack.count = 0;
+        return (SpanStep){SPAN_NONE, 0, before};
+    }
+    const Family *family = bound->point ? family_of(spans, bound->point) : NULL;
+    if (family && is_entry_kind(bound->point->kind) && before < MOST_DEPTH) {
+        *ARRAY_ADD(spans->arena, &open->stack) = family;
+        return (SpanStep){SPAN_OPENS, before, 0};
+    }
+    for (size_t depth = before; family && is_exit_kind(bound->point->kind) && depth > 0; depth--) {
+        if (open->stack.items[depth - 1] == family) {
+            open->stack.count = depth - 1;
+            return (SpanStep){SPAN_CLOSES, depth - 1, before - depth};
+        }
+    }
+    return (SpanStep){SPAN_NONE, before, 0};
+}
+
+size_t spans_depth(const Spans *spans, const TraceThread *thread)
+{
+    return spans->threads[thread->index].stack.count;
+}
+
+size_t span_name_length(Spans *spans, const Point *point)
+{
+    bool opens = is_entry_kind(point->kind) && family_of(spans, point);
+    return opens ? stem_length(point->name) : strlen(point->name);
+}

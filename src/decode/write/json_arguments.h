@@ -1,0 +1,20 @@
+/* A record's arguments as JSON, for the JSON lines and for Perfetto. */
+#ifndef DECODE_WRITE_JSON_ARGUMENTS_H
+#define DECODE_WRITE_JSON_ARGUMENTS_H
+
+#include "decode/output_format.h"
+
+/* Adds a member for each argument. Returns false if one has bytes that are not UTF-8. */
+bool add_json_arguments(Job *job, const BoundRecord *bound);
+/* Adds an object that gives in hex each argument with such bytes. */
+void add_raw_arguments(Job *job, const char *key, const BoundRecord *bound);
+/* Adds an object with the unit of each field that has one, unless there is none. */
+void add_units(Json *json, const char *key, const TdfTracepoint *tracepoint);
+
+JSON_INLINE void add_json_time(Job *job, const char *key, int64_t ns)
+{
+    add_date_time(json_begin_string(&job->json, key), &job->presentation.calendar, ns);
+    json_end_string(&job->json);
+}
+
+#endif
