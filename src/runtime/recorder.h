@@ -13,6 +13,8 @@
 #include <limits.h>
 #include <signal.h>
 
+#define DEFAULT_PATH "tdf-%p.trace"
+
 typedef struct Settings {
     char path[PATH_MAX]; /* absolute, with any %p still in it */
     char selection[MAX_SELECTION_LENGTH + 1];
@@ -79,7 +81,18 @@ void tdfrt__unlock(const sigset_t *saved);
 void tdfrt__warn(const char *first, ...) __attribute__((sentinel));
 
 /* control.c */
+const char *tdfrt__selection_problem(const char *selection);
+TdfrtStatus tdfrt__start(const char *path, const char *selection, size_t ring_size,
+                         size_t file_size, bool from_environment);
+bool tdfrt__open_session(Recorder *recorder);
+void tdfrt__mark_end(Session *session, TraceState state);
+
+/* environment.c */
 void tdfrt__initialise(void);
+const char *tdfrt__failure_text(TdfrtStatus status);
+
+/* process.c */
+void tdfrt__after_fork_in_child(void);
 /* Gives a forked child its file, or turns recording off. Needs the lock. */
 void tdfrt__resume_in_child(void);
 

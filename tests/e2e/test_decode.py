@@ -1,15 +1,17 @@
 """tdfc decode on OMR's traces: layouts, damage, catalogs, filters and presentation."""
 
+import json
 import os
 import pty
 import random
+import re
 import resource
 import signal
 import subprocess
 import unittest
 
 from omr_trace import START_TICKS, Machine, Thread
-from support import SANITIZED, TDFC, Case
+from support import CC, SANITIZED, TDFC, Case
 
 DEFINITIONS = """
     Executable=app
@@ -293,6 +295,88 @@ class CatalogTest(DecodeCase):
         self.assertIn(
             "0 %n %s %999999999d [bad template", self.text("--catalog=evil.dat", status=1)[1]
         )
+
+
+class OpenJ9Test(DecodeCase):
+    def save_records(self, *records):
+        thread = self.thread()
+        for module, number, arguments in records:
+            thread.trace(module, number, START_TICKS, arguments)
+        self.save(thread)
+
+    def test_no_recorded_byte_is_lost(self):
+        self.write("app.tdf", 'Executable=app\nTraceEvent=T Args=a,b,c Template="%.*s|%s|%c"')
+        self.save_records(("app", 0, b"\5\0\xca\xfe\0\0Zok\0\xe9"), ("app", 0, b"\2\0\0x\0y"))
+        self.assertTrue(self.text()[1].endswith(" \\xca\\xfe\\x00\\x00Z|ok|\\xe9"))
+        binary, text = self.tdfc_json("decode", "t.trc")
+        self.assertEqual(binary["raw_args"], {"a": "cafe00005a", "c": "e9"})
+        self.assertEqual((text["args"]["a"], "raw_args" in text), ("\0x", False))
+
+    def test_application_trace_is_its_text_under_any_name(self):
+        names = ["Order Service", "Caf\u00e9 (EU)", "a.b-c"]
+        self.save_records(*((name, 7, f"to {name}\0".encode()) for name in names))
+        done = self.tdfc("decode", "--format=json", "t.trc")
+        rows = [json.loads(line) for line in done.stdout.splitlines()]
+        self.assertEqual(
+            ([(row["module"], row["message"], row["args"]["text"]) for row in rows], done.stderr),
+            ([(name, f"to {name}", f"to {name}") for name in names], ""),
+        )
+        self.assertRegex(self.text("--select=OrderService")[1], r"Order Service.7 +AppTrace +to Order")
+
+    def test_a_missing_catalog_is_not_taken_for_application_trace_unnoticed(self):
+        self.save_records(("Greeter", 0, b"hello\0"), ("j9vm", 0, b"java/Foo\0"), ("j9vm", 1, b"\1\0"))
+        done = self.tdfc("decode", "t.trc", status=1)
+        self.assertRegex(done.stdout, r" hello\n.*\[no catalog fits: 6a 61 .*\n.*fits: 01 00\]\n$")
+        self.assertRegex(done.stderr, r"^.*warning: .*'Greeter'.* application trace\n.*'j9vm', so .*\n$")
+
+    def test_a_text_catalog_has_no_groups(self):
+        self.save_records(("app", 0, b"\0\0\0\0\0"), ("app", 1, b""))
+        self.tdfc("merge", "--format=text", "-o", "text/app.dat", self.write("text/app.in", DEFINITIONS))
+        (self.dir / "app.tdf").rename(self.dir / "text/app.in")
+        for selection, numbers, warning in [
+            ("app{walk}", "01", "'walk' selects all of module 'app'"),
+            ("all,!all(walk)", "01", "'walk' excludes none of module 'app'"),
+            ("app{entry}", "1", ""),
+            ("app{level1}", "0", ""),
+            ("app{Trc_item}", "0", ""),
+        ]:
+            done = self.tdfc("decode", "--catalog=text/app.dat", f"--select={selection}", "t.trc")
+            self.assertEqual("".join(re.findall(r" app\.(\d)", done.stdout)), numbers, selection)
+            self.assertEqual((warning in done.stderr, bool(done.stderr)), (True, bool(warning)))
+
+    def test_an_unknown_machine_is_shown_by_its_code(self):
+        whole = bytearray(self.save_items(1).read_bytes())
+        whole[whole.index(b"PINF") + 16] = 77
+        self.write("t.trc", bytes(whole))
+        self.assertIn("Architecture    77", self.text("--summary"))
+
+    def test_a_failed_read_is_no_damage(self):
+        self.write("bad_disk.c", """
+            #include <errno.h>
+            #include <stdlib.h>
+            #include <sys/syscall.h>
+            #include <unistd.h>
+            ssize_t pread(int file, void *bytes, size_t size, off_t offset)
+            {
+                static int reads;
+                errno = EIO;
+                return ++reads == atoi(getenv("BAD_READ")) ? -1 : syscall(SYS_pread64, file, bytes, size, offset);
+            }
+        """)
+        self.run_program(*CC, "-shared", "-fPIC", "bad_disk.c", "-o", "bad_disk.so")
+        self.save_items(200)
+        earlier = self.write("out.txt", "earlier")
+        settings = {"LD_PRELOAD": "./bad_disk.so", "ASAN_OPTIONS": "verify_asan_link_order=0"}
+        for read in range(1, 70, 3):
+            done = self.tdfc("decode", "-o", earlier, "t.trc", env={**settings, "BAD_READ": str(read)}, status=2)
+            self.assertEqual(done.stderr, "tdfc: cannot read t.trc: Input/output error\n")
+        self.assertEqual(earlier.read_text(), "earlier")
+
+    def test_a_missing_exit_does_not_shift_the_indentation_for_good(self):
+        self.write("app.tdf", "Executable=app\n" + "".join(
+            f'Trace{kind}=Trc_{stem}_{kind} Template="{stem}"\n' for stem in "ab" for kind in ("Entry", "Exit")))
+        self.save_records(*(("app", number, b"") for number in (3, 0, 2, 1, 0)))
+        self.assertEqual([line[70:] for line in self.text("--indent")[1:]], ["<b", ">a", "  >b", "<a", ">a"])
 
 
 class PresentationTest(DecodeCase):

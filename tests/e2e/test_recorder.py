@@ -3,6 +3,7 @@
 import calendar
 import os
 import random
+import re
 import resource
 import signal
 import struct
@@ -292,6 +293,27 @@ class RecorderTest(Case):
         self.probe("control-under-load", 6, TDF_TRACE="")
         self.assertTrue(self.gapless_steps(self.decode("snap.trace")))
 
+    def test_a_snapshot_leaves_out_blocks_that_are_recycled_under_it(self):
+        self.probe("snapshots-under-load", 300, TDF_TRACE_RING="8K", TDF_TRACE_SIZE="64K")
+        for n in range(300):
+            self.gapless_steps(self.decode(f"snap{n}.trace"))
+
+    def test_a_child_is_forked_while_another_thread_holds_the_lock(self):
+        self.probe("forks-under-control", 40, TDF_TRACE_SIZE="512K")
+        self.assertEqual(len(messages(self.tdfc_json("decode", *self.traces()))), 40)
+
+    def test_a_child_lets_go_of_its_parents_file(self):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        environment = self.environment(RECORDING)
+        with subprocess.Popen(["./program", "orphan"], cwd=self.dir, env=environment, **pipes) as parent:
+            inodes = {int(line.split()[4]) for line in parent.stdout if "t.trace" in line}
+            mapped = {os.stat(self.dir / name).st_ino: name for name in self.traces()}
+            parent.wait()
+            own = self.traces()[1]
+            self.assertEqual([mapped[inode] for inode in inodes], [own])
+            self.assertEqual(self.decode()[-1]["ending"], "abnormal")
+            self.assertEqual(self.decode(own)[-1]["ending"], "running")
+
     def test_selections(self):
         for selection, numbers in {
             "PROBE{level2}": [0, 1],
@@ -378,13 +400,9 @@ class RecorderTest(Case):
     @needs("strace")
     @unittest.skipIf(SANITIZED, "sanitizers make system calls of their own")
     def test_records_make_no_system_calls(self):
-        def calls(count):
-            self.run_program("strace", "-o", "calls", "./program", "steps", count, env=RECORDING)
-            (self.dir / "t.trace").unlink()
-            lines = (self.dir / "calls").read_text().splitlines()
-            return [line.split("(")[0] for line in lines if not line.startswith("clock_gettime")]
-
-        self.assertEqual(calls(500_000), calls(1))
+        self.run_program("strace", "-o", "calls", "./program", "marked-steps", 500_000, env=RECORDING)
+        _, during, _ = re.split(r"(?m)^getppid.*\n", (self.dir / "calls").read_text())
+        self.assertEqual([c for c in during.splitlines() if not c.startswith("clock_gettime")], [])
 
     @needs("clang")
     @unittest.skipIf(SANITIZED, "it builds with a sanitizer of its own")

@@ -90,6 +90,15 @@ static void steps(void)
     }
 }
 
+/* The two calls mark off what follows the first record. */
+static void marked_steps(void)
+{
+    Trc_Probe_note("first");
+    getppid();
+    steps();
+    getppid();
+}
+
 static void one_of_each(void)
 {
     step(0, 0);
@@ -311,6 +320,62 @@ static void control_under_load(void)
     run_threads(WRITERS, write_until_finished, meddle);
 }
 
+static void take_snapshots(void)
+{
+    usleep(1000);
+    for (int round = 0; round < count; round++) {
+        char name[32];
+        snprintf(name, sizeof name, "snap%d.trace", round);
+        expect(tdfrt_snapshot(name) == TDFRT_OK, "a snapshot is taken");
+    }
+    finished = true;
+}
+
+static void snapshots_under_load(void)
+{
+    run_threads(1, write_until_finished, take_snapshots);
+}
+
+static void *select_until_finished(void *argument)
+{
+    while (!finished)
+        tdfrt_select("all,probe{level1},probe{level2},probe{level3},probe{notes}");
+    return argument;
+}
+
+static void fork_children(void)
+{
+    for (int round = 0; round < count; round++) {
+        if (fork() == 0) {
+            Trc_Probe_signal((unsigned)round);
+            _exit(tdfrt_select("none"));
+        }
+        int status;
+        expect(wait(&status) > 0 && status == 0, "a child can use the recorder");
+    }
+    finished = true;
+}
+
+static void forks_under_control(void)
+{
+    run_threads(1, select_until_finished, fork_children);
+}
+
+/* The child says what it has mapped, and lives until its input ends. */
+static void orphan(void)
+{
+    Trc_Probe_note("parent");
+    if (fork() != 0)
+        raise(SIGKILL);
+    Trc_Probe_note("child");
+    FILE *maps = fopen("/proc/self/maps", "r");
+    for (char line[PAGE]; fgets(line, sizeof line, maps);)
+        fputs(line, stdout);
+    fclose(maps);
+    fclose(stdout);
+    getchar();
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -318,6 +383,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } scenarios[] = {
         {"steps", steps},
+        {"marked-steps", marked_steps},
         {"one-of-each", one_of_each},
         {"segfault", segfault},
         {"assertion", assertion},
@@ -333,6 +399,9 @@ int main(int argc, char **argv)
         {"exit-under-load", exit_under_load},
         {"api", api},
         {"control-under-load", control_under_load},
+        {"snapshots-under-load", snapshots_under_load},
+        {"forks-under-control", forks_under_control},
+        {"orphan", orphan},
     };
     count = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1;
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {
