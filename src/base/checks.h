@@ -57,6 +57,10 @@ typedef enum CheckClass {
     X(TRACEPOINT_MOVED, "tracepoint-moved", ERROR, "A released tracepoint has moved.") \
     X(TRACEPOINT_REMOVED, "tracepoint-removed", ERROR, "A released tracepoint is gone or commented out.") \
     X(ARGUMENTS_CHANGED, "arguments-changed", ERROR, "A released tracepoint records other arguments.") \
+    X(ARGUMENT_MOVED, "argument-moved", ERROR, "A named argument or field has changed places.") \
+    X(CONSTANT_RENUMBERED, "constant-renumbered", ERROR, "A released enum constant has another value.") \
+    X(UNIT_CHANGED, "unit-changed", ERROR, "A released field has another unit.") \
+    X(NUMBER_REUSED, "number-reused", ADVICE, "A released number passes to an unrelated tracepoint.") \
     X(MODULE_REMOVED, "module-removed", ADVICE, "A released module is in no checked directory.") \
     X(UNRELATED_RELEASE, "unrelated-release", ERROR, "An old release has none of the checked modules.") \
     X(BAD_BASELINE, "bad-baseline", ERROR, "A line of the baseline is malformed.")

@@ -76,6 +76,17 @@ const TdfTracepoint *tdf_module_tracepoint(const TdfModule *module, uint32_t num
  */
 uint64_t tdf_module_fingerprint(const TdfModule *module, uint32_t count);
 
+typedef enum TdfFit {
+    TDF_FIT_YES,
+    TDF_FIT_TOO_FEW,
+    TDF_FIT_OTHER_STORAGE,
+    TDF_FIT_NAME_MOVED,
+    TDF_FIT_NO_MEMORY
+} TdfFit;
+
+TdfFit tdf_module_fit(const TdfModule *module, uint32_t count, uint64_t fingerprint,
+                      const uint32_t *name_hashes, uint32_t *renamed);
+
 /* Tracepoints */
 
 typedef enum TdfKind {

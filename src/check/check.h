@@ -26,6 +26,8 @@ void check_shared_names(const ModuleList *modules, Diagnostics *diagnostics);
 void check_calls(const ModuleList *modules, const StringList *paths, Diagnostics *diagnostics);
 
 /* Reports the changes that would make traces of the old module decode wrongly. */
+void check_release(const Module *old, const Module *new, Target target, Diagnostics *diagnostics);
+/* The same for the native target. */
 void check_compatibility(const Module *old, const Module *new, Diagnostics *diagnostics);
 
 #endif

@@ -1,10 +1,16 @@
 /*
- * Compares a module with an earlier release. Old and new tracepoints are paired, the longest run
- * of pairs that kept their order is taken as unchanged, and what lies between those is the cause.
+ * Compares a module with an earlier release. The rule of fit gives the verdict, and this file finds
+ * the cause of a misfit: old and new tracepoints are paired, the longest run of pairs that kept
+ * their order is taken as unchanged, and what lies between those is the cause.
+ *
+ * The rule's first steps compare fingerprints. Where there are none to compare, as for OMR's traces
+ * or a template that cannot be read, a release fits unless the pairing finds a cause.
  */
 #include "base/map.h"
 #include "base/text.h"
 #include "check/check.h"
+#include "check/fit_view.h"
+#include "check/meaning.h"
 #include "model/signature.h"
 
 #define UNPAIRED UINT32_MAX
@@ -13,12 +19,17 @@ typedef struct Side {
     const Tracepoint *points;
     uint32_t count;
     uint32_t *partner; /* the number on the other side, or UNPAIRED */
+    FitModule view;
 } Side;
 
 typedef struct Comparison {
     const Module *module;
     Side old;
     Side new;
+    Target target;
+    bool events_as_text; /* one side is a text catalog, and the other has events */
+    bool has_cause;      /* even if its check is off */
+    FitObserver observer;
     Arena *arena;
     Diagnostics *diagnostics;
     Map commented_out; /* name -> Location of the comment that holds its definition */
@@ -26,7 +37,8 @@ typedef struct Comparison {
 
 static Side side_of(const Module *module, Arena *arena)
 {
-    Side side = {module->tracepoints.items, (uint32_t)module->tracepoints.count, NULL};
+    Side side = {module->tracepoints.items, (uint32_t)module->tracepoints.count, NULL,
+                 fit_view(module)};
     side.partner = ARENA_NEW(arena, uint32_t, side.count);
     memset(side.partner, 0xFF, side.count * sizeof *side.partner);
     return side;
@@ -166,9 +178,11 @@ static const char *named_run(const Comparison *comparison, const Tracepoint *fir
     return arena_format(comparison->arena, "'%s' and %u more are", first->name.text, count - 1);
 }
 
-static void identify(const Comparison *comparison, Diagnostic *found, const Tracepoint *tracepoint,
+/* Every cause passes through here. */
+static void identify(Comparison *comparison, Diagnostic *found, const Tracepoint *tracepoint,
                      const char *detail)
 {
+    comparison->has_cause = true;
     found->subject =
         arena_format(comparison->diagnostics->arena, "%s.%u:%s:%s", comparison->module->name.text,
                      tracepoint->number, tracepoint->name.text, detail);
@@ -197,17 +211,52 @@ static bool has_known_arguments(const Tracepoint *tracepoint)
     return !tracepoint->broken || tracepoint->template_intact;
 }
 
-static void compare_arguments(const Comparison *comparison, uint32_t old, uint32_t new)
+/* A text catalog has specifiers for an event's duration and call site, and none for a float. */
+static const char *storage_in_text(const Comparison *comparison, const Tracepoint *tracepoint)
+{
+    Storage storage;
+    record_storage(tracepoint, &storage);
+    Buffer letters = {0};
+    for (const char *letter = storage.letters; *letter; letter++) {
+        if (*letter == 'S')
+            buffer_add_string(&letters, "ss4");
+        else
+            buffer_add_char(&letters, (char)(*letter == 'T'   ? '8'
+                                             : *letter == 'f' ? 'd'
+                                                              : *letter));
+    }
+    return buffer_finish(&letters, comparison->arena);
+}
+
+static bool stores_the_same(const Comparison *comparison, const Tracepoint *before,
+                            const Tracepoint *after)
+{
+    if (!comparison->events_as_text)
+        return same_storage(before, after);
+    return same_text(storage_in_text(comparison, before), storage_in_text(comparison, after));
+}
+
+static void compare_arguments(Comparison *comparison, uint32_t old, uint32_t new)
 {
     const Tracepoint *before = &comparison->old.points[old];
     const Tracepoint *after = &comparison->new.points[new];
+    if (!has_known_arguments(before) || !has_known_arguments(after))
+        return;
+    if (stores_the_same(comparison, before, after)) {
+        if (tdf__fit_meaning(&comparison->old.view, old, &comparison->new.view, new,
+                             &comparison->observer) == FIT_NO_MEMORY)
+            must_have(NULL);
+        return;
+    }
+    /* No record has such a number, but a native trace's fingerprint covers it all the same. */
     bool stays_retired = !is_live(before) && !before->template.text && !is_live(after);
-    if (!has_known_arguments(before) || !has_known_arguments(after) || stays_retired ||
-        same_storage(before, after))
+    if (stays_retired && comparison->target == TARGET_OMR)
         return;
     const char *advice = "restore it, mark it Obsolete, and add the new form at the end";
     if (comparison->module->flags & TDF_MODULE_EVENTS)
         advice = "restore it, and add the new form at the end as another event";
+    else if (stays_retired)
+        advice = "leave it without a template, since their fingerprint covers obsolete lines too";
     else if (!after->template.text)
         advice = "an obsolete tracepoint must keep its template";
     Diagnostic *found = diagnose(
@@ -220,7 +269,7 @@ static void compare_arguments(const Comparison *comparison, uint32_t old, uint32
              storage.letters);
 }
 
-static void report_inserted(const Comparison *comparison, uint32_t first, uint32_t count,
+static void report_inserted(Comparison *comparison, uint32_t first, uint32_t count,
                             uint32_t displaced)
 {
     const Tracepoint *inserted = &comparison->new.points[first];
@@ -237,8 +286,7 @@ static void report_inserted(const Comparison *comparison, uint32_t first, uint32
              inserted, counted(comparison, count));
 }
 
-static void report_removed(const Comparison *comparison, uint32_t first, uint32_t count,
-                           uint32_t next)
+static void report_removed(Comparison *comparison, uint32_t first, uint32_t count, uint32_t next)
 {
     const Side *new = &comparison->new;
     const Tracepoint *removed = &comparison->old.points[first];
@@ -281,7 +329,7 @@ static uint32_t count_unpaired(const Side *side, uint32_t number, uint32_t end)
 }
 
 /* Between two anchors, strangers on both sides are renames, and the surplus is the cause. */
-static void explain_gap(const Comparison *comparison, uint32_t old, uint32_t old_end, uint32_t new,
+static void explain_gap(Comparison *comparison, uint32_t old, uint32_t old_end, uint32_t new,
                         uint32_t new_end)
 {
     for (;; old++, new ++) {
@@ -298,7 +346,7 @@ static void explain_gap(const Comparison *comparison, uint32_t old, uint32_t old
 }
 
 /* Reports a block that moved as one. Returns the old number after it. */
-static uint32_t report_moved(const Comparison *comparison, uint32_t first)
+static uint32_t report_moved(Comparison *comparison, uint32_t first)
 {
     const Side *old = &comparison->old;
     uint32_t count = 1;
@@ -314,7 +362,7 @@ static uint32_t report_moved(const Comparison *comparison, uint32_t first)
     return first + count;
 }
 
-static void explain(const Comparison *comparison, const bool *anchored)
+static void explain(Comparison *comparison, const bool *anchored)
 {
     const Side *old = &comparison->old;
     uint32_t old_gap = 0;
@@ -336,23 +384,89 @@ static void explain(const Comparison *comparison, const bool *anchored)
     explain_gap(comparison, old_gap, old->count, new_gap, comparison->new.count);
 }
 
-void check_compatibility(const Module *old, const Module *new, Diagnostics *diagnostics)
+/* For a misfit in which the pairing sees only renames. */
+static void explain_in_place(Comparison *comparison, FitResult fit)
+{
+    const Side *old = &comparison->old;
+    const Side *new = &comparison->new;
+    if (fit.verdict == FIT_TOO_FEW) {
+        report_removed(comparison, new->count, old->count - new->count, new->count);
+    } else if (fit.verdict == FIT_OTHER_STORAGE) {
+        for (uint32_t i = 0; i < old->count; i++)
+            compare_arguments(comparison, i, i);
+    } else {
+        const Tracepoint *moved = &new->points[fit.moved_to];
+        Diagnostic *found = diagnose(
+            comparison->diagnostics, CHECK_TRACEPOINT_MOVED, moved->name.location,
+            "'%s' was number %u, so to stored traces it has moved to %u; give it another name%s",
+            moved->name.text, fit.moved_from, fit.moved_to,
+            fit.moved_to >= old->count && !(comparison->module->flags & TDF_MODULE_EVENTS)
+                ? ", or mark the tracepoint at its released place Obsolete"
+                : "");
+        add_note(found, old->points[fit.moved_from].name.location, "the released place");
+        identify(comparison, found, moved, counted(comparison, 1));
+    }
+}
+
+static void find_causes(Comparison *comparison)
+{
+    pair_in_place(comparison);
+    pair_by(comparison, name_of, false);
+    pair_by(comparison, template_of, true);
+    find_commented_out(comparison);
+    explain(comparison, find_anchors(comparison));
+}
+
+static bool has_known_fingerprint(const Side *side, uint32_t count)
+{
+    for (uint32_t i = 0; i < count && i < side->count; i++)
+        if (!has_known_arguments(&side->points[i]))
+            return false;
+    return true;
+}
+
+static void judge_by_rule(Comparison *comparison)
+{
+    uint32_t *hashes = ARENA_NEW(comparison->arena, uint32_t, comparison->old.count);
+    FitRecorded recorded = tdf__fit_release(&comparison->old.view, hashes);
+    FitResult fit = tdf__fit(&recorded, &comparison->new.view, &comparison->observer);
+    if (fit.verdict == FIT_NO_MEMORY)
+        must_have(NULL);
+    if (fit.verdict == FIT_YES || fit.verdict == FIT_OTHER_MEANING)
+        return;
+    find_causes(comparison);
+    if (!comparison->has_cause)
+        explain_in_place(comparison, fit);
+}
+
+void check_release(const Module *old, const Module *new, Target target, Diagnostics *diagnostics)
 {
     if (old->numbering_in_doubt || new->numbering_in_doubt)
         return;
     Arena scratch = {0};
+    MeaningReport report = {old, new, diagnostics};
+    unsigned flags = old->flags | new->flags;
     Comparison comparison = {
         .module = new,
         .old = side_of(old, &scratch),
         .new = side_of(new, &scratch),
+        .target = target,
+        .events_as_text = (flags & TDF_MODULE_EVENTS) && (flags & TDF_MODULE_FROM_TEXT),
+        .observer = meaning_observer(&report),
         .arena = &scratch,
         .diagnostics = diagnostics,
         .commented_out = {.arena = &scratch},
     };
-    pair_in_place(&comparison);
-    pair_by(&comparison, name_of, false);
-    pair_by(&comparison, template_of, true);
-    find_commented_out(&comparison);
-    explain(&comparison, find_anchors(&comparison));
+    if (target == TARGET_NATIVE && !comparison.events_as_text &&
+        has_known_fingerprint(&comparison.old, comparison.old.count) &&
+        has_known_fingerprint(&comparison.new, comparison.old.count))
+        judge_by_rule(&comparison);
+    else
+        find_causes(&comparison);
     arena_free(&scratch);
+}
+
+void check_compatibility(const Module *old, const Module *new, Diagnostics *diagnostics)
+{
+    check_release(old, new, TARGET_NATIVE, diagnostics);
 }

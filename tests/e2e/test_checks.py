@@ -13,6 +13,11 @@ def field(attributes: str) -> str:
     return f'<Event name="E"><Field name="f" {attributes}/></Event>'
 
 
+def enum(*names: str) -> str:
+    constants = "".join(f'<Constant name="{name}"/>' for name in names)
+    return xml(f'<Type name="State">{constants}</Type>', field('type="State"'))
+
+
 # For each check, the files of a project that has just that fault, with @ where it is reported.
 CASES = {
     "syntax": {"m.tdf": tdf('TraceEvent=a Template=@"open')},
@@ -55,6 +60,16 @@ CASES = {
     "tracepoint-moved": {"m.tdf": tdf(B, C, A.replace("=T", "=@T")), ".old/m.tdf": tdf(A, B, C)},
     "tracepoint-removed": {"m.tdf": tdf("@// " + A, B), ".old/m.tdf": tdf(A, B)},
     "arguments-changed": {"m.tdf": tdf(event("@Trc_M_a")), ".old/m.tdf": tdf(A)},
+    "argument-moved": {
+        "m.tdf": tdf(event("a", "%d %d", "Args=y,@x")),
+        ".old/m.tdf": tdf(event("a", "%d %d", "Args=x,y")),
+    },
+    "constant-renumbered": {"m.xml": enum("New", "@Done"), ".old/m.xml": enum("Done")},
+    "unit-changed": {
+        "m.xml": xml(field('type="long" contentType="nanos"').replace('"f"', '"@f"')),
+        ".old/m.xml": xml(field('type="long" contentType="millis"')),
+    },
+    "number-reused": {"m.tdf": tdf(event("@b", "y")), ".old/m.tdf": tdf(event("a", "x"))},
     "module-removed": {"m.tdf": tdf(), ".old/m.tdf": tdf(), ".old/n.tdf": tdf(module="@n")},
     "unrelated-release": {"m.tdf": tdf(module="@m"), ".old/m.tdf": tdf(module="n")},
     "bad-baseline": {"m.tdf": tdf(), "accepted": "# fine\n@nonsense"},
@@ -62,6 +77,7 @@ CASES = {
 OPTIONS = {
     "use.c": "--sources=use.c",
     ".old/m.tdf": "--against=.old",
+    ".old/m.xml": "--against=.old",
     "accepted": "--baseline=accepted",
 }
 

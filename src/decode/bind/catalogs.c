@@ -1,8 +1,23 @@
+/*
+ * Chooses the catalog for a trace's module.
+ *
+ * 1. Of the candidates that fit, take the nearest: the fewest renames, then the fewest additions,
+ *    then the first. While that leaves none, or one with renames, search the next place. An OMR
+ *    trace says nothing of its definitions, so every candidate fits, and the first is taken.
+ * 2. If the choice is a text catalog, exchange it for one that shows the same and has groups.
+ * 3. Warn of rivals: candidates that would show other text, and that neither the trace nor the
+ *    user's order of places rules out.
+ */
 #include "decode/bind/catalogs.h"
 
-#include "format/trace_v1.h"
+#include "base/text.h"
 
-typedef ARRAY_OF(Candidate) Candidates;
+#define NO_DIFFERENCE UINT32_MAX
+
+typedef struct Candidates {
+    ARRAY_OF(Candidate) list;
+    bool rivals_reported;
+} Candidates;
 
 bool catalogs_add(Catalogs *catalogs, const Buffer *bytes, const char *path)
 {
@@ -19,9 +34,15 @@ bool catalogs_add(Catalogs *catalogs, const Buffer *bytes, const char *path)
         void **slot = map_slot(&catalogs->by_name, name, strlen(name));
         if (!*slot)
             *slot = ARENA_NEW(arena, Candidates, 1);
-        *ARRAY_ADD(arena, (Candidates *)*slot) = (Candidate){module, path};
+        Candidates *candidates = *slot;
+        *ARRAY_ADD(arena, &candidates->list) = (Candidate){module, path, catalogs->place};
     }
     return true;
+}
+
+void catalogs_begin_place(Catalogs *catalogs)
+{
+    catalogs->place++;
 }
 
 void catalogs_close(Catalogs *catalogs)
@@ -30,72 +51,179 @@ void catalogs_close(Catalogs *catalogs)
         tdf_catalog_close(catalogs->opened.items[i]);
 }
 
-static uint32_t hash_at(const TdfModule *module, uint32_t number)
+static bool search_next_place(Catalogs *catalogs)
 {
-    return name_hash(tdf_tracepoint_name(tdf_module_tracepoint(module, number)));
+    catalogs_begin_place(catalogs);
+    return catalogs->search_further && catalogs->search_further(catalogs);
 }
 
-static bool is_obsolete(const TdfModule *module, uint32_t number)
+static bool fits(const TdfModule *module, const TraceModule *wanted, uint32_t *renamed)
 {
-    return tdf_tracepoint_flags(tdf_module_tracepoint(module, number)) & TDF_TRACEPOINT_OBSOLETE;
+    TdfFit fit =
+        tdf_module_fit(module, wanted->count, wanted->fingerprint, wanted->name_hashes, renamed);
+    if (fit == TDF_FIT_NO_MEMORY)
+        must_have(NULL);
+    return fit == TDF_FIT_YES;
 }
 
-/*
- * A fingerprint cannot tell tracepoints with like arguments apart, but their names can. A name
- * that has left its place was renamed, which is harmless, unless it turns up at another number.
- */
-static bool has_moved_names(const TdfModule *module, const TraceModule *wanted, uint32_t *renamed)
+static bool is_nearer(const TdfModule *module, uint32_t renamed, const Fit *best)
 {
-    Arena scratch = {0};
-    Map displaced = {.arena = &scratch};
-    *renamed = 0;
-    for (uint32_t i = 0; i < wanted->count; i++) {
-        if (hash_at(module, i) == wanted->name_hashes[i])
-            continue;
-        ++*renamed;
-        /* The name of a retired tracepoint may pass to one that is appended. */
-        *map_slot(&displaced, &wanted->name_hashes[i], sizeof(uint32_t)) =
-            is_obsolete(module, i) ? (void *)&displaced : renamed;
-    }
-    bool moved = false;
-    for (uint32_t i = 0; i < tdf_module_tracepoint_count(module) && *renamed && !moved; i++) {
-        uint32_t hash = hash_at(module, i);
-        const void *was = map_find(&displaced, &hash, sizeof hash);
-        moved = i < wanted->count ? was && hash != wanted->name_hashes[i] : was == renamed;
-    }
-    arena_free(&scratch);
-    return moved;
+    if (renamed != best->renamed)
+        return renamed < best->renamed;
+    return tdf_module_tracepoint_count(module) < tdf_module_tracepoint_count(best->chosen.module);
 }
 
-/* Of those that fit, the release nearest to the trace's has the fewest renames and additions. */
-static Fit best_fit(const Candidates *candidates, const TraceModule *wanted)
+static Fit nearest_fit(const Candidates *candidates, const TraceModule *wanted)
 {
     Fit fit = {0};
-    for (size_t i = 0; candidates && i < candidates->count; i++) {
-        const TdfModule *module = candidates->items[i].module;
-        uint32_t renamed = 0;
+    for (size_t i = 0; candidates && i < candidates->list.count; i++) {
+        const Candidate *candidate = &candidates->list.items[i];
+        uint32_t renamed;
         if (wanted->count == 0)
-            return (Fit){.chosen = candidates->items[i]};
-        if (tdf_module_tracepoint_count(module) < wanted->count ||
-            tdf_module_fingerprint(module, wanted->count) != wanted->fingerprint ||
-            has_moved_names(module, wanted, &renamed)) {
-            fit.misfit = fit.misfit ? fit.misfit : candidates->items[i].path;
-        } else if (!fit.chosen.module || renamed < fit.renamed ||
-                   (renamed == fit.renamed && tdf_module_tracepoint_count(module) <
-                                                  tdf_module_tracepoint_count(fit.chosen.module))) {
-            fit.chosen = candidates->items[i];
+            return (Fit){.chosen = *candidate};
+        if (!fits(candidate->module, wanted, &renamed)) {
+            fit.misfit = fit.misfit ? fit.misfit : candidate->path;
+        } else if (!fit.chosen.module || is_nearer(candidate->module, renamed, &fit)) {
+            fit.chosen = *candidate;
             fit.renamed = renamed;
         }
     }
     return fit;
 }
 
+static bool is_from_text(const TdfModule *module)
+{
+    return tdf_module_flags(module) & TDF_MODULE_FROM_TEXT;
+}
+
+static bool same_constants(const TdfField *a, const TdfField *b)
+{
+    for (uint32_t i = 0;; i++) {
+        const TdfConstant *x = tdf_field_constant(a, i);
+        const TdfConstant *y = tdf_field_constant(b, i);
+        if (!x || !y)
+            return x == y;
+        if (tdf_constant_value(x) != tdf_constant_value(y) ||
+            !same_text(tdf_constant_name(x), tdf_constant_name(y)))
+            return false;
+    }
+}
+
+static bool same_fields(const TdfTracepoint *a, const TdfTracepoint *b)
+{
+    for (uint32_t i = 0;; i++) {
+        const TdfField *x = tdf_tracepoint_field(a, i);
+        const TdfField *y = tdf_tracepoint_field(b, i);
+        if (!x || !y)
+            return x == y;
+        if (!same_text(tdf_field_name(x), tdf_field_name(y)) ||
+            tdf_field_type(x) != tdf_field_type(y) || tdf_field_unit(x) != tdf_field_unit(y) ||
+            tdf_field_member_count(x) != tdf_field_member_count(y) || !same_constants(x, y))
+            return false;
+    }
+}
+
+/*
+ * The first number that the trace may hold and that the two would show differently. A text catalog
+ * knows nothing of fields, and the template that it has for an event is made up.
+ */
+static uint32_t first_difference(const TdfModule *a, const TdfModule *b, const TraceModule *wanted)
+{
+    bool text_only = is_from_text(a) || is_from_text(b);
+    bool names_only = text_only && (tdf_module_flags(a) | tdf_module_flags(b)) & TDF_MODULE_EVENTS;
+    for (uint32_t i = 0; !wanted->count || i < wanted->count; i++) {
+        const TdfTracepoint *x = tdf_module_tracepoint(a, i);
+        const TdfTracepoint *y = tdf_module_tracepoint(b, i);
+        if (!x || !y)
+            break;
+        if (!same_text(tdf_tracepoint_name(x), tdf_tracepoint_name(y)) ||
+            tdf_tracepoint_kind(x) != tdf_tracepoint_kind(y) ||
+            !(names_only || same_text(tdf_tracepoint_template(x), tdf_tracepoint_template(y))) ||
+            !(text_only || same_fields(x, y)))
+            return i;
+    }
+    return NO_DIFFERENCE;
+}
+
+/* Whether the module has just the tracepoints that the trace lists, as the one that wrote it has.
+ */
+static bool is_exact(const TdfModule *module, uint32_t renamed, const TraceModule *wanted)
+{
+    return wanted->count && !renamed && tdf_module_tracepoint_count(module) == wanted->count;
+}
+
+static bool is_ruled_out(const Candidate *other, const Fit *fit, const TraceModule *wanted)
+{
+    uint32_t renamed;
+    return other->module == fit->chosen.module || other->place > fit->chosen.place ||
+           !fits(other->module, wanted, &renamed) ||
+           (is_exact(fit->chosen.module, fit->renamed, wanted) &&
+            !is_exact(other->module, renamed, wanted));
+}
+
+static void report_rivals(const Catalogs *catalogs, Candidates *candidates, const Fit *fit,
+                          const TraceModule *wanted)
+{
+    Buffer paths = {0};
+    uint32_t first = NO_DIFFERENCE;
+    for (size_t i = 0; i < candidates->list.count; i++) {
+        const Candidate *other = &candidates->list.items[i];
+        if (is_ruled_out(other, fit, wanted))
+            continue;
+        uint32_t number = first_difference(fit->chosen.module, other->module, wanted);
+        if (number == NO_DIFFERENCE)
+            continue;
+        buffer_format(&paths, "%s%s", paths.length ? ", " : "", other->path);
+        first = number < first ? number : first;
+    }
+    if (first == NO_DIFFERENCE)
+        return;
+    candidates->rivals_reported = true;
+    report_problem(catalogs->reporter,
+                   "warning: several catalogs fit module '%s' and disagree on its text, first at "
+                   "%s.%u; using %s and not %s; name the right one with --catalog",
+                   wanted->name, wanted->name, first, fit->chosen.path,
+                   buffer_finish(&paths, catalogs->arena));
+}
+
+/* Whether `other` has groups, and shows all that the trace may hold as `text` does. */
+static bool can_replace(const TdfModule *other, const TdfModule *text, const TraceModule *wanted)
+{
+    uint32_t needed = wanted->count ? wanted->count : tdf_module_tracepoint_count(text);
+    return !is_from_text(other) && tdf_module_tracepoint_count(other) >= needed &&
+           fits(other, wanted, NULL) && first_difference(text, other, wanted) == NO_DIFFERENCE;
+}
+
+/* The replacement takes over the text catalog's place in the order. */
+static void add_groups(Catalogs *catalogs, const Candidates *candidates, Candidate *text,
+                       const TraceModule *wanted)
+{
+    size_t next = 0;
+    do {
+        for (; next < candidates->list.count; next++) {
+            const Candidate *other = &candidates->list.items[next];
+            if (can_replace(other->module, text->module, wanted)) {
+                *text = (Candidate){other->module, other->path, text->place};
+                return;
+            }
+        }
+    } while (catalogs->wants_groups && search_next_place(catalogs));
+}
+
 Fit catalogs_find(Catalogs *catalogs, const TraceModule *wanted)
 {
-    for (;;) {
-        Fit fit = best_fit(map_get(&catalogs->by_name, wanted->name), wanted);
-        if ((fit.chosen.module && !fit.renamed) || !catalogs->search_further ||
-            !catalogs->search_further(catalogs))
-            return fit;
-    }
+    Candidates *candidates;
+    Fit fit;
+    do {
+        candidates = map_get(&catalogs->by_name, wanted->name);
+        fit = nearest_fit(candidates, wanted);
+    } while ((!fit.chosen.module || fit.renamed) && search_next_place(catalogs));
+    if (!fit.chosen.module)
+        return fit;
+
+    if (is_from_text(fit.chosen.module))
+        add_groups(catalogs, candidates, &fit.chosen, wanted);
+    if (!candidates->rivals_reported)
+        report_rivals(catalogs, candidates, &fit, wanted);
+    return fit;
 }

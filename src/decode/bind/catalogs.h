@@ -10,6 +10,7 @@
 typedef struct Candidate {
     const TdfModule *module;
     const char *path;
+    uint32_t place; /* in the order of the search; the files of one directory share it */
 } Candidate;
 
 typedef struct Catalogs {
@@ -19,8 +20,15 @@ typedef struct Catalogs {
     ARRAY_OF(TdfCatalog *) opened;
     /* Adds the catalogs of the next place to search. Returns false if none is left. May be NULL. */
     bool (*search_further)(struct Catalogs *catalogs);
+    bool wants_groups; /* so a text catalog, which has none, does not end the search */
+    uint32_t place;    /* of the catalogs that are being added */
 } Catalogs;
 
+/*
+ * What is added from now on comes from a later place in the user's order, and so gives way to
+ * earlier catalogs without a warning. Each call of `search_further` begins a place by itself.
+ */
+void catalogs_begin_place(Catalogs *catalogs);
 /* Copies a binary catalog. Returns false if it is not sound. */
 bool catalogs_add(Catalogs *catalogs, const Buffer *bytes, const char *path);
 void catalogs_close(Catalogs *catalogs);
@@ -31,6 +39,7 @@ typedef struct Fit {
     uint32_t renamed;   /* tracepoints that the chosen one names otherwise than the trace */
 } Fit;
 
+/* Warns, once for each module, if the trace could be of catalogs that disagree on its text. */
 Fit catalogs_find(Catalogs *catalogs, const TraceModule *wanted);
 
 #endif

@@ -7,6 +7,9 @@ import support
 
 from . import fixture
 
+# The version node of each function that release 1 did not have.
+ADDED_IN = {"tdf_module_fit": "1.1"}
+
 
 class Contents(fixture.InstalledCase):
     def symbols(self, *arguments):
@@ -31,7 +34,8 @@ class Contents(fixture.InstalledCase):
                 public = used - set(inline)
 
                 shared = {symbol for symbol, _ in self.symbols("--dyn-syms", f"{library}.so")}
-                self.assertEqual(shared, {f"{symbol}@@{name.upper()}_1.0" for symbol in public})
+                nodes = {symbol: ADDED_IN.get(symbol, "1.0") for symbol in public}
+                self.assertEqual(shared, {f"{s}@@{name.upper()}_{nodes[s]}" for s in public})
                 self.assertIn(f"[lib{name}.so.1]", self.output("readelf", "-d", f"{library}.so"))
 
                 static = self.symbols("--syms", f"{library}.a")

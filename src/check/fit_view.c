@@ -1,0 +1,116 @@
+#include "check/fit_view.h"
+
+#include "base/text.h"
+#include "model/signature.h"
+
+static const Tracepoint *tracepoint_at(const void *source, uint32_t number)
+{
+    return &((const Module *)source)->tracepoints.items[number];
+}
+
+static bool is_from_text(const void *source)
+{
+    return ((const Module *)source)->flags & TDF_MODULE_FROM_TEXT;
+}
+
+static uint64_t fingerprint_of(const void *source, uint32_t count)
+{
+    uint64_t fingerprint = fingerprint_start(source);
+    for (uint32_t i = 0; i < count; i++)
+        fingerprint = fingerprint_add(fingerprint, tracepoint_at(source, i));
+    return fingerprint;
+}
+
+static const char *name_at(const void *source, uint32_t number)
+{
+    return tracepoint_at(source, number)->name.text;
+}
+
+static uint64_t add_words(uint64_t digest, const char *text)
+{
+    return text ? tdf__fit_add_words(digest, text, strlen(text)) : digest;
+}
+
+static uint64_t template_wording(const char *template)
+{
+    uint64_t digest = 0;
+    for (Piece piece = tdf__template_piece(template);
+         piece.kind == PIECE_TEXT || piece.kind == PIECE_SPECIFIER;
+         piece = tdf__template_piece(piece.end))
+        if (piece.kind == PIECE_TEXT)
+            digest = tdf__fit_add_words(digest, piece.text, piece.length);
+    return digest;
+}
+
+/* An event's words are its label and its fields' names, and an assertion's are its condition. */
+static void find_words(const Module *module, const Tracepoint *tracepoint, FitPoint *point)
+{
+    if (module->flags & TDF_MODULE_EVENTS) {
+        point->words = FIT_WORDS_EVENT;
+        point->wording = add_words(0, tracepoint->label);
+        for (size_t i = 0; i < tracepoint->fields.count; i++)
+            point->wording = add_words(point->wording, tracepoint->fields.items[i].name.text);
+    } else if (tracepoint->kind == TDF_KIND_ASSERT) {
+        point->words = tracepoint->condition.text ? FIT_WORDS_MESSAGE : FIT_WORDS_UNKNOWN;
+        point->wording = add_words(0, tracepoint->condition.text);
+    } else if (tracepoint->template.text) {
+        point->words = FIT_WORDS_MESSAGE;
+        point->wording = template_wording(tracepoint->template.text);
+    } else {
+        point->words = FIT_WORDS_NONE;
+    }
+}
+
+static FitPoint point_at(const void *source, uint32_t number)
+{
+    const Tracepoint *tracepoint = tracepoint_at(source, number);
+    FitPoint point = {.name = tracepoint->name.text,
+                      .use = is_from_text(source) ? FIT_USE_UNKNOWN : FIT_USE_LIVE,
+                      .field_count = (uint32_t)tracepoint->fields.count};
+    if (!is_live(tracepoint))
+        point.use = FIT_USE_OBSOLETE;
+    Storage storage;
+    record_storage(tracepoint, &storage);
+    for (const char *letter = storage.letters; *letter; letter++)
+        point.storage = fit_digest(point.storage, (uint8_t)*letter);
+    find_words(source, tracepoint, &point);
+    return point;
+}
+
+/* Without Args=, as in every text catalog, arguments are called arg1, arg2 and so on. */
+static bool is_default_name(const char *name, uint32_t index)
+{
+    uint64_t number;
+    return starts_with(name, "arg") && parse_number(name + strlen("arg"), UINT32_MAX, &number) &&
+           number == (uint64_t)index + 1;
+}
+
+static FitField field_at(const void *source, uint32_t number, uint32_t index)
+{
+    const Tracepoint *tracepoint = tracepoint_at(source, number);
+    const Field *field = &tracepoint->fields.items[index];
+    bool is_unnamed = tracepoint->template.text && is_default_name(field->name.text, index);
+    return (FitField){.name = is_unnamed ? NULL : field->name.text,
+                      .unit = field->unit,
+                      .is_struct = field->type == TDF_TYPE_STRUCT,
+                      .member_count = field->member_count,
+                      .constant_count = (uint32_t)field->annotations->constants.count};
+}
+
+static FitConstant constant_at(const void *source, uint32_t number, uint32_t field, uint32_t index)
+{
+    const Annotations *annotations = tracepoint_at(source, number)->fields.items[field].annotations;
+    const Constant *constant = &annotations->constants.items[index];
+    return (FitConstant){constant->name.text, constant->value};
+}
+
+FitModule fit_view(const Module *module)
+{
+    return (FitModule){.source = module,
+                       .count = (uint32_t)module->tracepoints.count,
+                       .fingerprint = fingerprint_of,
+                       .name = name_at,
+                       .point = point_at,
+                       .field = field_at,
+                       .constant = constant_at};
+}

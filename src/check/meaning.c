@@ -1,0 +1,123 @@
+#include "check/meaning.h"
+
+#include <inttypes.h>
+
+static const Tracepoint *tracepoint_at(const Module *module, FitPlace place)
+{
+    return &module->tracepoints.items[place.number];
+}
+
+static const Field *field_at(const Module *module, FitPlace place)
+{
+    return &tracepoint_at(module, place)->fields.items[place.field];
+}
+
+static const Constant *constant_at(const Module *module, FitPlace place)
+{
+    return &field_at(module, place)->annotations->constants.items[place.constant];
+}
+
+/* A catalog's fields and constants have no place of their own. */
+static Location place_of(const Name *name, const Tracepoint *owner)
+{
+    return name->location.source ? name->location : owner->name.location;
+}
+
+static const char *subject_of(const MeaningReport *report, const Tracepoint *tracepoint,
+                              const char *detail)
+{
+    return arena_format(report->diagnostics->arena, "%s.%u:%s:%s", report->new->name.text,
+                        tracepoint->number, tracepoint->name.text, detail);
+}
+
+static const char *unit_name(TdfUnit unit)
+{
+    const char *name = tdf_unit_name(unit);
+    return name ? name : "a unit of a later release";
+}
+
+static void report_field(const MeaningReport *report, const FitChange *change)
+{
+    Arena *arena = report->diagnostics->arena;
+    const Tracepoint *owner = tracepoint_at(report->new, change->reader);
+    const Field *before = field_at(report->old, change->recorded);
+    const Field *after = field_at(report->new, change->reader);
+    Location location = place_of(&after->name, owner);
+    Diagnostic *found;
+    const char *detail;
+    if (change->kind == FIT_FIELD_MOVED) {
+        found = diagnose(report->diagnostics, CHECK_ARGUMENT_MOVED, location,
+                         "'%s' of '%s' has changed places, so stored traces would show another "
+                         "value under that name; restore the released order",
+                         after->name.text, owner->name.text);
+        detail = arena_format(arena, "%s@%u", after->name.text, change->reader.field + 1);
+    } else {
+        found = diagnose(report->diagnostics, CHECK_UNIT_CHANGED, location,
+                         "'%s' of '%s' is in %s, but stored traces hold %s; restore the unit, and "
+                         "add the new form at the end as another event",
+                         after->name.text, owner->name.text, unit_name(after->unit),
+                         unit_name(before->unit));
+        detail = arena_format(arena, "%s/%s", after->name.text, unit_name(after->unit));
+    }
+    add_note(found, place_of(&before->name, tracepoint_at(report->old, change->recorded)),
+             "the released definition")
+        ->subject = subject_of(report, owner, detail);
+}
+
+/* It names no event, so that an enum that many of them use is reported once. */
+static void report_constant(const MeaningReport *report, const FitChange *change)
+{
+    const Constant *before = constant_at(report->old, change->recorded);
+    const Constant *after = constant_at(report->new, change->reader);
+    const Field *field = field_at(report->new, change->reader);
+    const char *type =
+        field->annotations->type_name ? field->annotations->type_name : field->name.text;
+    Diagnostic *found = diagnose(report->diagnostics, CHECK_CONSTANT_RENUMBERED,
+                                 place_of(&after->name, tracepoint_at(report->new, change->reader)),
+                                 "'%s' of '%s' is %" PRId64 ", but stored traces hold %" PRId64
+                                 " for it; restore the value, and add new constants at the end",
+                                 after->name.text, type, after->value, before->value);
+    add_note(found, place_of(&before->name, tracepoint_at(report->old, change->recorded)),
+             "the released definition")
+        ->subject = arena_format(report->diagnostics->arena, "%s.%s:%s=%" PRId64,
+                                 report->new->name.text, type, after->name.text, after->value);
+}
+
+static void report_number(const MeaningReport *report, const FitChange *change)
+{
+    const Tracepoint *before = tracepoint_at(report->old, change->recorded);
+    const Tracepoint *after = tracepoint_at(report->new, change->reader);
+    const char *advice = "keep that line as Obsolete, and add this one at the end";
+    if (report->new->flags & TDF_MODULE_EVENTS)
+        advice = "keep that event, and add this one at the end";
+    Diagnostic *found = diagnose(
+        report->diagnostics, CHECK_NUMBER_REUSED, after->name.location,
+        "'%s' takes the number of %s'%s', whose stored records would be shown as its own; unless "
+        "they are one tracepoint, %s",
+        after->name.text, change->kind == FIT_NUMBER_REVIVED ? "the obsolete " : "",
+        before->name.text, advice);
+    add_note(found, before->name.location, "the released definition")->subject =
+        subject_of(report, after, before->name.text);
+}
+
+static void report_change(const void *report, const FitChange *change)
+{
+    switch (change->kind) {
+    case FIT_FIELD_MOVED:
+    case FIT_UNIT_CHANGED:
+        report_field(report, change);
+        break;
+    case FIT_CONSTANT_RENUMBERED:
+        report_constant(report, change);
+        break;
+    case FIT_NUMBER_REUSED:
+    case FIT_NUMBER_REVIVED:
+        report_number(report, change);
+        break;
+    }
+}
+
+FitObserver meaning_observer(const MeaningReport *report)
+{
+    return (FitObserver){report_change, report};
+}
