@@ -70,7 +70,7 @@ static void check_against(const Settings *settings, const Map *current, const ch
         const Module *old = release.items[i];
         const Module *new = map_get(current, old->name.text);
         if (new)
-            check_compatibility(old, new, diagnostics);
+            check_release(old, new, settings->target, diagnostics);
         else if (related && whole_tree)
             diagnose(diagnostics, CHECK_MODULE_REMOVED, old->name.location,
                      "module '%s' is gone; keep its catalog for its stored traces", old->name.text)

@@ -85,8 +85,8 @@ static void exercise(Diagnostics *diagnostics, ModuleList *modules)
             generate(arena, modules->items[i]);
         else
             check_module(modules->items[i], TARGET_OMR, diagnostics);
-        check_compatibility(other, modules->items[i], diagnostics);
-        check_compatibility(modules->items[i], other, diagnostics);
+        check_release(other, modules->items[i], TARGET_NATIVE, diagnostics);
+        check_release(modules->items[i], other, TARGET_OMR, diagnostics);
     }
     report(diagnostics);
 }
