@@ -27,7 +27,5 @@ void check_calls(const ModuleList *modules, const StringList *paths, Diagnostics
 
 /* Reports the changes that would make traces of the old module decode wrongly. */
 void check_release(const Module *old, const Module *new, Target target, Diagnostics *diagnostics);
-/* The same for the native target. */
-void check_compatibility(const Module *old, const Module *new, Diagnostics *diagnostics);
 
 #endif

@@ -465,8 +465,3 @@ void check_release(const Module *old, const Module *new, Target target, Diagnost
         find_causes(&comparison);
     arena_free(&scratch);
 }
-
-void check_compatibility(const Module *old, const Module *new, Diagnostics *diagnostics)
-{
-    check_release(old, new, TARGET_NATIVE, diagnostics);
-}
