@@ -87,19 +87,53 @@ typedef enum Section {
     SECTION_COUNT,
 } Section;
 
+typedef struct ListLayout {
+    uint32_t word; /* 0 if there is no such list */
+    Section section;
+} ListLayout;
+
+enum { MOST_LISTS = 2 };
+
+/* An entry's size in this version, and which of its words are distances. */
 typedef struct SectionLayout {
     const char *tag;
     uint32_t entry_size;
+    uint32_t first_string;
+    uint32_t last_string;
+    ListLayout lists[MOST_LISTS];
 } SectionLayout;
 
 static inline SectionLayout section_layout(Section section)
 {
+    /* clang-format off */
     static const SectionLayout layouts[SECTION_COUNT] = {
-        {"MODS", MODULE_WORDS * WORD_SIZE}, {"TPTS", TRACEPOINT_WORDS * WORD_SIZE},
-        {"FLDS", FIELD_WORDS * WORD_SIZE},  {"CNST", CONSTANT_WORDS * WORD_SIZE},
-        {"NAMS", NAME_WORDS * WORD_SIZE},   {"STRS", 1},
+        {"MODS", MODULE_WORDS * WORD_SIZE, MODULE_NAME, MODULE_CATALOG_NAME,
+         {{MODULE_SUBMODULES, SECTION_NAMES}, {MODULE_TRACEPOINTS, SECTION_TRACEPOINTS}}},
+        {"TPTS", TRACEPOINT_WORDS * WORD_SIZE, TRACEPOINT_NAME, TRACEPOINT_DESCRIPTION,
+         {{TRACEPOINT_GROUPS, SECTION_NAMES}, {TRACEPOINT_FIELDS, SECTION_FIELDS}}},
+        {"FLDS", FIELD_WORDS * WORD_SIZE, FIELD_NAME, FIELD_RELATION,
+         {{FIELD_CONSTANTS, SECTION_CONSTANTS}}},
+        {"CNST", CONSTANT_WORDS * WORD_SIZE, CONSTANT_NAME, CONSTANT_NAME, {{0}}},
+        {"NAMS", NAME_WORDS * WORD_SIZE, NAME_TEXT, NAME_TEXT, {{0}}},
+        {"STRS", 1, 0, 0, {{0}}},
     };
+    /* clang-format on */
     return layouts[section];
+}
+
+/* SECTION_COUNT for a section that a later version has added. */
+static inline Section section_tagged(const void *tag)
+{
+    Section section = 0;
+    while (section < SECTION_COUNT && memcmp(tag, section_layout(section).tag, WORD_SIZE) != 0)
+        section++;
+    return section;
+}
+
+/* Where a row of the directory starts in the file. */
+static inline size_t directory_offset(size_t row)
+{
+    return (HEADER_WORDS + row * DIRECTORY_WORDS) * WORD_SIZE;
 }
 
 static inline uint32_t entry_word(const void *entry, size_t word)

@@ -45,25 +45,27 @@ static const char *const unit_names[UNIT_COUNT] = {
 
 const KindInfo *tdf__kind(TdfKind kind)
 {
-    return &kinds[kind];
+    static const KindInfo unknown = {"TraceUnknown", "unknown", "Unknown", "Unknown", "  "};
+    return is_known_kind(kind) ? &kinds[kind] : &unknown;
 }
 
 const TypeInfo *tdf__type(TdfType type)
 {
-    return &types[type];
+    static const TypeInfo unknown = {"unknown", NULL, NULL, NULL, TDF_VALUE_MISSING, '?', 0};
+    return is_known_type(type) ? &types[type] : &unknown;
 }
 
 const char *tdf_kind_name(TdfKind kind)
 {
-    return (unsigned)kind < KIND_COUNT ? kinds[kind].name : NULL;
+    return is_known_kind(kind) ? kinds[kind].name : NULL;
 }
 
 const char *tdf_type_name(TdfType type)
 {
-    return (unsigned)type < TYPE_COUNT ? types[type].name : NULL;
+    return is_known_type(type) ? types[type].name : NULL;
 }
 
 const char *tdf_unit_name(TdfUnit unit)
 {
-    return (unsigned)unit < UNIT_COUNT ? unit_names[unit] : NULL;
+    return is_known_unit(unit) ? unit_names[unit] : NULL;
 }

@@ -20,6 +20,23 @@ typedef struct KindInfo {
     const char *marks;   /* the two characters before the message */
 } KindInfo;
 
+/* A later release's catalog may hold kinds, types and units beyond these tables. */
+static inline bool is_known_kind(TdfKind kind)
+{
+    return (unsigned)kind < KIND_COUNT;
+}
+
+static inline bool is_known_type(TdfType type)
+{
+    return (unsigned)type < TYPE_COUNT;
+}
+
+static inline bool is_known_unit(TdfUnit unit)
+{
+    return (unsigned)unit < UNIT_COUNT;
+}
+
+/* Takes any value. All that are not known share one row, named "unknown". */
 const KindInfo *tdf__kind(TdfKind kind);
 
 static inline bool is_entry_kind(TdfKind kind)
@@ -44,6 +61,7 @@ typedef struct TypeInfo {
 
 enum { STORAGE_POINTER = 'p' };
 
+/* Takes any value. All that are not known share one row, named "unknown", with no C type. */
 const TypeInfo *tdf__type(TdfType type);
 
 static inline bool is_string_type(TdfType type)

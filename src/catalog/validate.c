@@ -1,3 +1,11 @@
+/*
+ * After the header and the checksum, the directory gives the bounds of each section. Then the tree
+ * of modules, tracepoints, fields, constants and names is walked once: each list must lie on entry
+ * boundaries in its section, and each string must end within STRS.
+ *
+ * Only structure is judged. Flags, kinds, types, units, trailing members and other sections may
+ * come from a later version, so any value passes, and whoever uses one must bound it.
+ */
 #include "catalog/validate.h"
 
 #include "base/bounds.h"
@@ -21,16 +29,16 @@ static bool find_tables(Validator *validator)
     if ((HEADER_WORDS + count * DIRECTORY_WORDS) * WORD_SIZE > validator->size)
         return false;
     for (size_t i = 0; i < count; i++) {
-        const uint8_t *entry = bytes + (HEADER_WORDS + i * DIRECTORY_WORDS) * WORD_SIZE;
+        const uint8_t *entry = bytes + directory_offset(i);
         uint32_t offset = entry_word(entry, DIRECTORY_OFFSET);
         Table table = {NULL, entry_word(entry, DIRECTORY_COUNT),
                        entry_word(entry, DIRECTORY_ENTRY_SIZE)};
         if (offset + (uint64_t)table.count * table.entry_size > validator->size)
             return false;
         table.first = bytes + offset;
-        for (Section section = 0; section < SECTION_COUNT; section++)
-            if (memcmp(entry, section_layout(section).tag, WORD_SIZE) == 0)
-                validator->tables[section] = table;
+        Section section = section_tagged(entry);
+        if (section != SECTION_COUNT)
+            validator->tables[section] = table;
     }
     for (Section section = 0; section < SECTION_COUNT; section++)
         if (validator->tables[section].entry_size < section_layout(section).entry_size)
@@ -135,11 +143,10 @@ static bool nests_properly(const uint8_t *entry, uint32_t index, uint32_t member
 
 static bool valid_field(Validator *validator, const uint8_t *entry, uint32_t index, uint32_t count)
 {
-    uint32_t type = entry_word(entry, FIELD_TYPE);
+    TdfType type = (TdfType)entry_word(entry, FIELD_TYPE);
     uint32_t members = entry_word(entry, FIELD_MEMBER_COUNT);
     bool is_struct = type == TDF_TYPE_STRUCT;
-    return type < TYPE_COUNT && entry_word(entry, FIELD_UNIT) < UNIT_COUNT &&
-           is_struct == (members > 0) && members < count - index &&
+    return (!is_known_type(type) || is_struct == (members > 0)) && members < count - index &&
            nests_properly(entry, index, members) &&
            (!is_struct || entry_word(entry, FIELD_TYPE_NAME)) &&
            valid_strings(validator, entry, FIELD_NAME, FIELD_RELATION) &&
@@ -151,7 +158,6 @@ static bool valid_tracepoint(Validator *validator, const uint8_t *entry, uint32_
 {
     (void)count;
     return entry_word(entry, TRACEPOINT_NUMBER) == index &&
-           entry_word(entry, TRACEPOINT_KIND) < KIND_COUNT &&
            entry_word(entry, TRACEPOINT_LEVEL) <= MAX_LEVEL &&
            entry_word(entry, TRACEPOINT_OVERHEAD) <= MAX_OVERHEAD &&
            entry_word(entry, TRACEPOINT_GROUPS + 1) <= MAX_GROUPS &&

@@ -1,8 +1,15 @@
-/* The checks across modules. */
+/*
+ * The checks across modules.
+ *
+ * Several inputs may hold one module, as a .tdf and the catalog built from it do. The one that
+ * holds most is kept, and each other one must agree with it as far as both can say. When merging,
+ * the one that is kept also takes over the others' catalogs, whose added sections must not be lost.
+ */
 #include "base/files.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "check/check.h"
+#include "model/later_version.h"
 #include "model/signature.h"
 
 static bool same_names(const NameList *a, const NameList *b)
@@ -69,12 +76,30 @@ bool modules_agree(const Module *a, const Module *b)
                          same_text(a->catalog_name.text, b->catalog_name.text));
 }
 
-/* Higher for a module that holds more. */
-static int fullness(const Module *module)
+/* How much of a module an input holds. */
+typedef enum Fullness {
+    FULLNESS_TEXT,
+    FULLNESS_BINARY,
+    FULLNESS_DEFINITIONS,
+    FULLNESS_LATER_VERSION,
+} Fullness;
+
+static bool has_trailing_members(const Module *module)
 {
-    return (module->origin == ORIGIN_DEFINITIONS) + !(module->flags & TDF_MODULE_FROM_TEXT);
+    return !same_trailing_members(module->stored, NULL);
 }
 
+static Fullness fullness(const Module *module, bool definitions_win)
+{
+    if (module->flags & TDF_MODULE_FROM_TEXT)
+        return FULLNESS_TEXT;
+    if (module->origin == ORIGIN_DEFINITIONS)
+        return FULLNESS_DEFINITIONS;
+    return !definitions_win && has_trailing_members(module) ? FULLNESS_LATER_VERSION
+                                                            : FULLNESS_BINARY;
+}
+
+/* Whether `b` cannot give way to `a`. */
 static bool clash(const Module *a, const Module *b, bool definitions_win)
 {
     int definitions = (a->origin == ORIGIN_DEFINITIONS) + (b->origin == ORIGIN_DEFINITIONS);
@@ -82,18 +107,33 @@ static bool clash(const Module *a, const Module *b, bool definitions_win)
     if (definitions_win && definitions > 0)
         return definitions == 2 &&
                !same_file(a->name.location.source->path, b->name.location.source->path);
-    return !modules_agree(a, b);
+    return !modules_agree(a, b) ||
+           (has_trailing_members(b) && !same_trailing_members(a->stored, b->stored));
+}
+
+static void take_over_catalogs(Module *kept, const Module *dropped, Arena *arena)
+{
+    for (size_t i = 0; i < dropped->catalogs.count; i++) {
+        const StoredCatalog *catalog = dropped->catalogs.items[i];
+        const Source *own = kept->name.location.source;
+        /* One file may be named twice, and must then still count as a single catalog. */
+        if (catalog->added_sections.count && !same_file(own->path, catalog->source->path))
+            *ARRAY_ADD(arena, &kept->catalogs) = catalog;
+    }
 }
 
 void unite_modules(ModuleList *modules, bool definitions_win, Diagnostics *diagnostics)
 {
     /* The fullest come first, so that the outcome does not depend on the order of the files. */
     Map chosen = {.arena = diagnostics->arena};
-    for (int wanted = 2; wanted >= 0; wanted--) {
+    for (int wanted = FULLNESS_LATER_VERSION; wanted >= 0; wanted--) {
         for (size_t i = 0; i < modules->count; i++) {
             const Module *module = modules->items[i];
-            const Module *first =
-                fullness(module) == wanted ? map_add(&chosen, module->name.text, module) : NULL;
+            if ((int)fullness(module, definitions_win) != wanted)
+                continue;
+            Module *first = map_add(&chosen, module->name.text, module);
+            if (first && !definitions_win)
+                take_over_catalogs(first, module, diagnostics->arena);
             if (!first || !clash(first, module, definitions_win))
                 continue;
             Diagnostic *found =
@@ -108,10 +148,14 @@ void unite_modules(ModuleList *modules, bool definitions_win, Diagnostics *diagn
         if (map_get(&chosen, modules->items[i]->name.text) == modules->items[i])
             modules->items[kept++] = modules->items[i];
     modules->count = kept;
+    if (!definitions_win)
+        require_joinable(modules, diagnostics);
 }
 
 void check_shared_names(const ModuleList *modules, Diagnostics *diagnostics)
 {
+    for (size_t m = 0; m < modules->count; m++)
+        require_matching_templates(modules->items[m], diagnostics);
     Map live = {.arena = diagnostics->arena};
     for (size_t m = 0; modules->count > 1 && m < modules->count; m++) {
         const Module *module = modules->items[m];

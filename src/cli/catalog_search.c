@@ -8,22 +8,34 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* A binary catalog goes as it is, since the model lacks what a later version has added. */
+static void add_module(Catalogs *catalogs, Module *module)
+{
+    const Source *source = module->name.location.source;
+    Buffer bytes = {0};
+    if (module->stored)
+        buffer_add(&bytes, source->text, source->size);
+    else
+        emit_binary_catalog(&(ModuleList){&module, 1, 1}, &bytes);
+    catalogs_add(catalogs, &bytes, source->path);
+    buffer_free(&bytes);
+}
+
 /* A built catalog says what the program holds, where definitions may since have been edited. */
 static void add_modules(Catalogs *catalogs, const ModuleList *modules)
 {
-    Buffer bytes = {0};
+    const Source *added = NULL; /* the modules of one file are adjacent */
     for (int definitions = 0; definitions <= 1; definitions++) {
         for (size_t i = 0; i < modules->count; i++) {
             Module *module = modules->items[i];
             if ((module->origin == ORIGIN_DEFINITIONS) != definitions ||
-                (definitions && module->numbering_in_doubt))
+                (definitions && module->numbering_in_doubt) ||
+                (module->stored && module->name.location.source == added))
                 continue;
-            bytes.length = 0;
-            emit_binary_catalog(&(ModuleList){&module, 1, 1}, &bytes);
-            catalogs_add(catalogs, &bytes, module->name.location.source->path);
+            add_module(catalogs, module);
+            added = module->name.location.source;
         }
     }
-    buffer_free(&bytes);
 }
 
 /* Of a place that the user has not named, only a damaged catalog is worth a word. */

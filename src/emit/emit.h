@@ -11,7 +11,10 @@ enum { DEFAULT_THRESHOLD = 1, TEXT_MAJOR_VERSION = 5, TEXT_MINOR_VERSION = 1 };
 void emit_header(const Module *module, Target target, unsigned threshold, Buffer *out);
 void emit_source(const Module *module, Target target, Buffer *out);
 
-/* The modules must be sorted, with different names. Past the format's 4 GiB it writes nothing. */
+/*
+ * The modules must be sorted, with different names, and pass require_joinable. Whatever a later
+ * version added to their catalogs is kept. Past the format's 4 GiB it writes nothing.
+ */
 void emit_binary_catalog(const ModuleList *modules, Buffer *out);
 
 /* The merged text catalog. Version 5.0 has no numbers in its lines. */

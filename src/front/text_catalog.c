@@ -1,18 +1,24 @@
-/* Reads the text catalogs of OMR's tools: a .pdat of one module, or a merged .dat. */
+/*
+ * Reads the text catalogs of OMR's tools: a .pdat of one module, or a merged .dat.
+ *
+ * Each line is a version, a header, or a tracepoint, which starts a module if it names another than
+ * the line before. A tracepoint's number is its place, so after a line whose own number disagrees
+ * the rest of that module is dropped. There are no fields, so the template gives them.
+ */
 #include "base/bounds.h"
 #include "base/text.h"
 #include "front/front.h"
 
-typedef struct Reader {
+typedef struct TextCatalogReader {
     Source *source;
     Diagnostics *diagnostics;
     ModuleList *modules;
     Module *module; /* of the line before */
     Name catalog_name;
-} Reader;
+} TextCatalogReader;
 
 /* module[.number] kind overhead level explicit name "XYtemplate" */
-typedef struct Entry {
+typedef struct TracepointLine {
     Line module;
     bool numbered;
     uint64_t number;
@@ -21,7 +27,7 @@ typedef struct Entry {
     uint64_t level;
     Line name;
     Line template;
-} Entry;
+} TracepointLine;
 
 static const char *skip_blanks(const char *cursor)
 {
@@ -42,23 +48,23 @@ static bool scan_field(const char **cursor, uint64_t most, uint64_t *value)
     return scan_number(cursor, most, value);
 }
 
-static bool parse_entry(Line line, Entry *entry)
+static bool parse_tracepoint_line(Line line, TracepointLine *parsed)
 {
     const char *cursor = line.begin;
-    entry->module = scan_word(&cursor, ". \t\r\n");
-    entry->numbered = *cursor == '.';
-    cursor += entry->numbered;
-    if ((entry->numbered && !scan_number(&cursor, UINT32_MAX, &entry->number)) ||
-        !scan_field(&cursor, KIND_COUNT - 1, &entry->kind) ||
-        !scan_field(&cursor, MAX_OVERHEAD, &entry->overhead) ||
-        !scan_field(&cursor, MAX_LEVEL, &entry->level))
+    parsed->module = scan_word(&cursor, ". \t\r\n");
+    parsed->numbered = *cursor == '.';
+    cursor += parsed->numbered;
+    if ((parsed->numbered && !scan_number(&cursor, UINT32_MAX, &parsed->number)) ||
+        !scan_field(&cursor, UINT32_MAX, &parsed->kind) ||
+        !scan_field(&cursor, MAX_OVERHEAD, &parsed->overhead) ||
+        !scan_field(&cursor, MAX_LEVEL, &parsed->level))
         return false;
     scan_word(&cursor, " \t\r\n");
-    entry->name = scan_word(&cursor, " \t\r\n");
+    parsed->name = scan_word(&cursor, " \t\r\n");
     cursor = skip_blanks(cursor);
     if (line.end - cursor < (int)sizeof "\"XY\"" - 1 || *cursor != '"' || line.end[-1] != '"')
         return false;
-    entry->template = (Line){cursor + strlen("\"XY"), line.end - 1};
+    parsed->template = (Line){cursor + strlen("\"XY"), line.end - 1};
     return true;
 }
 
@@ -84,21 +90,21 @@ bool looks_like_text_catalog(const Source *source)
     for (Line whole = {0}; source_next_line(source, &whole);) {
         Line line = trim_line(whole);
         Line value;
-        Entry entry;
+        TracepointLine parsed;
         if (line.begin != line.end && !parse_header(line, "datfilename", &value) &&
             !parse_header(line, "executable", &value))
-            return is_version(line) || parse_entry(line, &entry);
+            return is_version(line) || parse_tracepoint_line(line, &parsed);
     }
     return false;
 }
 
-static Name name_of(const Reader *reader, Line text)
+static Name name_of(const TextCatalogReader *reader, Line text)
 {
     Location location = location_of(reader->source, text.begin, text.end);
     return (Name){location_text(location, reader->diagnostics->arena), location};
 }
 
-static void enter_module(Reader *reader, Line name)
+static void enter_module(TextCatalogReader *reader, Line name)
 {
     size_t length = (size_t)(name.end - name.begin);
     const Module *before = reader->module;
@@ -114,25 +120,25 @@ static void enter_module(Reader *reader, Line name)
     *ARRAY_ADD(arena, reader->modules) = reader->module;
 }
 
-static void add_entry(Reader *reader, const Entry *entry)
+static void add_tracepoint(TextCatalogReader *reader, const TracepointLine *parsed)
 {
-    enter_module(reader, entry->module);
+    enter_module(reader, parsed->module);
     Arena *arena = reader->diagnostics->arena;
     Module *module = reader->module;
-    Name name = name_of(reader, entry->name);
+    Name name = name_of(reader, parsed->name);
     if (module->numbering_in_doubt || !require_room(module, name.location, reader->diagnostics))
         return;
-    if (entry->numbered && entry->number != module->tracepoints.count) {
+    if (parsed->numbered && parsed->number != module->tracepoints.count) {
         diagnose(reader->diagnostics, CHECK_BAD_CATALOG, name.location,
                  "this is number %u of %s where %zu is due, so the rest of the module is unusable",
-                 (unsigned)entry->number, module->name.text, module->tracepoints.count);
+                 (unsigned)parsed->number, module->name.text, module->tracepoints.count);
         module->numbering_in_doubt = true;
         return;
     }
-    Tracepoint *tracepoint = module_add_tracepoint(arena, module, name, (TdfKind)entry->kind);
-    tracepoint->overhead = (unsigned)entry->overhead;
-    tracepoint->level = (unsigned)entry->level;
-    Name template = name_of(reader, entry->template);
+    Tracepoint *tracepoint = module_add_tracepoint(arena, module, name, (TdfKind)parsed->kind);
+    tracepoint->overhead = (unsigned)parsed->overhead;
+    tracepoint->level = (unsigned)parsed->level;
+    Name template = name_of(reader, parsed->template);
     if (same_text(template.text, "null")) {
         tracepoint->flags = TDF_TRACEPOINT_OBSOLETE;
         return;
@@ -142,12 +148,12 @@ static void add_entry(Reader *reader, const Entry *entry)
     tracepoint->broken = !tracepoint_add_template_fields(arena, tracepoint);
 }
 
-static void read_line(Reader *reader, Line line)
+static void read_line(TextCatalogReader *reader, Line line)
 {
     Line value;
-    Entry entry;
-    if (parse_entry(line, &entry)) {
-        add_entry(reader, &entry);
+    TracepointLine parsed;
+    if (parse_tracepoint_line(line, &parsed)) {
+        add_tracepoint(reader, &parsed);
     } else if (parse_header(line, "executable", &value)) {
         enter_module(reader, value);
     } else if (parse_header(line, "datfilename", &value)) {
@@ -165,7 +171,7 @@ void read_text_catalog(Source *source, Diagnostics *diagnostics, ModuleList *mod
 {
     if (!require_text(source, diagnostics))
         return;
-    Reader reader = {.source = source, .diagnostics = diagnostics, .modules = modules};
+    TextCatalogReader reader = {.source = source, .diagnostics = diagnostics, .modules = modules};
     for (Line whole = {0}; source_next_line(source, &whole);) {
         Line line = trim_line(whole);
         if (line.begin != line.end)

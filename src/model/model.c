@@ -38,6 +38,13 @@ static const char *default_field_name(Arena *arena, const Tracepoint *tracepoint
                                        : arena_format(arena, "arg%zu", index + 1);
 }
 
+static void set_specifier(Field *field, const char *template, const Piece *piece)
+{
+    field->specifier = piece->specifier;
+    field->template_begin = (uint32_t)(piece->begin - template);
+    field->template_end = (uint32_t)(piece->end - template);
+}
+
 bool tracepoint_add_template_fields(Arena *arena, Tracepoint *tracepoint)
 {
     const char *template = tracepoint->template.text;
@@ -54,11 +61,31 @@ bool tracepoint_add_template_fields(Arena *arena, Tracepoint *tracepoint)
         Name name = {default_field_name(arena, tracepoint), tracepoint->name.location};
         Field *field = tracepoint_add_field(arena, tracepoint, name, piece.specifier.type);
         field->flags = specifier_field_flags(&piece.specifier);
-        field->specifier = piece.specifier;
-        field->template_begin = (uint32_t)(piece.begin - template);
-        field->template_end = (uint32_t)(piece.end - template);
+        set_specifier(field, template, &piece);
     }
     return true;
+}
+
+static bool suits(const Specifier *specifier, const Field *field)
+{
+    unsigned stars = field->flags & (TDF_FIELD_STAR_WIDTH | TDF_FIELD_STAR_PRECISION);
+    return specifier->type == field->type && specifier_field_flags(specifier) == stars;
+}
+
+bool tracepoint_bind_template(Tracepoint *tracepoint)
+{
+    const char *template = tracepoint->template.text;
+    size_t bound = 0;
+    for (Piece piece = tdf__template_piece(template); piece.kind != PIECE_END;
+         piece = tdf__template_piece(piece.end)) {
+        if (piece.kind == PIECE_TEXT)
+            continue;
+        if (piece.kind == PIECE_BAD || bound == tracepoint->fields.count ||
+            bound == MAX_SPECIFIERS || !suits(&piece.specifier, &tracepoint->fields.items[bound]))
+            return false;
+        set_specifier(&tracepoint->fields.items[bound++], template, &piece);
+    }
+    return bound == tracepoint->fields.count;
 }
 
 Location template_location(const Tracepoint *tracepoint, size_t begin, size_t end)

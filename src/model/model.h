@@ -24,7 +24,7 @@ typedef struct Constant {
 
 typedef ARRAY_OF(Constant) ConstantList;
 
-/* What only the fields of JFR events have. Any string may be NULL. */
+/* What a field may have beyond its type and unit. Any string may be NULL. */
 typedef struct Annotations {
     const char *label;
     const char *description;
@@ -40,7 +40,7 @@ typedef struct Field {
     unsigned flags;                 /* TDF_FIELD_ */
     uint32_t member_count;          /* of a struct: the fields after it that lie inside it */
     const Annotations *annotations; /* never NULL */
-    /* The rest is for a field that comes from a template. */
+    /* How a template prints the field; all zero if none does. */
     Specifier specifier;
     uint32_t template_begin;
     uint32_t template_end;
@@ -54,7 +54,8 @@ typedef struct Tracepoint {
     unsigned level;
     unsigned overhead;
     bool broken;          /* it has an error, so checks that would only add noise leave it alone */
-    bool template_intact; /* though it is broken */
+    bool template_intact; /* though it is broken, its fields say what its records hold */
+    bool template_is_bound; /* from a binary catalog: each field has its specifier */
     NameList groups;
     Name template;  /* as typed; the text may be NULL */
     Name condition; /* of an assertion */
@@ -69,6 +70,23 @@ typedef enum Origin {
     ORIGIN_TEXT_CATALOG,
 } Origin;
 
+/* A section that a later version has added. Its bytes stay in the source. */
+typedef struct AddedSection {
+    uint32_t tag;
+    uint32_t count;
+    uint32_t entry_size;
+    const char *entries;
+} AddedSection;
+
+/* What a binary catalog holds besides its modules. */
+typedef struct StoredCatalog {
+    Source *source;
+    uint32_t version;
+    uint32_t module_count;
+    ARRAY_OF(AddedSection) added_sections;
+    bool is_pinned; /* an added section depends on this very file, so nothing in it may move */
+} StoredCatalog;
+
 typedef struct Module {
     Name name;
     Name catalog_name;
@@ -78,6 +96,10 @@ typedef struct Module {
     bool numbering_in_doubt; /* a line that may be a tracepoint could not be read */
     StringList includes;     /* the other files that were read for it */
     ARRAY_OF(Tracepoint) tracepoints;
+    /* Its entry in a binary catalog, or NULL. It may hold more than the model does. */
+    const TdfModule *stored;
+    /* The binary catalog that it came from, and then those of the duplicates that it replaced. */
+    ARRAY_OF(const StoredCatalog *) catalogs;
 } Module;
 
 typedef ARRAY_OF(Module *) ModuleList;
@@ -99,6 +121,12 @@ Field *tracepoint_add_field(Arena *arena, Tracepoint *tracepoint, Name name, Tdf
 
 /* Adds a field for each specifier, up to the first bad one. Returns whether none was bad. */
 bool tracepoint_add_template_fields(Arena *arena, Tracepoint *tracepoint);
+
+/*
+ * Gives the fields that the tracepoint has their specifiers, up to the first that does not suit
+ * its field. Returns whether specifiers and fields pair off exactly.
+ */
+bool tracepoint_bind_template(Tracepoint *tracepoint);
 
 /* Where a part of the template was written, as nearly as is known. */
 Location template_location(const Tracepoint *tracepoint, size_t begin, size_t end);

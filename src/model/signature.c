@@ -70,10 +70,9 @@ size_t macro_arity(const Tracepoint *tracepoint)
 void record_storage(const Tracepoint *tracepoint, Storage *storage)
 {
     char *letter = storage->letters;
-    if (tracepoint->flags & TDF_TRACEPOINT_TIMED)
-        *letter++ = 'T';
-    if (tracepoint->flags & TDF_TRACEPOINT_STACK_TRACE)
-        *letter++ = 'S';
+    for (PrefixIndex i = 0; i < PREFIX_COUNT; i++)
+        if ((tracepoint->flags & prefix_value(i)->flag) && prefix_value(i)->letter)
+            *letter++ = prefix_value(i)->letter;
     for (size_t i = 0; i < tracepoint->fields.count; i++) {
         const Field *field = &tracepoint->fields.items[i];
         if (field->flags & TDF_FIELD_STAR_WIDTH)

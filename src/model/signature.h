@@ -3,6 +3,7 @@
 #define MODEL_SIGNATURE_H
 
 #include "base/bounds.h"
+#include "format/prefix.h"
 #include "model/model.h"
 
 typedef enum ArgumentRole {
@@ -19,7 +20,7 @@ typedef struct Argument {
 /* The C arguments for a template, stars included, as printf would take them. */
 typedef struct Arguments {
     size_t count;
-    Argument items[3 * MAX_SPECIFIERS];
+    Argument items[MAX_EVENT_FIELDS + 2 * MAX_SPECIFIERS];
 } Arguments;
 
 void template_arguments(const Tracepoint *tracepoint, Arguments *arguments);
@@ -41,7 +42,7 @@ size_t macro_arity(const Tracepoint *tracepoint);
 
 /* One letter for each stored value. Tracepoints with equal letters read each other's records. */
 typedef struct Storage {
-    char letters[3 * MAX_EVENT_FIELDS + 3];
+    char letters[PREFIX_COUNT + 3 * MAX_EVENT_FIELDS + 1];
 } Storage;
 
 void record_storage(const Tracepoint *tracepoint, Storage *storage);

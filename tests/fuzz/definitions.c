@@ -8,6 +8,7 @@
 #include "emit/emit.h"
 #include "front/front.h"
 #include "fuzz.h"
+#include "model/later_version.h"
 
 static const char released[] =
     "Executable=shop\n"
@@ -39,15 +40,23 @@ static void report(Diagnostics *diagnostics)
     buffer_free(&out);
 }
 
+/* Beside another module, so that a binary catalog is laid out again and not just copied. */
 static void require_round_trip(Arena *arena, Module *module)
 {
-    Buffer bytes = {0};
-    emit_binary_catalog(&(ModuleList){&module, 1, 1}, &bytes);
+    Module *pair[] = {module, module_from(arena, released)};
+    ModuleList modules = {pair, 2, 2};
+    pair[1]->name.text = arena_format(arena, "%s_", module->name.text);
     Diagnostics diagnostics = diagnostics_new(arena, NULL);
+    require_joinable(&modules, &diagnostics);
+    if (diagnostics_status(&diagnostics) != STATUS_OK)
+        return;
+    Buffer bytes = {0};
+    emit_binary_catalog(&modules, &bytes);
     ModuleList again = {0};
     read_binary_catalog(source_new(arena, "again", bytes.data, bytes.length), &diagnostics, &again);
-    require(again.count == 1 && modules_agree(module, again.items[0]),
-            "a binary catalog holds the whole model");
+    require(again.count == 2 && modules_agree(module, again.items[0]) &&
+                same_trailing_members(module->stored, again.items[0]->stored),
+            "a binary catalog holds the whole model, and what a later version added");
     buffer_free(&bytes);
 }
 
@@ -61,6 +70,7 @@ static void generate(Arena *arena, Module *module)
     for (Target target = TARGET_NATIVE; target <= TARGET_OMR; target++) {
         Diagnostics diagnostics = diagnostics_new(arena, NULL);
         check_module(module, target, &diagnostics);
+        require_matching_templates(module, &diagnostics);
         if (diagnostics_status(&diagnostics) == STATUS_OK &&
             !(module->flags & TDF_MODULE_FROM_TEXT)) {
             emit_header(module, target, 1, &out);

@@ -1,5 +1,6 @@
 #include "base/hash.h"
 #include "catalog/layout.h"
+#include "catalog/types.h"
 #include "suites.h"
 
 #include <errno.h>
@@ -115,6 +116,44 @@ START_TEST(a_later_version_opens_unless_it_forbids_that)
 }
 END_TEST
 
+START_TEST(values_past_the_tables_have_no_name_and_a_harmless_row)
+{
+    const uint32_t distances[] = {0, 1, 1U << 30, UINT32_MAX - 100};
+    for (size_t i = 0; i < COUNT_OF(distances); i++) {
+        TdfKind kind = (TdfKind)(KIND_COUNT + distances[i]);
+        TdfType type = (TdfType)(TYPE_COUNT + distances[i]);
+        ck_assert_ptr_null(tdf_kind_name(kind));
+        ck_assert_ptr_null(tdf_type_name(type));
+        ck_assert_ptr_null(tdf_unit_name((TdfUnit)(UNIT_COUNT + distances[i])));
+        ck_assert_str_eq(tdf__kind(kind)->name, "unknown");
+        ck_assert_str_eq(tdf__type(type)->name, "unknown");
+    }
+}
+END_TEST
+
+/* The first entry of a section, as an index for set_word. */
+static size_t first_entry(Section section)
+{
+    return entry_word(bytes.data + directory_offset(section), DIRECTORY_OFFSET) / WORD_SIZE;
+}
+
+START_TEST(an_unknown_kind_or_type_costs_only_its_tracepoint)
+{
+    const size_t words[] = {first_entry(SECTION_TRACEPOINTS) + TRACEPOINT_KIND,
+                            first_entry(SECTION_FIELDS) + FIELD_TYPE};
+    const uint32_t first_unknown[] = {KIND_COUNT, TYPE_COUNT};
+    const TdfModule *module = tdf_catalog_module(catalog, 0);
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        uint32_t sound = entry_word(bytes.data, words[i]);
+        set_word(words[i], first_unknown[i]);
+        ck_assert_int_eq(status_of(bytes.length), TDF_OK);
+        ck_assert_int_eq(tdf_render(module, 0, 0, "12345678", 8, NULL, 0, NULL), TDF_ERROR_TOO_NEW);
+        ck_assert_int_eq(tdf_render(module, 1, 0, "", 0, NULL, 0, NULL), TDF_OK);
+        set_word(words[i], sound);
+    }
+}
+END_TEST
+
 START_TEST(files_that_are_no_catalogs_give_a_status)
 {
     TdfCatalog *opened;
@@ -134,6 +173,8 @@ TCase *catalog_tests(void)
     tcase_add_test(tests, every_truncation_and_every_flipped_bit_is_refused);
     tcase_add_test(tests, a_reference_out_of_bounds_is_refused_despite_the_checksum);
     tcase_add_test(tests, a_later_version_opens_unless_it_forbids_that);
+    tcase_add_test(tests, values_past_the_tables_have_no_name_and_a_harmless_row);
+    tcase_add_test(tests, an_unknown_kind_or_type_costs_only_its_tracepoint);
     tcase_add_test(tests, files_that_are_no_catalogs_give_a_status);
     return tests;
 }

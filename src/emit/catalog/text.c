@@ -1,14 +1,17 @@
 /* Writes the text catalogs that OpenJ9's tools read, byte for byte as OMR's tools do. */
 #include "emit/emit.h"
+#include "format/prefix.h"
+#include "model/later_version.h"
 
 /* An event has no template, so one is made that names its values. */
 static void add_event_template(const Tracepoint *event, Buffer *out)
 {
     buffer_add_string(out, event->name.text);
-    if (event->flags & TDF_TRACEPOINT_TIMED)
-        buffer_add_string(out, " duration=%llu");
-    if (event->flags & TDF_TRACEPOINT_STACK_TRACE)
-        buffer_add_string(out, " file=%s function=%s line=%u");
+    for (PrefixIndex i = 0; i < PREFIX_COUNT; i++) {
+        const PrefixValue *value = prefix_value(i);
+        if (event->flags & value->flag)
+            buffer_format(out, " %s=%s", value->name, tdf__type(value->type)->specifier);
+    }
     for (size_t i = 0; i < event->fields.count; i++) {
         const Field *field = &event->fields.items[i];
         if (field->type != TDF_TYPE_STRUCT)
@@ -47,7 +50,9 @@ static void add_lines(const Module *module, bool numbered, const char *line_end,
         buffer_add_string(out, tracepoint->name.text);
         buffer_add_string(out, " \"");
         buffer_add_string(out, tdf__kind(tracepoint->kind)->marks);
-        if (module->flags & TDF_MODULE_EVENTS)
+        if (!template_gives_fields(module, tracepoint))
+            add_template("null", out);
+        else if (module->flags & TDF_MODULE_EVENTS)
             add_event_template(tracepoint, out);
         else
             add_template(tracepoint->template.text ? tracepoint->template.text : "null", out);
