@@ -7,6 +7,8 @@ import unittest
 from typing import NamedTuple
 
 from findings import CheckCase, event, tdf
+from omr_trace import START_TICKS, Machine, Thread
+from support import BUILD, SOURCE
 from test_compatibility import BREAKING, LEGAL, SUSPECT, A, B, C, D
 
 RECORDING = {"TDF_TRACE": "all", "TDF_TRACE_FILE": "run/t.trace"}
@@ -148,7 +150,7 @@ class RandomEdits(FitCase):
 
 
 class Rivals(FitCase):
-    SECONDS, MILLIS = event("wait", "%d s", "NoEnv Group=g"), event("wait", "%d ms", "NoEnv Group=g")
+    SECONDS, MILLIS = event("wait", "%d s"), event("wait", "%d ms")
 
     def setUp(self) -> None:
         super().setUp()
@@ -210,6 +212,61 @@ class Rivals(FitCase):
         self.release("text.dat", self.MILLIS)
         self.release("run/m.dat", self.MILLIS + " Args=time")
         self.assertEqual(self.decode("--catalog=text.dat")[0][0]["args"], {"arg1": 1500})
+
+
+class OmrRivals(FitCase):
+    def test_only_the_catalogs_of_one_place_are_rivals(self) -> None:
+        machine, buffers = Machine(), []
+        thread = Thread(machine, 0x10, "main", buffers)
+        thread.trace("m", 0, START_TICKS, machine.pack("i", 1500))
+        thread.flush()
+        self.write("run/t.trace", machine.header() + b"".join(buffers))
+        self.write("run/1.tdf", tdf(event("wait", "%d s")))
+        self.write("run/2.tdf", tdf(event("wait", "%d s"), A))
+        self.assertEqual(self.decode()[1], "")
+        self.write("run/3.tdf", tdf(event("wait", "%d ms")))
+        self.assertIn("using run/1.tdf and not run/3.tdf;", self.decode()[1])
+        self.assertEqual(self.decode("--catalog=run/3.tdf")[1], "")
+
+
+class Library(FitCase):
+    PROGRAM = """
+        #include "format/name_hash.h"
+        #include <stdio.h>
+        #include <tdf.h>
+        int main(void)
+        {
+            TdfCatalog *old, *new;
+            if (tdf_catalog_open("old.dat", &old) || tdf_catalog_open("new.dat", &new))
+                return 1;
+            uint32_t hashes[] = {name_hash("open"), name_hash("close")}, renamed = 9;
+            uint64_t fingerprint = tdf_module_fingerprint(tdf_catalog_module(old, 0), 2);
+            const TdfModule *reader = tdf_catalog_module(new, 0);
+            TdfFit fit = tdf_module_fit(reader, 2, fingerprint, hashes, &renamed);
+            printf("%d %u", (int)fit, (unsigned)renamed);
+            tdf_catalog_close(old);
+            tdf_catalog_close(new);
+        }
+    """
+
+    def test_each_answer(self) -> None:
+        def save(path: str, *lines: str) -> None:
+            self.write("m.tdf", tdf(*lines))
+            self.tdfc("merge", "-o", path, "m.tdf")
+
+        opened, closed = event("open", "%d"), event("close", "%d")
+        save("old.dat", opened, closed)
+        self.write("main.c", self.PROGRAM)
+        includes = (f"-I{SOURCE}/src", f"-I{SOURCE}/src/catalog")
+        program = self.build_native(*includes, "main.c", f"-L{BUILD}/.libs", "-ltdf")
+        for lines, answer in (
+            ([event("open", "%x"), event("shut", "%d"), event("sync")], "0 1"),
+            ([opened], "1 0"),
+            ([event("open", "%s"), closed], "2 0"),
+            ([closed, opened], "3 0"),
+        ):
+            save("new.dat", *lines)
+            self.assertEqual(self.run_program(program).stdout, answer)
 
 
 if __name__ == "__main__":
