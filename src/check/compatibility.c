@@ -11,21 +11,15 @@
 #include "check/check.h"
 #include "check/fit_view.h"
 #include "check/meaning.h"
+#include "check/pairing.h"
 #include "model/signature.h"
-
-#define UNPAIRED UINT32_MAX
-
-typedef struct Side {
-    const Tracepoint *points;
-    uint32_t count;
-    uint32_t *partner; /* the number on the other side, or UNPAIRED */
-    FitModule view;
-} Side;
 
 typedef struct Comparison {
     const Module *module;
     Side old;
     Side new;
+    FitModule old_view;
+    FitModule new_view;
     Target target;
     bool events_as_text; /* one side is a text catalog, and the other has events */
     bool has_cause;      /* even if its check is off */
@@ -34,117 +28,6 @@ typedef struct Comparison {
     Diagnostics *diagnostics;
     Map commented_out; /* name -> Location of the comment that holds its definition */
 } Comparison;
-
-static Side side_of(const Module *module, Arena *arena)
-{
-    Side side = {module->tracepoints.items, (uint32_t)module->tracepoints.count, NULL,
-                 fit_view(module)};
-    side.partner = ARENA_NEW(arena, uint32_t, side.count);
-    memset(side.partner, 0xFF, side.count * sizeof *side.partner);
-    return side;
-}
-
-static void pair(Comparison *comparison, uint32_t old, uint32_t new)
-{
-    comparison->old.partner[old] = new;
-    comparison->new.partner[new] = old;
-}
-
-/* Its old name may have gone to a successor, which would otherwise look like a move. */
-static bool is_renamed(const Comparison *comparison, const Map *old_names, uint32_t number)
-{
-    const Tracepoint *before = &comparison->old.points[number];
-    const Tracepoint *after = &comparison->new.points[number];
-    bool is_last = number + 1 == comparison->old.count;
-    if (map_get(old_names, after->name.text) || !same_storage(before, after) ||
-        !(is_last || comparison->old.partner[number + 1] == number + 1))
-        return false;
-    if (!is_live(after))
-        return true;
-    bool pushed_down =
-        number + 1 < comparison->new.count &&same_text(after[1].name.text, before->name.text) &&
-        same_storage(before, &after[1]);
-    return !pushed_down && same_text(before->template.text, after->template.text) &&
-           before->template.text;
-}
-
-static void pair_in_place(Comparison *comparison)
-{
-    const Side *old = &comparison->old;
-    const Side *new = &comparison->new;
-    Map old_names = {.arena = comparison->arena};
-    for (uint32_t i = 0; i < old->count; i++)
-        map_add(&old_names, old->points[i].name.text, old);
-    for (uint32_t i = old->count < new->count ? old->count : new->count; i-- > 0;)
-        if (same_text(old->points[i].name.text, new->points[i].name.text) ||
-            is_renamed(comparison, &old_names, i))
-            pair(comparison, i, i);
-}
-
-typedef const char *KeyOf(const Tracepoint *tracepoint);
-
-static const char *name_of(const Tracepoint *tracepoint)
-{
-    return tracepoint->name.text;
-}
-
-static const char *template_of(const Tracepoint *tracepoint)
-{
-    return tracepoint->kind == TDF_KIND_ASSERT ? NULL : tracepoint->template.text;
-}
-
-/* Pairs leftovers with equal keys, in order. With `unique`, a key must be one of a kind. */
-static void pair_by(Comparison *comparison, KeyOf *key_of, bool unique)
-{
-    const Side *old = &comparison->old;
-    const Side *new = &comparison->new;
-    Map first = {.arena = comparison->arena};
-    const Tracepoint **next = ARENA_NEW(comparison->arena, const Tracepoint *, old->count);
-    for (uint32_t i = old->count; i-- > 0;) {
-        const char *key = key_of(&old->points[i]);
-        if (!key || old->partner[i] != UNPAIRED)
-            continue;
-        void **slot = map_slot(&first, key, strlen(key));
-        next[i] = *slot;
-        *slot = (void *)&old->points[i];
-    }
-    for (uint32_t i = 0; i < new->count; i++) {
-        const char *key = key_of(&new->points[i]);
-        const Tracepoint *match = key && new->partner[i] == UNPAIRED ? map_get(&first, key) : NULL;
-        if (!match || (unique && next[match->number]))
-            continue;
-        pair(comparison, match->number, i);
-        *map_slot(&first, key, strlen(key)) = (void *)next[match->number];
-    }
-}
-
-/* Marks the old tracepoints of the longest run of pairs whose order has not changed. */
-static bool *find_anchors(const Comparison *comparison)
-{
-    const Side *old = &comparison->old;
-    uint32_t *ends = ARENA_NEW(comparison->arena, uint32_t, old->count); /* by length of run */
-    uint32_t *before = ARENA_NEW(comparison->arena, uint32_t, old->count);
-    uint32_t longest = 0;
-    for (uint32_t i = 0; i < old->count; i++) {
-        if (old->partner[i] == UNPAIRED)
-            continue;
-        uint32_t low = 0;
-        for (uint32_t high = longest; low < high;) {
-            uint32_t middle = low + (high - low) / 2;
-            if (old->partner[ends[middle]] < old->partner[i])
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        before[i] = low ? ends[low - 1] : UNPAIRED;
-        ends[low] = i;
-        longest += low == longest;
-    }
-    bool *anchored = ARENA_NEW(comparison->arena, bool, old->count);
-    for (uint32_t i = longest ? ends[longest - 1] : UNPAIRED; i != UNPAIRED; i = before[i])
-        anchored[i] = true;
-    return anchored;
-}
 
 static void find_commented_out(Comparison *comparison)
 {
@@ -243,7 +126,7 @@ static void compare_arguments(Comparison *comparison, uint32_t old, uint32_t new
     if (!has_known_arguments(before) || !has_known_arguments(after))
         return;
     if (stores_the_same(comparison, before, after)) {
-        if (tdf__fit_meaning(&comparison->old.view, old, &comparison->new.view, new,
+        if (tdf__fit_meaning(&comparison->old_view, old, &comparison->new_view, new,
                              &comparison->observer) == FIT_NO_MEMORY)
             must_have(NULL);
         return;
@@ -410,11 +293,8 @@ static void explain_in_place(Comparison *comparison, FitResult fit)
 
 static void find_causes(Comparison *comparison)
 {
-    pair_in_place(comparison);
-    pair_by(comparison, name_of, false);
-    pair_by(comparison, template_of, true);
     find_commented_out(comparison);
-    explain(comparison, find_anchors(comparison));
+    explain(comparison, pair_sides(comparison->old, comparison->new, comparison->arena));
 }
 
 static bool has_known_fingerprint(const Side *side, uint32_t count)
@@ -428,8 +308,8 @@ static bool has_known_fingerprint(const Side *side, uint32_t count)
 static void judge_by_rule(Comparison *comparison)
 {
     uint32_t *hashes = ARENA_NEW(comparison->arena, uint32_t, comparison->old.count);
-    FitRecorded recorded = tdf__fit_release(&comparison->old.view, hashes);
-    FitResult fit = tdf__fit(&recorded, &comparison->new.view, &comparison->observer);
+    FitRecorded recorded = tdf__fit_release(&comparison->old_view, hashes);
+    FitResult fit = tdf__fit(&recorded, &comparison->new_view, &comparison->observer);
     if (fit.verdict == FIT_NO_MEMORY)
         must_have(NULL);
     if (fit.verdict == FIT_YES || fit.verdict == FIT_OTHER_MEANING)
@@ -450,6 +330,8 @@ void check_release(const Module *old, const Module *new, Target target, Diagnost
         .module = new,
         .old = side_of(old, &scratch),
         .new = side_of(new, &scratch),
+        .old_view = fit_view(old),
+        .new_view = fit_view(new),
         .target = target,
         .events_as_text = (flags & TDF_MODULE_EVENTS) && (flags & TDF_MODULE_FROM_TEXT),
         .observer = meaning_observer(&report),

@@ -1,0 +1,136 @@
+/*
+ * Tracepoints are paired by the strongest evidence first: the same number with the same name or a
+ * plain rename, then the same name anywhere, then a template that only one old tracepoint has. The
+ * anchors are the longest run of pairs that kept their order.
+ */
+#include "check/pairing.h"
+
+#include "base/map.h"
+#include "base/text.h"
+#include "model/signature.h"
+
+typedef struct Pairing {
+    Side old;
+    Side new;
+    Arena *arena;
+} Pairing;
+
+Side side_of(const Module *module, Arena *arena)
+{
+    Side side = {module->tracepoints.items, (uint32_t)module->tracepoints.count, NULL,
+                 fit_view(module)};
+    side.partner = ARENA_NEW(arena, uint32_t, side.count);
+    memset(side.partner, 0xFF, side.count * sizeof *side.partner);
+    return side;
+}
+
+static void pair(Pairing *pairing, uint32_t old, uint32_t new)
+{
+    pairing->old.partner[old] = new;
+    pairing->new.partner[new] = old;
+}
+
+/* Its old name may have gone to a successor, which would otherwise look like a move. */
+static bool is_renamed(const Pairing *pairing, const Map *old_names, uint32_t number)
+{
+    const Tracepoint *before = &pairing->old.points[number];
+    const Tracepoint *after = &pairing->new.points[number];
+    bool is_last = number + 1 == pairing->old.count;
+    if (map_get(old_names, after->name.text) || !same_storage(before, after) ||
+        !(is_last || pairing->old.partner[number + 1] == number + 1))
+        return false;
+    if (!is_live(after))
+        return true;
+    bool pushed_down =
+        number + 1 < pairing->new.count &&same_text(after[1].name.text, before->name.text) &&
+        same_storage(before, &after[1]);
+    return !pushed_down && same_text(before->template.text, after->template.text) &&
+           before->template.text;
+}
+
+static void pair_in_place(Pairing *pairing)
+{
+    const Side *old = &pairing->old;
+    const Side *new = &pairing->new;
+    Map old_names = {.arena = pairing->arena};
+    for (uint32_t i = 0; i < old->count; i++)
+        map_add(&old_names, old->points[i].name.text, old);
+    for (uint32_t i = old->count < new->count ? old->count : new->count; i-- > 0;)
+        if (same_text(old->points[i].name.text, new->points[i].name.text) ||
+            is_renamed(pairing, &old_names, i))
+            pair(pairing, i, i);
+}
+
+typedef const char *KeyOf(const Tracepoint *tracepoint);
+
+static const char *name_of(const Tracepoint *tracepoint)
+{
+    return tracepoint->name.text;
+}
+
+static const char *template_of(const Tracepoint *tracepoint)
+{
+    return tracepoint->kind == TDF_KIND_ASSERT ? NULL : tracepoint->template.text;
+}
+
+/* Pairs leftovers with equal keys, in order. With `unique`, a key must be one of a kind. */
+static void pair_by(Pairing *pairing, KeyOf *key_of, bool unique)
+{
+    const Side *old = &pairing->old;
+    const Side *new = &pairing->new;
+    Map first = {.arena = pairing->arena};
+    const Tracepoint **next = ARENA_NEW(pairing->arena, const Tracepoint *, old->count);
+    for (uint32_t i = old->count; i-- > 0;) {
+        const char *key = key_of(&old->points[i]);
+        if (!key || old->partner[i] != UNPAIRED)
+            continue;
+        void **slot = map_slot(&first, key, strlen(key));
+        next[i] = *slot;
+        *slot = (void *)&old->points[i];
+    }
+    for (uint32_t i = 0; i < new->count; i++) {
+        const char *key = key_of(&new->points[i]);
+        const Tracepoint *match = key && new->partner[i] == UNPAIRED ? map_get(&first, key) : NULL;
+        if (!match || (unique && next[match->number]))
+            continue;
+        pair(pairing, match->number, i);
+        *map_slot(&first, key, strlen(key)) = (void *)next[match->number];
+    }
+}
+
+/* Marks the old tracepoints of the longest run of pairs whose order has not changed. */
+static bool *find_anchors(const Pairing *pairing)
+{
+    const Side *old = &pairing->old;
+    uint32_t *ends = ARENA_NEW(pairing->arena, uint32_t, old->count); /* by length of run */
+    uint32_t *before = ARENA_NEW(pairing->arena, uint32_t, old->count);
+    uint32_t longest = 0;
+    for (uint32_t i = 0; i < old->count; i++) {
+        if (old->partner[i] == UNPAIRED)
+            continue;
+        uint32_t low = 0;
+        for (uint32_t high = longest; low < high;) {
+            uint32_t middle = low + (high - low) / 2;
+            if (old->partner[ends[middle]] < old->partner[i])
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        before[i] = low ? ends[low - 1] : UNPAIRED;
+        ends[low] = i;
+        longest += low == longest;
+    }
+    bool *anchored = ARENA_NEW(pairing->arena, bool, old->count);
+    for (uint32_t i = longest ? ends[longest - 1] : UNPAIRED; i != UNPAIRED; i = before[i])
+        anchored[i] = true;
+    return anchored;
+}
+
+const bool *pair_sides(Side old, Side new, Arena *arena)
+{
+    Pairing pairing = {old, new, arena};
+    pair_in_place(&pairing);
+    pair_by(&pairing, name_of, false);
+    pair_by(&pairing, template_of, true);
+    return find_anchors(&pairing);
+}

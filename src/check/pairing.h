@@ -1,0 +1,21 @@
+/* Works out which tracepoint of a module is which of an earlier release. */
+#ifndef CHECK_PAIRING_H
+#define CHECK_PAIRING_H
+
+#include "model/model.h"
+
+#define UNPAIRED UINT32_MAX
+
+typedef struct Side {
+    const Tracepoint *points;
+    uint32_t count;
+    uint32_t *partner; /* the number on the other side, or UNPAIRED */
+} Side;
+
+/* With nothing paired yet. */
+Side side_of(const Module *module, Arena *arena);
+
+/* Fills in the partners of both. Returns, by old number, whether a tracepoint is an anchor. */
+const bool *pair_sides(Side old, Side new, Arena *arena);
+
+#endif
