@@ -45,6 +45,7 @@ static bool parse_choice(const Option *option, const char *value, unsigned *choi
     return false;
 }
 
+/* The value of a flag is empty. */
 static bool store(const Binding *binding, const char *value, Arena *arena)
 {
     const Option *option = binding->option;
@@ -132,7 +133,7 @@ static bool take_gnu_option(const Parser *parser, int code, const char *word)
     else if (optarg && !*optarg)
         usage_error(parser->command, "an option has an empty value");
     else
-        return store(&parser->bindings.items[index], optarg, parser->arena);
+        return store(&parser->bindings.items[index], optarg ? optarg : "", parser->arena);
     return false;
 }
 
@@ -170,7 +171,7 @@ static bool parse_omr_syntax(const Parser *parser, int argc, char **argv)
                         argv[i]);
             return false;
         }
-        if (!store(binding, takes_value ? argv[++i] : NULL, parser->arena))
+        if (!store(binding, takes_value ? argv[++i] : "", parser->arena))
             return false;
     }
     return true;
