@@ -5,6 +5,7 @@ import os
 import pty
 import unittest
 
+from catalog_file import KIND, TYPE, UNIT, Catalog
 from findings import CheckCase, event, tdf
 
 
@@ -104,6 +105,22 @@ class Baselines(CheckCase):
 
     def test_missing_baseline(self) -> None:
         self.assertIn("absent", self.tdfc("check", "--baseline=absent", "p", status=2).stderr)
+
+
+class Listing(CheckCase):
+    def test_codes_of_a_later_release_are_shown_as_numbers(self) -> None:
+        event_xml = '<Event name="E"><Field name="f" type="int"/></Event>'
+        self.write("vm.xml", f"<Metadata>{event_xml}</Metadata>")
+        self.tdfc("compile", "vm.xml")
+        catalog = Catalog((self.dir / "ut_vm.dat").read_bytes())
+        catalog.named("E").words[KIND] = 97
+        catalog.named("f").words[TYPE] = 98
+        catalog.named("f").words[UNIT] = 99
+        self.write("later.dat", catalog.encode())
+        self.assertRegex(self.tdfc("list", "later.dat").stdout, r"^vm.0 +97 +level 1  E \(98 f\)\n")
+        (listed,) = self.tdfc_json("list", "later.dat")
+        self.assertEqual(listed["kind"], 97)
+        self.assertEqual(listed["fields"], [{"name": "f", "type": 98, "unit": 99}])
 
 
 if __name__ == "__main__":
