@@ -17,8 +17,7 @@ typedef struct Pairing {
 
 Side side_of(const Module *module, Arena *arena)
 {
-    Side side = {module->tracepoints.items, (uint32_t)module->tracepoints.count, NULL,
-                 fit_view(module)};
+    Side side = {module->tracepoints.items, (uint32_t)module->tracepoints.count, NULL};
     side.partner = ARENA_NEW(arena, uint32_t, side.count);
     memset(side.partner, 0xFF, side.count * sizeof *side.partner);
     return side;
