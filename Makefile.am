@@ -26,8 +26,8 @@ bin_PROGRAMS = tdfc
 BUILT_SOURCES += grammar/tdf_parser.c $(embedded_headers)
 endif
 
-libtdf_la_LDFLAGS = -version-info 1:0:0 -no-undefined
-libtdf_la_SOURCES = src/catalog/plan.c src/catalog/plan.h
+libtdf_la_LDFLAGS = -version-info 2:0:1 -no-undefined
+libtdf_la_SOURCES =
 
 ## All of the program but its command line, for it and for the unit tests.
 libtdfc_a_CPPFLAGS = $(AM_CPPFLAGS) $(EXPAT_CFLAGS)

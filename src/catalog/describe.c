@@ -140,7 +140,8 @@ void tdf__describe_event(Printer *printer, const TdfMessage *message)
     print_string(printer, tdf_tracepoint_name(message->plan->tracepoint));
     if (timed) {
         print_string(printer, " duration=");
-        print_number(printer, message, duration, prefix_value(PREFIX_DURATION)->type, TDF_UNIT_TICKSPAN);
+        print_number(printer, message, duration, prefix_value(PREFIX_DURATION)->type,
+                     TDF_UNIT_TICKSPAN);
     }
     print_fields(printer, message, 0, message->plan->field_count, timed ? ", " : " ");
     print_site(printer, message);

@@ -19,9 +19,9 @@ static bool prepare_values(Plan *plan)
         const TdfField *field = tdf_tracepoint_field(plan->tracepoint, i);
         if (!tdf_type_name(tdf_field_type(field)))
             return false;
-        plan->values[PREFIX_COUNT + i] = (ValuePlan){
-            tdf__type(tdf_field_type(field)),
-            tdf_field_flags(field) & (TDF_FIELD_STAR_WIDTH | TDF_FIELD_STAR_PRECISION)};
+        plan->values[PREFIX_COUNT + i] =
+            (ValuePlan){tdf__type(tdf_field_type(field)),
+                        tdf_field_flags(field) & (TDF_FIELD_STAR_WIDTH | TDF_FIELD_STAR_PRECISION)};
     }
     return true;
 }
@@ -83,7 +83,8 @@ static TdfStatus prepare(Plan *plan)
         return TDF_ERROR_TOO_NEW;
     plan->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     const char *template = tdf_tracepoint_template(plan->tracepoint);
-    return plan->c_locale && (!template || prepare_parts(plan, template)) ? TDF_OK : TDF_ERROR_SYSTEM;
+    return plan->c_locale && (!template || prepare_parts(plan, template)) ? TDF_OK
+                                                                          : TDF_ERROR_SYSTEM;
 }
 
 TdfStatus tdf__plan_new(const TdfTracepoint *tracepoint, Plan **plan)

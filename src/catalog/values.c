@@ -28,7 +28,8 @@ static inline bool take_integer(Reader *reader, size_t size, uint64_t *value)
     return bytes != NULL;
 }
 
-static inline TdfValueClass read_integer(Reader *reader, const TypeInfo *type, Value *value, size_t size)
+static inline TdfValueClass read_integer(Reader *reader, const TypeInfo *type, Value *value,
+                                         size_t size)
 {
     if (!take_integer(reader, size, &value->integer))
         return TDF_VALUE_MISSING;
@@ -108,9 +109,8 @@ static inline TdfValueClass read_stored(Reader *reader, const TypeInfo *type, Va
     case 'c':
         return read_counted_string(reader, value);
     default:
-        return type->value_class == TDF_VALUE_REAL
-                   ? read_real(reader, type, value)
-                   : read_integer(reader, type, value, type->size);
+        return type->value_class == TDF_VALUE_REAL ? read_real(reader, type, value)
+                                                   : read_integer(reader, type, value, type->size);
     }
 }
 
@@ -159,7 +159,7 @@ TdfStatus tdf_message_read(TdfMessage *message, unsigned encoding, const void *b
 TdfValueClass tdf_message_class(const TdfMessage *message, uint32_t field)
 {
     return field < message->plan->field_count ? field_value(message, field)->value_class
-                                        : TDF_VALUE_MISSING;
+                                              : TDF_VALUE_MISSING;
 }
 
 int64_t tdf_message_signed(const TdfMessage *message, uint32_t field)
@@ -194,7 +194,8 @@ static const char *string_of(const Value *value, size_t *length)
 
 const char *tdf_message_string(const TdfMessage *message, uint32_t field, size_t *length)
 {
-    return string_of(field < message->plan->field_count ? field_value(message, field) : NULL, length);
+    return string_of(field < message->plan->field_count ? field_value(message, field) : NULL,
+                     length);
 }
 
 uint64_t tdf_message_duration(const TdfMessage *message)

@@ -10,6 +10,7 @@
 #include "check/c_lexer.h"
 #include "check/check.h"
 #include "model/c_names.h"
+#include "model/later_version.h"
 #include "model/signature.h"
 
 typedef struct Checker {
@@ -403,6 +404,7 @@ void check_module(const Module *module, Target target, Diagnostics *diagnostics)
     check_names(module, diagnostics);
     if (target == TARGET_OMR)
         check_omr_module(module, diagnostics);
+    require_matching_templates(module, diagnostics);
     bool has_macros = !(module->flags & (TDF_MODULE_EVENTS | TDF_MODULE_FROM_TEXT));
     for (size_t i = 0; i < module->tracepoints.count; i++) {
         Checker checker = {&module->tracepoints.items[i], diagnostics};

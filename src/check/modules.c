@@ -154,8 +154,6 @@ void unite_modules(ModuleList *modules, bool definitions_win, Diagnostics *diagn
 
 void check_shared_names(const ModuleList *modules, Diagnostics *diagnostics)
 {
-    for (size_t m = 0; m < modules->count; m++)
-        require_matching_templates(modules->items[m], diagnostics);
     Map live = {.arena = diagnostics->arena};
     for (size_t m = 0; modules->count > 1 && m < modules->count; m++) {
         const Module *module = modules->items[m];

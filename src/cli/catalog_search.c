@@ -41,6 +41,7 @@ static void add_modules(Catalogs *catalogs, const ModuleList *modules)
 /* Of a place that the user has not named, only a damaged catalog is worth a word. */
 static Status load_place(CatalogSearch *search, const char *path, bool named, bool shallow)
 {
+    catalogs_begin_place(&search->catalogs);
     Arena scratch = {0};
     Diagnostics diagnostics = diagnostics_new(&scratch, &terminal);
     diagnostics_silence_advice(&diagnostics);

@@ -1,6 +1,7 @@
 #include "check/check.h"
 #include "cli/definition_options.h"
 #include "emit/emit.h"
+#include "model/later_version.h"
 
 typedef enum CatalogFormat { CATALOG_BINARY, CATALOG_TEXT } CatalogFormat;
 
@@ -32,8 +33,11 @@ static Status run(Arena *arena, int argc, char **argv)
     ModuleList *modules = &settings.loader.modules;
     load_paths(&settings.loader, &paths);
     unite_modules(modules, false, &diagnostics);
-    for (size_t i = 0; i < modules->count; i++)
+    for (size_t i = 0; i < modules->count; i++) {
         check_names(modules->items[i], &diagnostics);
+        if (settings.format == CATALOG_TEXT)
+            require_text_form(modules->items[i], &diagnostics);
+    }
     Status status = print_diagnostics(&diagnostics);
     if (status != STATUS_OK)
         return status;

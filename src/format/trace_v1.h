@@ -87,7 +87,7 @@ typedef struct ModuleEntry {
 typedef struct BlockHeader {
     uint32_t fill;
     uint32_t high_ticks;
-    AtomicCount sequence;   /* in its ring, from 1; 0 while the block is unused or being reset */
+    AtomicCount sequence;    /* in its ring, from 1; 0 while the block is unused or being reset */
     uint64_t ring_records;   /* written to the ring before this block */
     uint64_t thread_records; /* how many of those were this thread's */
     uint64_t thread_serial;  /* unlike its id, no later thread has it */
@@ -98,8 +98,7 @@ typedef struct BlockHeader {
 
 static_assert(sizeof(TraceHeader) == 3296, "the header's layout is fixed");
 static_assert(sizeof(BlockHeader) == 64, "a block's layout is fixed");
-static_assert(sizeof(BlockHeader) + RECORD_HEADER_SIZE + MAX_ARGUMENT_BYTES <=
-                  BLOCK_SIZE,
+static_assert(sizeof(BlockHeader) + RECORD_HEADER_SIZE + MAX_ARGUMENT_BYTES <= BLOCK_SIZE,
               "the largest record fits a block");
 
 #endif

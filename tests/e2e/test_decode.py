@@ -239,6 +239,7 @@ class CatalogTest(DecodeCase):
         self.assertIn(
             "given 0", self.text("--catalog=given/text.dat", "--catalog=second", env=listed)[1]
         )
+        self.assertEqual(self.tdfc("decode", "--catalog=second", "--catalog=listed", "t.trc").stderr, "")
         self.assertIn("listed 0", self.text(env=listed)[1])
         self.write("broken.tdf", "nonsense")
         self.assertEqual(self.tdfc("decode", "t.trc").stderr, "")
@@ -332,7 +333,7 @@ class OpenJ9Test(DecodeCase):
     def test_a_text_catalog_has_no_groups(self):
         self.save_records(("app", 0, b"\0\0\0\0\0"), ("app", 1, b""))
         self.tdfc("merge", "--format=text", "-o", "text/app.dat", self.write("text/app.in", DEFINITIONS))
-        (self.dir / "app.tdf").rename(self.dir / "text/app.in")
+        definitions = (self.dir / "app.tdf").rename(self.dir / "text/app.in")
         for selection, numbers, warning in [
             ("app{walk}", "01", "'walk' selects all of module 'app'"),
             ("all,!all(walk)", "01", "'walk' excludes none of module 'app'"),
@@ -343,6 +344,9 @@ class OpenJ9Test(DecodeCase):
             done = self.tdfc("decode", "--catalog=text/app.dat", f"--select={selection}", "t.trc")
             self.assertEqual("".join(re.findall(r" app\.(\d)", done.stdout)), numbers, selection)
             self.assertEqual((warning in done.stderr, bool(done.stderr)), (True, bool(warning)))
+        definitions.rename(self.dir / "app.tdf")
+        done = self.tdfc("decode", "--catalog=text/app.dat", "--select=app{walk}", "t.trc")
+        self.assertEqual((re.findall(r" app\.(\d)", done.stdout), done.stderr), (["1"], ""))
 
     def test_an_unknown_machine_is_shown_by_its_code(self):
         whole = bytearray(self.save_items(1).read_bytes())

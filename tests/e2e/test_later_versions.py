@@ -185,9 +185,8 @@ class UnknownValuesTest(LaterCase):
 
     def test_an_unknown_type_gives_no_template_to_a_text_catalog(self):
         for _ in self.variants("job", TYPE):
-            done = self.tdfc("merge", "--format=text", "-o", "-", "later.dat", status=None)
-            self.assertIn("Trc_Sample_work_Entry", done.stdout + done.stderr)
-            self.assertNotIn("job %d", done.stdout)
+            done = self.tdfc("merge", "--format=text", "-o", "-", "later.dat", status=1)
+            self.assertEqual(("Trc_Sample_work_Entry" in done.stderr, done.stdout), (True, ""))
 
     def test_an_unknown_unit(self):
         for catalog, value in self.variants("address", UNIT):

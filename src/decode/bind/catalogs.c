@@ -53,7 +53,6 @@ void catalogs_close(Catalogs *catalogs)
 
 static bool search_next_place(Catalogs *catalogs)
 {
-    catalogs_begin_place(catalogs);
     return catalogs->search_further && catalogs->search_further(catalogs);
 }
 

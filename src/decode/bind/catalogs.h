@@ -26,7 +26,7 @@ typedef struct Catalogs {
 
 /*
  * What is added from now on comes from a later place in the user's order, and so gives way to
- * earlier catalogs without a warning. Each call of `search_further` begins a place by itself.
+ * earlier catalogs without a warning.
  */
 void catalogs_begin_place(Catalogs *catalogs);
 /* Copies a binary catalog. Returns false if it is not sound. */
