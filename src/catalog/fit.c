@@ -14,9 +14,10 @@ static const char *name_at(const void *module, uint32_t number)
 }
 
 /* A type of a later release is taken to store what no other type does. */
-static uint64_t storage_of(const TdfTracepoint *tracepoint)
+static uint64_t storage_at(const void *module, uint32_t number)
 {
     enum { PAST_LETTERS = 256 };
+    const TdfTracepoint *tracepoint = tdf_module_tracepoint(module, number);
     uint64_t digest = fit_digest(0, tdf_tracepoint_flags(tracepoint) &
                                         (TDF_TRACEPOINT_TIMED | TDF_TRACEPOINT_STACK_TRACE));
     const TdfField *field;
@@ -34,14 +35,11 @@ static uint64_t storage_of(const TdfTracepoint *tracepoint)
     return digest;
 }
 
-static FitPoint point_at(const void *module, uint32_t number)
+static FitUse use_at(const void *module, uint32_t number)
 {
-    const TdfTracepoint *tracepoint = tdf_module_tracepoint(module, number);
-    FitUse use = tdf_module_flags(module) & TDF_MODULE_FROM_TEXT ? FIT_USE_UNKNOWN : FIT_USE_LIVE;
-    if (tdf_tracepoint_flags(tracepoint) & TDF_TRACEPOINT_OBSOLETE)
-        use = FIT_USE_OBSOLETE;
-    return (FitPoint){
-        .name = tdf_tracepoint_name(tracepoint), .use = use, .storage = storage_of(tracepoint)};
+    if (tdf_tracepoint_flags(tdf_module_tracepoint(module, number)) & TDF_TRACEPOINT_OBSOLETE)
+        return FIT_USE_OBSOLETE;
+    return tdf_module_flags(module) & TDF_MODULE_FROM_TEXT ? FIT_USE_UNKNOWN : FIT_USE_LIVE;
 }
 
 TdfFit tdf_module_fit(const TdfModule *module, uint32_t count, uint64_t fingerprint,
@@ -51,7 +49,8 @@ TdfFit tdf_module_fit(const TdfModule *module, uint32_t count, uint64_t fingerpr
                         .count = tdf_module_tracepoint_count(module),
                         .fingerprint = fingerprint_of,
                         .name = name_at,
-                        .point = point_at};
+                        .use = use_at,
+                        .storage = storage_at};
     FitResult result =
         tdf__fit(&(FitRecorded){count, fingerprint, name_hashes, NULL}, &reader, NULL);
     if (renamed)

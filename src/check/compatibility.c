@@ -26,6 +26,7 @@ typedef struct Comparison {
     FitObserver observer;
     Arena *arena;
     Diagnostics *diagnostics;
+    bool comments_read;
     Map commented_out; /* name -> Location of the comment that holds its definition */
 } Comparison;
 
@@ -46,6 +47,15 @@ static void find_commented_out(Comparison *comparison)
         *location = location_of(source, line.begin, end);
         *map_slot(&comparison->commented_out, name, (size_t)(end - name)) = location;
     }
+}
+
+/* NULL if no comment holds its definition. Only a removal needs the comments read. */
+static const Location *comment_of(Comparison *comparison, const Tracepoint *removed)
+{
+    if (!comparison->comments_read)
+        find_commented_out(comparison);
+    comparison->comments_read = true;
+    return map_get(&comparison->commented_out, removed->name.text);
 }
 
 static const char *counted(const Comparison *comparison, uint32_t count)
@@ -173,7 +183,7 @@ static void report_removed(Comparison *comparison, uint32_t first, uint32_t coun
 {
     const Side *new = &comparison->new;
     const Tracepoint *removed = &comparison->old.points[first];
-    const Location *comment = map_get(&comparison->commented_out, removed->name.text);
+    const Location *comment = comment_of(comparison, removed);
     Location location = comparison->module->name.location;
     if (comment)
         location = *comment;
@@ -293,7 +303,6 @@ static void explain_in_place(Comparison *comparison, FitResult fit)
 
 static void find_causes(Comparison *comparison)
 {
-    find_commented_out(comparison);
     explain(comparison, pair_sides(comparison->old, comparison->new, comparison->arena));
 }
 
@@ -307,8 +316,7 @@ static bool has_known_fingerprint(const Side *side, uint32_t count)
 
 static void judge_by_rule(Comparison *comparison)
 {
-    uint32_t *hashes = ARENA_NEW(comparison->arena, uint32_t, comparison->old.count);
-    FitRecorded recorded = tdf__fit_release(&comparison->old_view, hashes);
+    FitRecorded recorded = tdf__fit_release(&comparison->old_view);
     FitResult fit = tdf__fit(&recorded, &comparison->new_view, &comparison->observer);
     if (fit.verdict == FIT_NO_MEMORY)
         must_have(NULL);

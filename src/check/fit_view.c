@@ -8,11 +8,6 @@ static const Tracepoint *tracepoint_at(const void *source, uint32_t number)
     return &((const Module *)source)->tracepoints.items[number];
 }
 
-static bool is_from_text(const void *source)
-{
-    return ((const Module *)source)->flags & TDF_MODULE_FROM_TEXT;
-}
-
 static uint64_t fingerprint_of(const void *source, uint32_t count)
 {
     uint64_t fingerprint = fingerprint_start(source);
@@ -24,6 +19,18 @@ static uint64_t fingerprint_of(const void *source, uint32_t count)
 static const char *name_at(const void *source, uint32_t number)
 {
     return tracepoint_at(source, number)->name.text;
+}
+
+static FitUse use_at(const void *source, uint32_t number)
+{
+    if (!is_live(tracepoint_at(source, number)))
+        return FIT_USE_OBSOLETE;
+    return ((const Module *)source)->flags & TDF_MODULE_FROM_TEXT ? FIT_USE_UNKNOWN : FIT_USE_LIVE;
+}
+
+static uint64_t storage_at(const void *source, uint32_t number)
+{
+    return fingerprint_add(0, tracepoint_at(source, number));
 }
 
 static uint64_t add_words(uint64_t digest, const char *text)
@@ -43,38 +50,28 @@ static uint64_t template_wording(const char *template)
 }
 
 /* An event's words are its label and its fields' names, and an assertion's are its condition. */
-static void find_words(const Module *module, const Tracepoint *tracepoint, FitPoint *point)
-{
-    if (module->flags & TDF_MODULE_EVENTS) {
-        point->words = FIT_WORDS_EVENT;
-        point->wording = add_words(0, tracepoint->label);
-        for (size_t i = 0; i < tracepoint->fields.count; i++)
-            point->wording = add_words(point->wording, tracepoint->fields.items[i].name.text);
-    } else if (tracepoint->kind == TDF_KIND_ASSERT) {
-        point->words = tracepoint->condition.text ? FIT_WORDS_MESSAGE : FIT_WORDS_UNKNOWN;
-        point->wording = add_words(0, tracepoint->condition.text);
-    } else if (tracepoint->template.text) {
-        point->words = FIT_WORDS_MESSAGE;
-        point->wording = template_wording(tracepoint->template.text);
-    } else {
-        point->words = FIT_WORDS_NONE;
-    }
-}
-
-static FitPoint point_at(const void *source, uint32_t number)
+static FitWording wording_at(const void *source, uint32_t number)
 {
     const Tracepoint *tracepoint = tracepoint_at(source, number);
-    FitPoint point = {.name = tracepoint->name.text,
-                      .use = is_from_text(source) ? FIT_USE_UNKNOWN : FIT_USE_LIVE,
-                      .field_count = (uint32_t)tracepoint->fields.count};
-    if (!is_live(tracepoint))
-        point.use = FIT_USE_OBSOLETE;
-    Storage storage;
-    record_storage(tracepoint, &storage);
-    for (const char *letter = storage.letters; *letter; letter++)
-        point.storage = fit_digest(point.storage, (uint8_t)*letter);
-    find_words(source, tracepoint, &point);
-    return point;
+    if (((const Module *)source)->flags & TDF_MODULE_EVENTS) {
+        uint64_t digest = add_words(0, tracepoint->label);
+        for (size_t i = 0; i < tracepoint->fields.count; i++)
+            digest = add_words(digest, tracepoint->fields.items[i].name.text);
+        return (FitWording){FIT_WORDS_EVENT, digest};
+    }
+    if (tracepoint->kind == TDF_KIND_ASSERT) {
+        const char *condition = tracepoint->condition.text;
+        return (FitWording){condition ? FIT_WORDS_MESSAGE : FIT_WORDS_UNKNOWN,
+                            add_words(0, condition)};
+    }
+    if (!tracepoint->template.text)
+        return (FitWording){FIT_WORDS_NONE, 0};
+    return (FitWording){FIT_WORDS_MESSAGE, template_wording(tracepoint->template.text)};
+}
+
+static uint32_t field_count_at(const void *source, uint32_t number)
+{
+    return (uint32_t)tracepoint_at(source, number)->fields.count;
 }
 
 /* Without Args=, as in every text catalog, arguments are called arg1, arg2 and so on. */
@@ -110,7 +107,10 @@ FitModule fit_view(const Module *module)
                        .count = (uint32_t)module->tracepoints.count,
                        .fingerprint = fingerprint_of,
                        .name = name_at,
-                       .point = point_at,
+                       .use = use_at,
+                       .storage = storage_at,
+                       .wording = wording_at,
+                       .field_count = field_count_at,
                        .field = field_at,
                        .constant = constant_at};
 }

@@ -13,6 +13,7 @@ typedef struct Pairing {
     Side old;
     Side new;
     Arena *arena;
+    Map old_names; /* filled on first use, which few releases get to */
 } Pairing;
 
 Side side_of(const Module *module, Arena *arena)
@@ -29,34 +30,38 @@ static void pair(Pairing *pairing, uint32_t old, uint32_t new)
     pairing->new.partner[new] = old;
 }
 
+static bool is_old_name(Pairing *pairing, const char *name)
+{
+    if (!pairing->old_names.count)
+        for (uint32_t i = 0; i < pairing->old.count; i++)
+            map_add(&pairing->old_names, pairing->old.points[i].name.text, pairing);
+    return map_get(&pairing->old_names, name) != NULL;
+}
+
 /* Its old name may have gone to a successor, which would otherwise look like a move. */
-static bool is_renamed(const Pairing *pairing, const Map *old_names, uint32_t number)
+static bool is_renamed(Pairing *pairing, uint32_t number)
 {
     const Tracepoint *before = &pairing->old.points[number];
     const Tracepoint *after = &pairing->new.points[number];
     bool is_last = number + 1 == pairing->old.count;
-    if (map_get(old_names, after->name.text) || !same_storage(before, after) ||
-        !(is_last || pairing->old.partner[number + 1] == number + 1))
+    if (!(is_last || pairing->old.partner[number + 1] == number + 1) ||
+        !same_storage(before, after))
         return false;
-    if (!is_live(after))
-        return true;
     bool pushed_down =
         number + 1 < pairing->new.count &&same_text(after[1].name.text, before->name.text) &&
         same_storage(before, &after[1]);
-    return !pushed_down && same_text(before->template.text, after->template.text) &&
-           before->template.text;
+    bool same_template =
+        before->template.text && same_text(before->template.text, after->template.text);
+    return (!is_live(after) || (same_template && !pushed_down)) &&
+           !is_old_name(pairing, after->name.text);
 }
 
 static void pair_in_place(Pairing *pairing)
 {
     const Side *old = &pairing->old;
     const Side *new = &pairing->new;
-    Map old_names = {.arena = pairing->arena};
-    for (uint32_t i = 0; i < old->count; i++)
-        map_add(&old_names, old->points[i].name.text, old);
     for (uint32_t i = old->count < new->count ? old->count : new->count; i-- > 0;)
-        if (same_text(old->points[i].name.text, new->points[i].name.text) ||
-            is_renamed(pairing, &old_names, i))
+        if (same_text(old->points[i].name.text, new->points[i].name.text) || is_renamed(pairing, i))
             pair(pairing, i, i);
 }
 
@@ -90,10 +95,11 @@ static void pair_by(Pairing *pairing, KeyOf *key_of, bool unique)
     for (uint32_t i = 0; i < new->count; i++) {
         const char *key = key_of(&new->points[i]);
         const Tracepoint *match = key && new->partner[i] == UNPAIRED ? map_get(&first, key) : NULL;
-        if (!match || (unique && next[match->number]))
+        if (!match || old->partner[match->number] != UNPAIRED || (unique && next[match->number]))
             continue;
         pair(pairing, match->number, i);
-        *map_slot(&first, key, strlen(key)) = (void *)next[match->number];
+        if (next[match->number])
+            *map_slot(&first, key, strlen(key)) = (void *)next[match->number];
     }
 }
 
@@ -127,7 +133,7 @@ static bool *find_anchors(const Pairing *pairing)
 
 const bool *pair_sides(Side old, Side new, Arena *arena)
 {
-    Pairing pairing = {old, new, arena};
+    Pairing pairing = {old, new, arena, {.arena = arena}};
     pair_in_place(&pairing);
     pair_by(&pairing, name_of, false);
     pair_by(&pairing, template_of, true);

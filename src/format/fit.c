@@ -84,6 +84,21 @@ static uint32_t hash_at(const FitModule *module, uint32_t number)
     return name_hash(module->name(module->source, number));
 }
 
+static uint32_t recorded_hash(const FitRecorded *recorded, uint32_t number)
+{
+    return recorded->definitions ? hash_at(recorded->definitions, number)
+                                 : recorded->name_hashes[number];
+}
+
+/* Equal names have equal hashes, and are quicker to compare than to hash. */
+static bool keeps_name(const FitRecorded *recorded, const FitModule *reader, uint32_t number)
+{
+    const FitModule *release = recorded->definitions;
+    const char *name = reader->name(reader->source, number);
+    return (release && same_text(name, release->name(release->source, number))) ||
+           name_hash(name) == recorded_hash(recorded, number);
+}
+
 static uint64_t key_within(uint32_t hash)
 {
     return fit_digest(0, hash);
@@ -98,7 +113,7 @@ static FitResult compare_names(const FitRecorded *recorded, const FitModule *rea
 {
     FitResult result = {FIT_YES, 0, NOWHERE, NOWHERE};
     for (uint32_t i = 0; i < recorded->count; i++)
-        result.renamed += hash_at(reader, i) != recorded->name_hashes[i];
+        result.renamed += !keeps_name(recorded, reader, i);
     if (!result.renamed)
         return result;
 
@@ -107,21 +122,20 @@ static FitResult compare_names(const FitRecorded *recorded, const FitModule *rea
     if (!arrivals.slots)
         return (FitResult){.verdict = FIT_NO_MEMORY};
     for (uint32_t i = 0; i < reader->count; i++) {
-        uint32_t hash = hash_at(reader, i);
         if (i >= recorded->count)
-            index_add(&arrivals, key_appended(hash, reader->point(reader->source, i).storage), i);
-        else if (hash != recorded->name_hashes[i])
-            index_add(&arrivals, key_within(hash), i);
+            index_add(&arrivals,
+                      key_appended(hash_at(reader, i), reader->storage(reader->source, i)), i);
+        else if (!keeps_name(recorded, reader, i))
+            index_add(&arrivals, key_within(hash_at(reader, i)), i);
     }
     for (uint32_t i = 0; i < recorded->count && result.verdict == FIT_YES; i++) {
-        uint32_t hash = recorded->name_hashes[i];
-        if (hash_at(reader, i) == hash)
+        if (keeps_name(recorded, reader, i))
             continue;
-        /* After step 2, the reader's storage at this number is the recorded one. */
-        FitPoint holder = reader->point(reader->source, i);
+        uint32_t hash = recorded_hash(recorded, i);
         uint32_t found = index_find(&arrivals, key_within(hash));
-        if (found == NOWHERE && holder.use != FIT_USE_OBSOLETE)
-            found = index_find(&arrivals, key_appended(hash, holder.storage));
+        /* After step 2, the reader's storage at this number is the recorded one. */
+        if (found == NOWHERE && reader->use(reader->source, i) != FIT_USE_OBSOLETE)
+            found = index_find(&arrivals, key_appended(hash, reader->storage(reader->source, i)));
         if (found != NOWHERE)
             result = (FitResult){FIT_NAME_MOVED, result.renamed, i, found};
     }
@@ -161,13 +175,38 @@ static bool is_respelt(const char *a, const char *b)
     return within_slips(a + word, b + word, slips);
 }
 
-static bool has_other_words(const FitPoint *before, const FitPoint *after)
+static bool has_other_words(FitWording before, FitWording after)
 {
-    if (before->words == FIT_WORDS_UNKNOWN || after->words == FIT_WORDS_UNKNOWN ||
-        after->words == FIT_WORDS_NONE)
+    if (before.sort == FIT_WORDS_UNKNOWN || after.sort == FIT_WORDS_UNKNOWN ||
+        after.sort == FIT_WORDS_NONE)
         return false;
-    return before->words == FIT_WORDS_NONE ||
-           (before->words == after->words && before->wording != after->wording);
+    return before.sort == FIT_WORDS_NONE ||
+           (before.sort == after.sort && before.digest != after.digest);
+}
+
+static FitVerdict tell(const FitObserver *observer, FitChangeKind kind, FitPlace recorded,
+                       FitPlace reader)
+{
+    if (observer)
+        observer->notice(observer->context, &(FitChange){kind, recorded, reader});
+    return FIT_OTHER_MEANING;
+}
+
+static void find_reuse(const FitModule *recorded, const FitModule *reader, uint32_t number,
+                       const FitObserver *observer)
+{
+    const char *old_name = recorded->name(recorded->source, number);
+    const char *new_name = reader->name(reader->source, number);
+    if (same_text(old_name, new_name))
+        return;
+    FitPlace place = {number, 0, 0};
+    if (recorded->use(recorded->source, number) == FIT_USE_OBSOLETE &&
+        reader->use(reader->source, number) == FIT_USE_LIVE)
+        tell(observer, FIT_NUMBER_REVIVED, place, place);
+    else if (has_other_words(recorded->wording(recorded->source, number),
+                             reader->wording(reader->source, number)) &&
+             !is_respelt(old_name, new_name))
+        tell(observer, FIT_NUMBER_REUSED, place, place);
 }
 
 /* Step 4: fields */
@@ -186,8 +225,9 @@ typedef struct Fields {
     PlacedField *items; /* NULL if memory ran out */
 } Fields;
 
-static Fields place_fields(const FitModule *module, uint32_t number, uint32_t count)
+static Fields place_fields(const FitModule *module, uint32_t number)
 {
+    uint32_t count = module->field_count(module->source, number);
     PlacedField *items = calloc((size_t)count + 1, sizeof *items);
     for (uint32_t i = 0, position = 0; items && i < count; i++) {
         uint32_t parent = i ? i - 1 : NOWHERE;
@@ -199,14 +239,6 @@ static Fields place_fields(const FitModule *module, uint32_t number, uint32_t co
         position += !items[i].field.is_struct;
     }
     return (Fields){module, number, count, items};
-}
-
-static FitVerdict tell(const FitObserver *observer, FitChangeKind kind, FitPlace recorded,
-                       FitPlace reader)
-{
-    if (observer)
-        observer->notice(observer->context, &(FitChange){kind, recorded, reader});
-    return FIT_OTHER_MEANING;
 }
 
 static FitVerdict find_moved_field(const Fields *before, const Fields *after,
@@ -295,22 +327,34 @@ static FitVerdict compare_values(const Fields *before, const Fields *after,
     return verdict;
 }
 
+/* Most tracepoints keep their fields as they were, and this sees so without allocating. */
+static bool has_same_plain_fields(const FitModule *recorded, uint32_t recorded_number,
+                                  const FitModule *reader, uint32_t reader_number)
+{
+    uint32_t count = recorded->field_count(recorded->source, recorded_number);
+    if (count != reader->field_count(reader->source, reader_number))
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        FitField old = recorded->field(recorded->source, recorded_number, i);
+        FitField new = reader->field(reader->source, reader_number, i);
+        if (old.is_struct || new.is_struct || old.constant_count || old.unit != new.unit ||
+            (old.name && !same_text(old.name, new.name)))
+            return false;
+    }
+    return true;
+}
+
 FitVerdict tdf__fit_meaning(const FitModule *recorded, uint32_t recorded_number,
                             const FitModule *reader, uint32_t reader_number,
                             const FitObserver *observer)
 {
-    FitPoint old = recorded->point(recorded->source, recorded_number);
-    FitPoint new = reader->point(reader->source, reader_number);
-    if (recorded_number == reader_number && !same_text(old.name, new.name)) {
-        FitPlace place = {recorded_number, 0, 0};
-        if (old.use == FIT_USE_OBSOLETE && new.use == FIT_USE_LIVE)
-            tell(observer, FIT_NUMBER_REVIVED, place, place);
-        else if (has_other_words(&old, &new) && !is_respelt(old.name, new.name))
-            tell(observer, FIT_NUMBER_REUSED, place, place);
-    }
+    if (recorded_number == reader_number)
+        find_reuse(recorded, reader, recorded_number, observer);
+    if (has_same_plain_fields(recorded, recorded_number, reader, reader_number))
+        return FIT_YES;
 
-    Fields before = place_fields(recorded, recorded_number, old.field_count);
-    Fields after = place_fields(reader, reader_number, new.field_count);
+    Fields before = place_fields(recorded, recorded_number);
+    Fields after = place_fields(reader, reader_number);
     FitVerdict verdict =
         before.items && after.items ? find_moved_field(&before, &after, observer) : FIT_NO_MEMORY;
     /* A field that moves takes its unit and constants along, which is no second fault. */
@@ -323,12 +367,10 @@ FitVerdict tdf__fit_meaning(const FitModule *recorded, uint32_t recorded_number,
 
 /* The whole rule */
 
-FitRecorded tdf__fit_release(const FitModule *release, uint32_t *name_hashes)
+FitRecorded tdf__fit_release(const FitModule *release)
 {
-    for (uint32_t i = 0; i < release->count; i++)
-        name_hashes[i] = hash_at(release, i);
     return (FitRecorded){release->count, release->fingerprint(release->source, release->count),
-                         name_hashes, release};
+                         NULL, release};
 }
 
 FitResult tdf__fit(const FitRecorded *recorded, const FitModule *reader,

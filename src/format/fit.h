@@ -23,15 +23,10 @@ typedef enum FitWords {
     FIT_WORDS_EVENT,
 } FitWords;
 
-typedef struct FitPoint {
-    const char *name;
-    FitUse use;
-    uint64_t storage; /* equal for two tracepoints of one module if they store the same */
-    /* The rest is needed only to compare meanings. */
-    FitWords words;
-    uint64_t wording; /* from tdf__fit_add_words */
-    uint32_t field_count;
-} FitPoint;
+typedef struct FitWording {
+    FitWords sort;
+    uint64_t digest; /* from tdf__fit_add_words */
+} FitWording;
 
 typedef struct FitField {
     const char *name; /* NULL if the definitions gave none */
@@ -46,13 +41,18 @@ typedef struct FitConstant {
     int64_t value;
 } FitConstant;
 
-/* Definitions, however they are kept. Only meanings need `field` and `constant`. */
+/* Definitions, however they are kept. The rule asks for each fact only where it needs it. */
 typedef struct FitModule {
     const void *source; /* given to each function */
     uint32_t count;
     uint64_t (*fingerprint)(const void *source, uint32_t count);
     const char *(*name)(const void *source, uint32_t number);
-    FitPoint (*point)(const void *source, uint32_t number);
+    FitUse (*use)(const void *source, uint32_t number);
+    /* Equal for two tracepoints of the module if they store the same. */
+    uint64_t (*storage)(const void *source, uint32_t number);
+    /* The rest is needed only to compare meanings. */
+    FitWording (*wording)(const void *source, uint32_t number);
+    uint32_t (*field_count)(const void *source, uint32_t number);
     FitField (*field)(const void *source, uint32_t number, uint32_t field);
     FitConstant (*constant)(const void *source, uint32_t number, uint32_t field, uint32_t index);
 } FitModule;
@@ -61,12 +61,12 @@ typedef struct FitModule {
 typedef struct FitRecorded {
     uint32_t count;
     uint64_t fingerprint;
-    const uint32_t *name_hashes;
+    const uint32_t *name_hashes;  /* NULL if the definitions give the names */
     const FitModule *definitions; /* NULL if no more is known than the three above */
 } FitRecorded;
 
-/* The recorded side of a release, whose `name_hashes` has room for each of its tracepoints. */
-FitRecorded tdf__fit_release(const FitModule *release, uint32_t *name_hashes);
+/* The recorded side of a release, which must outlive it. */
+FitRecorded tdf__fit_release(const FitModule *release);
 
 typedef enum FitChangeKind {
     FIT_FIELD_MOVED,

@@ -83,6 +83,7 @@ void record_storage(const Tracepoint *tracepoint, Storage *storage)
             *letter++ = tdf__type(field->type)->storage;
     }
     *letter = '\0';
+    storage->length = (size_t)(letter - storage->letters);
 }
 
 bool same_storage(const Tracepoint *a, const Tracepoint *b)
@@ -101,9 +102,9 @@ uint64_t fingerprint_start(const Module *module)
 
 uint64_t fingerprint_add(uint64_t fingerprint, const Tracepoint *tracepoint)
 {
-    Storage storage = {0};
+    Storage storage;
     record_storage(tracepoint, &storage);
-    return XXH64(storage.letters, strlen(storage.letters), fingerprint);
+    return XXH64(storage.letters, storage.length, fingerprint);
 }
 
 uint64_t module_fingerprint(const Module *module)

@@ -33,8 +33,7 @@ typedef struct ConditionParameters {
 } ConditionParameters;
 
 ConditionParameters condition_parameters(const char *condition);
-/* The last byte of the C comment or literal at `text`, `text` if there is none, NULL if unclosed.
- */
+/* The last byte of the C comment or literal at `text`; `text` if none, and NULL if unclosed. */
 const char *skip_comment_or_literal(const char *text);
 
 /* How many arguments a call passes, the thread included. */
@@ -42,6 +41,7 @@ size_t macro_arity(const Tracepoint *tracepoint);
 
 /* One letter for each stored value. Tracepoints with equal letters read each other's records. */
 typedef struct Storage {
+    size_t length;
     char letters[PREFIX_COUNT + 3 * MAX_EVENT_FIELDS + 1];
 } Storage;
 

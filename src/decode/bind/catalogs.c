@@ -144,8 +144,7 @@ static uint32_t first_difference(const TdfModule *a, const TdfModule *b, const T
     return NO_DIFFERENCE;
 }
 
-/* Whether the module has just the tracepoints that the trace lists, as the one that wrote it has.
- */
+/* Whether the module has just the tracepoints that the trace lists, as its writer had. */
 static bool is_exact(const TdfModule *module, uint32_t renamed, const TraceModule *wanted)
 {
     return wanted->count && !renamed && tdf_module_tracepoint_count(module) == wanted->count;
