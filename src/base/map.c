@@ -14,10 +14,18 @@ static MapEntry *probe(const Map *map, const void *key, size_t length, uint32_t 
     }
 }
 
-static void grow(Map *map)
+static bool has_room(const Map *map, size_t count)
 {
+    return 4 * count <= 3 * map->capacity;
+}
+
+void map_reserve(Map *map, size_t count)
+{
+    if (has_room(map, count))
+        return;
     Map old = *map;
-    map->capacity = old.capacity ? 2 * old.capacity : 16;
+    while (!has_room(map, count))
+        map->capacity = map->capacity ? 2 * map->capacity : 16;
     map->entries = ARENA_NEW(map->arena, MapEntry, map->capacity);
     for (size_t i = 0; i < old.capacity; i++) {
         const MapEntry *entry = &old.entries[i];
@@ -33,8 +41,8 @@ void *map_find(const Map *map, const void *key, size_t length)
 
 void **map_slot(Map *map, const void *key, size_t length)
 {
-    if (4 * map->count >= 3 * map->capacity)
-        grow(map);
+    if (!has_room(map, map->count + 1))
+        map_reserve(map, map->count + 1);
     uint32_t hash = (uint32_t)XXH64(key, length, 0);
     MapEntry *entry = probe(map, key, length, hash);
     if (!entry->key) {

@@ -23,6 +23,9 @@ typedef struct Map {
     size_t capacity;
 } Map;
 
+/* Makes room for so many keys in all, which spares the arena the tables that it would outgrow. */
+void map_reserve(Map *map, size_t count);
+
 /* The value of a key, or NULL. */
 void *map_find(const Map *map, const void *key, size_t length);
 /* Where the value of a key is kept, until the next new key. A new key is copied; it has NULL. */

@@ -112,6 +112,7 @@ void check_names(const Module *module, Diagnostics *diagnostics)
     bool names_macros = !may_repeat && !(module->flags & TDF_MODULE_EVENTS);
     Arena scratch = {0};
     Map live = {.arena = &scratch};
+    map_reserve(&live, may_repeat ? 0 : module->tracepoints.count);
     for (size_t i = 0; i < module->tracepoints.count; i++) {
         const Tracepoint *tracepoint = &module->tracepoints.items[i];
         Name name = tracepoint->name;

@@ -12,6 +12,7 @@
 typedef struct Pairing {
     Side old;
     Side new;
+    uint32_t pairs;
     Arena *arena;
     Map old_names; /* filled on first use, which few releases get to */
 } Pairing;
@@ -28,6 +29,7 @@ static void pair(Pairing *pairing, uint32_t old, uint32_t new)
 {
     pairing->old.partner[old] = new;
     pairing->new.partner[new] = old;
+    pairing->pairs++;
 }
 
 static bool is_old_name(Pairing *pairing, const char *name)
@@ -83,6 +85,7 @@ static void pair_by(Pairing *pairing, KeyOf *key_of, bool unique)
     const Side *old = &pairing->old;
     const Side *new = &pairing->new;
     Map first = {.arena = pairing->arena};
+    map_reserve(&first, old->count - pairing->pairs);
     const Tracepoint **next = ARENA_NEW(pairing->arena, const Tracepoint *, old->count);
     for (uint32_t i = old->count; i-- > 0;) {
         const char *key = key_of(&old->points[i]);
@@ -133,7 +136,7 @@ static bool *find_anchors(const Pairing *pairing)
 
 const bool *pair_sides(Side old, Side new, Arena *arena)
 {
-    Pairing pairing = {old, new, arena, {.arena = arena}};
+    Pairing pairing = {.old = old, .new = new, .arena = arena, .old_names = {.arena = arena}};
     pair_in_place(&pairing);
     pair_by(&pairing, name_of, false);
     pair_by(&pairing, template_of, true);

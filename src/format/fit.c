@@ -112,23 +112,26 @@ static uint64_t key_appended(uint32_t hash, uint64_t storage)
 static FitResult compare_names(const FitRecorded *recorded, const FitModule *reader)
 {
     FitResult result = {FIT_YES, 0, NOWHERE, NOWHERE};
-    for (uint32_t i = 0; i < recorded->count; i++)
-        result.renamed += !keeps_name(recorded, reader, i);
-    if (!result.renamed)
+    uint32_t first = 0;
+    while (first < recorded->count && keeps_name(recorded, reader, first))
+        first++;
+    if (first == recorded->count)
         return result;
 
     /* The names that stand where they were not recorded. */
-    Index arrivals = index_new(result.renamed + (reader->count - recorded->count));
+    Index arrivals = index_new(reader->count - first);
     if (!arrivals.slots)
         return (FitResult){.verdict = FIT_NO_MEMORY};
-    for (uint32_t i = 0; i < reader->count; i++) {
-        if (i >= recorded->count)
+    for (uint32_t i = first; i < reader->count; i++) {
+        if (i >= recorded->count) {
             index_add(&arrivals,
                       key_appended(hash_at(reader, i), reader->storage(reader->source, i)), i);
-        else if (!keeps_name(recorded, reader, i))
+        } else if (!keeps_name(recorded, reader, i)) {
             index_add(&arrivals, key_within(hash_at(reader, i)), i);
+            result.renamed++;
+        }
     }
-    for (uint32_t i = 0; i < recorded->count && result.verdict == FIT_YES; i++) {
+    for (uint32_t i = first; i < recorded->count && result.verdict == FIT_YES; i++) {
         if (keeps_name(recorded, reader, i))
             continue;
         uint32_t hash = recorded_hash(recorded, i);
