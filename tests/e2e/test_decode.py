@@ -346,7 +346,8 @@ class OpenJ9Test(DecodeCase):
             self.assertEqual((warning in done.stderr, bool(done.stderr)), (True, bool(warning)))
         definitions.rename(self.dir / "app.tdf")
         done = self.tdfc("decode", "--catalog=text/app.dat", "--select=app{walk}", "t.trc")
-        self.assertEqual((re.findall(r" app\.(\d)", done.stdout), done.stderr), (["1"], ""))
+        self.assertEqual(re.findall(r" app\.(\d)", done.stdout), ["1"])
+        self.assertRegex(done.stderr, r"no groups; taking those of module 'app' from \S*app\.tdf")
 
     def test_an_unknown_machine_is_shown_by_its_code(self):
         whole = bytearray(self.save_items(1).read_bytes())

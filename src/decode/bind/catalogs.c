@@ -192,7 +192,7 @@ static bool can_replace(const TdfModule *other, const TdfModule *text, const Tra
            fits(other, wanted, NULL) && first_difference(text, other, wanted) == NO_DIFFERENCE;
 }
 
-/* The replacement takes over the text catalog's place in the order. */
+/* The replacement takes over the text catalog's place, and is named if that overrides the order. */
 static void add_groups(Catalogs *catalogs, const Candidates *candidates, Candidate *text,
                        const TraceModule *wanted)
 {
@@ -201,6 +201,11 @@ static void add_groups(Catalogs *catalogs, const Candidates *candidates, Candida
         for (; next < candidates->list.count; next++) {
             const Candidate *other = &candidates->list.items[next];
             if (can_replace(other->module, text->module, wanted)) {
+                if (catalogs->wants_groups && other->place > text->place)
+                    report_problem(catalogs->reporter,
+                                   "note: %s is a text catalog, which has no groups; taking those "
+                                   "of module '%s' from %s",
+                                   text->path, wanted->name, other->path);
                 *text = (Candidate){other->module, other->path, text->place};
                 return;
             }
