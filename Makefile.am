@@ -14,7 +14,9 @@ lib_LTLIBRARIES = libtdfrt.la
 include_HEADERS = src/runtime/tdfrt.h
 
 ## Threads keep pointers into the library, so it stays loaded after the last module has gone.
-libtdfrt_la_LDFLAGS = -version-info 1:0:0 -no-undefined -Wl,-z,nodelete
+## A handler on a small stack has no room for the loader to bind a function, so none is bound lazily.
+libtdfrt_la_CFLAGS = $(AM_CFLAGS) -fno-plt
+libtdfrt_la_LDFLAGS = -version-info 2:0:1 -no-undefined -Wl,-z,nodelete
 libtdfrt_la_LIBADD = $(THREAD_LIBS)
 libtdfrt_la_SOURCES =
 

@@ -10,11 +10,14 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
+AC_DEFINE([_TIME_BITS], [64], [Times go past 2038 on 32-bit machines too.])
+AC_DEFINE([_FILE_OFFSET_BITS], [64])
 AM_PROG_AR
 AC_PROG_AWK
 AC_PROG_LN_S
 AC_PROG_SED
-LT_INIT
+# libtdfrt.a may become part of a shared object.
+LT_INIT([pic-only])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 

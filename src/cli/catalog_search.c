@@ -77,6 +77,14 @@ static void add_place(CatalogSearch *search, const char *place)
     *ARRAY_ADD(search->catalogs.arena, &search->places) = place;
 }
 
+static const char *directory_of_trace(Arena *arena, const char *path)
+{
+    if (is_directory(path))
+        return path;
+    bool is_pipe = starts_with(path, "/dev/") && !starts_with(path, "/dev/shm/");
+    return is_pipe ? "." : path_directory(arena, path);
+}
+
 Status catalog_search_start(CatalogSearch *search, Arena *arena, const StringList *given,
                             const StringList *traces, const char *xml_module)
 {
@@ -95,10 +103,7 @@ Status catalog_search_start(CatalogSearch *search, Arena *arena, const StringLis
     }
     search->first_trace_directory = search->places.count;
     for (size_t i = 0; i < traces->count; i++)
-        add_place(search, starts_with(traces->items[i], "/dev/") &&
-                                  !starts_with(traces->items[i], "/dev/shm/")
-                              ? "."
-                              : path_directory(arena, traces->items[i]));
+        add_place(search, directory_of_trace(arena, traces->items[i]));
 
     Status status = STATUS_OK;
     for (size_t i = 0; i < given->count; i++)

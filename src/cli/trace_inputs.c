@@ -91,7 +91,8 @@ bool settle_filters(TraceInputs *inputs)
 bool is_input_trace(const TraceInputs *inputs, const char *path)
 {
     for (size_t i = 0; i < inputs->paths.count; i++)
-        if (same_file(inputs->paths.items[i], path))
+        if (same_file(inputs->paths.items[i], path) ||
+            (is_directory(inputs->paths.items[i]) && is_trace_file(path)))
             return true;
     return false;
 }

@@ -13,7 +13,7 @@ typedef struct Decoder {
     const Request *request;
     Filter filter;
     Sink sink;
-    uint64_t *latest_ticks; /* by trace */
+    uint64_t *latest_ticks; /* by process */
 
     uint64_t passed;
     uint64_t damage_count;
@@ -57,7 +57,7 @@ static void deliver_records(Decoder *decoder)
     uint64_t chunks_shown = 0;
     BoundRecord bound = {.values = record_values_new(decoder->job.arena)};
     while (!decoder->failed && (bound.record = merge_next(&merge, &bound.time_ns))) {
-        decoder->latest_ticks[trace_of(&bound)->index] = bound.record->ticks;
+        decoder->latest_ticks[bound.record->thread->process->index] = bound.record->ticks;
         deliver(decoder, &bound);
         if (merge.chunks_done != chunks_shown && request->on_progress)
             request->on_progress(chunks_shown = merge.chunks_done, merge.chunk_total);
@@ -74,8 +74,9 @@ static void deliver_closing_notices(Decoder *decoder)
         const Trace *trace = set->traces.items[t];
         for (size_t i = 0; i < trace->notices.count && !decoder->failed; i++) {
             Record notice = trace->notices.items[i];
-            uint64_t latest = decoder->latest_ticks[t];
-            notice.ticks = latest > trace->end_ticks ? latest : trace->end_ticks;
+            const TraceProcess *process = notice.thread->process;
+            uint64_t latest = decoder->latest_ticks[process->index];
+            notice.ticks = latest > process->end_ticks ? latest : process->end_ticks;
             deliver(decoder, &(BoundRecord){.record = &notice,
                                             .time_ns = clock_time_ns(&trace->clock, notice.ticks)});
         }
@@ -88,7 +89,7 @@ static void write_records(Decoder *decoder)
     Job *job = &decoder->job;
     filter_init(&decoder->filter, &decoder->request->filters, &job->points,
                 &job->presentation.calendar);
-    decoder->latest_ticks = ARENA_NEW(job->arena, uint64_t, job->traces->traces.count);
+    decoder->latest_ticks = ARENA_NEW(job->arena, uint64_t, job->traces->process_count);
     if (format->begin)
         format->begin(job);
     deliver_records(decoder);

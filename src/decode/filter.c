@@ -21,7 +21,8 @@ static bool *choose_threads(const TraceSet *set, const StringList *words)
         bool found = false;
         for (size_t t = 0; t < set->traces.count; t++) {
             const Trace *trace = set->traces.items[t];
-            wanted[trace->nobody.index] = true;
+            for (size_t i = 0; i < trace->processes.count; i++)
+                wanted[trace->processes.items[i]->nobody.index] = true;
             for (size_t i = 0; i < trace->threads.count; i++)
                 if (names_thread(words->items[w], trace->threads.items[i]))
                     found = wanted[trace->threads.items[i]->index] = true;

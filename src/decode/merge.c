@@ -18,7 +18,8 @@ typedef struct Cursor {
     Buffer slice;      /* records, and then their bytes */
     const Record *next;
     const Record *end;
-    int64_t time_ns; /* of `next` */
+    const Clock *piece; /* these two are of `next` */
+    int64_t order_ns;
 } Cursor;
 
 static size_t footprint(const Record *records, size_t count)
@@ -84,14 +85,17 @@ static inline bool settle(Merge *merge, Cursor *cursor)
 {
     if (cursor->next == cursor->end && !refill(merge, cursor))
         return false;
-    cursor->time_ns = clock_time_ns(&cursor->next->thread->trace->clock, cursor->next->ticks);
+    uint64_t ticks = cursor->next->ticks;
+    if (!cursor->piece || !piece_covers(cursor->piece, ticks))
+        cursor->piece = clock_piece(&cursor->next->thread->trace->clock, ticks);
+    cursor->order_ns = piece_time_ns(cursor->piece, ticks) + cursor->piece->order_shift_ns;
     return true;
 }
 
 static inline bool is_earlier(const Cursor *a, const Cursor *b)
 {
-    if (a->time_ns != b->time_ns)
-        return a->time_ns < b->time_ns;
+    if (a->order_ns != b->order_ns)
+        return a->order_ns < b->order_ns;
     return a->next->ticks < b->next->ticks;
 }
 
@@ -130,7 +134,7 @@ void merge_start(Merge *merge, const TraceSet *set)
 
 static inline const Record *head(const Merge *merge, int64_t *time_ns)
 {
-    *time_ns = merge->heap[0]->time_ns;
+    *time_ns = merge->heap[0]->order_ns - merge->heap[0]->piece->order_shift_ns;
     return merge->heap[0]->next;
 }
 
@@ -140,15 +144,15 @@ const Record *merge_next(Merge *merge, int64_t *time_ns)
         merge->heap[0]->next++;
         if (!settle(merge, merge->heap[0]))
             merge->heap[0] = merge->heap[--merge->count];
-        else if (merge->heap[0]->time_ns < merge->rival_ns)
+        else if (merge->heap[0]->order_ns < merge->rival_ns)
             return head(merge, time_ns);
         sift_down(merge, 0);
     }
     merge->started = true;
     merge->rival_ns = INT64_MAX;
     for (size_t child = 1; child <= 2 && child < merge->count; child++)
-        if (merge->heap[child]->time_ns < merge->rival_ns)
-            merge->rival_ns = merge->heap[child]->time_ns;
+        if (merge->heap[child]->order_ns < merge->rival_ns)
+            merge->rival_ns = merge->heap[child]->order_ns;
     return merge->count ? head(merge, time_ns) : NULL;
 }
 

@@ -43,7 +43,7 @@ const char *ending_name(Ending ending)
 
 const char *record_type_name(RecordType type)
 {
-    static const char *const names[] = {"tracepoint", "lost",   "overwritten",
-                                        "dropped",    "damage", "end"};
+    static const char *const names[] = {"tracepoint", "lost", "overwritten", "dropped",
+                                        "damage",     "end",  "notice"};
     return names[type];
 }

@@ -24,8 +24,35 @@ typedef struct TraceThread {
     uint64_t id;
     const char *name;
     const Trace *trace;
+    const struct TraceProcess *process;
     uint32_t index; /* among the threads of all traces */
 } TraceThread;
+
+typedef enum Ending {
+    ENDING_UNKNOWN,
+    ENDING_NORMAL,
+    ENDING_ABNORMAL,
+    ENDING_RUNNING,
+    ENDING_STOPPED,
+    ENDING_SNAPSHOT,
+} Ending;
+
+typedef struct TraceProcess {
+    uint32_t pid;   /* 0 if the trace does not say */
+    uint32_t index; /* among the processes of all traces */
+    Ending ending;
+    bool has_status;
+    uint32_t status;
+    uint64_t end_ticks; /* the latest at which the trace knows it alive */
+    uint64_t overwritten;
+    uint64_t dropped;
+    TraceThread nobody; /* for its notices that belong to no thread */
+} TraceProcess;
+
+static inline bool is_nobody(const TraceThread *thread)
+{
+    return thread == &thread->process->nobody;
+}
 
 typedef enum RecordType {
     RECORD_TRACEPOINT,
@@ -35,6 +62,7 @@ typedef enum RecordType {
     RECORD_DROPPED,     /* counts records */
     RECORD_DAMAGE,      /* counts bytes */
     RECORD_END,
+    RECORD_NOTICE, /* of a problem that the recorder met */
 } RecordType;
 
 static inline bool is_loss(RecordType type)
@@ -93,16 +121,7 @@ typedef struct Fact {
     bool is_number;
 } Fact;
 
-typedef enum Ending {
-    ENDING_UNKNOWN,
-    ENDING_NORMAL,
-    ENDING_ABNORMAL,
-    ENDING_RUNNING,
-    ENDING_STOPPED,
-    ENDING_SNAPSHOT,
-} Ending;
-
-/* One run of one process. It may span several files. */
+/* One run of a program. It may span several files. */
 struct Trace {
     const struct TraceFormat *format;
     const char *path;
@@ -113,18 +132,16 @@ struct Trace {
     Clock clock;
     double ticks_per_second;
     uint64_t start_ticks;
-    uint64_t end_ticks; /* the latest that the header knows */
-    Ending ending;
-    uint64_t overwritten;
-    uint64_t dropped;
+    Ending ending;         /* of the run as a whole */
     const char *selection; /* in the syntax of --select, or NULL */
     StringList settings;
     ARRAY_OF(Fact) facts;
     ARRAY_OF(const TraceThread *) threads;
     ARRAY_OF(const TraceModule *) modules; /* those that the trace lists */
     ARRAY_OF(Record) notices;              /* that follow its last record */
-    TraceThread nobody;
-    Buffer window; /* holds the chunk last read */
+    ARRAY_OF(TraceProcess *) processes;    /* at least one */
+    const TraceThread *nobody;             /* that of the first */
+    Buffer window;                         /* holds the chunk last read */
 };
 
 /* "normal", "abnormal" and so on. */

@@ -1,11 +1,17 @@
-/* The clock of the records, and the anchors by which a decoder turns it into wall time. */
-#include "runtime/recorder.h"
+/* The clock of the records, and readings of the others beside it. */
+#include "format/liveness.h"
+#include "runtime/pool.h"
+#include "runtime/tdfrt.h"
 
 #include <time.h>
 
 #if defined(__x86_64__) || defined(__i386__)
 #include <cpuid.h>
 #endif
+
+#define CLOCK_SOURCES "/sys/devices/system/clocksource/clocksource0/"
+
+static_assert(sizeof(time_t) == 8, "times go past 2038");
 
 bool tdfrt_counter_is_invariant;
 
@@ -21,18 +27,33 @@ uint64_t tdfrt_monotonic_ns(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
-static bool has_invariant_counter(void)
+uint64_t tdfrt__boot_ns(void)
 {
+    return read_clock(CLOCK_BOOTTIME);
+}
+
+/* The kernel tests the counter at boot and watches it after, so its choice is the one to follow. */
+static bool kernel_trusts_counter(void)
+{
+    char sources[128];
+    tdfrt__read_text(CLOCK_SOURCES "current_clocksource", sources, sizeof sources);
 #if defined(__x86_64__) || defined(__i386__)
+    if (strcmp(sources, "tsc\n") == 0)
+        return true;
+    if (strcmp(sources, "kvm-clock\n") != 0)
+        return false;
+    /* A guest prefers its hypervisor's clock, but lists the counter only while that is stable. */
+    tdfrt__read_text(CLOCK_SOURCES "available_clocksource", sources, sizeof sources);
     const unsigned power_management_leaf = 0x80000007;
     const unsigned invariant_tsc = 1U << 8;
     unsigned eax;
     unsigned ebx;
     unsigned ecx;
     unsigned edx;
-    return __get_cpuid(power_management_leaf, &eax, &ebx, &ecx, &edx) && (edx & invariant_tsc);
+    return strstr(sources, "tsc ") && __get_cpuid(power_management_leaf, &eax, &ebx, &ecx, &edx) &&
+           (edx & invariant_tsc);
 #elif defined(__aarch64__)
-    return true;
+    return strcmp(sources, "arch_sys_counter\n") == 0;
 #else
     return false;
 #endif
@@ -40,7 +61,7 @@ static bool has_invariant_counter(void)
 
 void tdfrt__choose_clock(bool counter_allowed)
 {
-    tdfrt_counter_is_invariant = counter_allowed && has_invariant_counter();
+    tdfrt_counter_is_invariant = counter_allowed && kernel_trusts_counter();
 }
 
 /* Takes the tightest of a few readings, since the thread may be preempted during one. */
@@ -59,15 +80,4 @@ Anchor tdfrt__read_anchor(void)
         }
     }
     return best;
-}
-
-void tdfrt__renew_anchor(Session *session)
-{
-    if (__atomic_test_and_set(&session->anchoring, __ATOMIC_ACQUIRE))
-        return;
-    TraceHeader *header = session->header;
-    uint32_t spare = !header->latest_index;
-    header->latest[spare] = tdfrt__read_anchor();
-    __atomic_store_n(&header->latest_index, spare, __ATOMIC_RELEASE);
-    __atomic_clear(&session->anchoring, __ATOMIC_RELEASE);
 }

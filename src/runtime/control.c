@@ -3,13 +3,11 @@
 #include "runtime/recorder.h"
 
 #include <errno.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum {
-    DEFAULT_RING_SIZE = 256 << 10,
     DEFAULT_FILE_SIZE = 32 << 20,
-    MIN_RING_SIZE = 2 * TDFRT_BLOCK_SIZE, /* so that recycling a block never empties the ring */
+    DEFAULT_KEEP = 10,
+    MIN_RING_SIZE = 2 * BLOCK_SIZE, /* so that recycling a block never empties the ring */
     CALIBRATION_NS = 100000,
 };
 
@@ -25,11 +23,15 @@ const char *tdfrt_status_text(TdfrtStatus status)
     case TDFRT_ERROR_SELECTION:
         return "the selection is malformed or too long";
     case TDFRT_ERROR_SIZE:
-        return "a ring must be of 8 KiB to 1 GiB, and the file must have room for one";
+        return "a ring must be of 8 KiB to 1 GiB, the file of 28 KiB or more and no smaller than "
+               "that, "
+               "and a string of at most 3998 bytes";
     case TDFRT_ERROR_RUNNING:
         return "a recording is already running";
     case TDFRT_ERROR_STOPPED:
         return "no recording is running";
+    case TDFRT_ERROR_OPTIONS:
+        return "the options contradict each other, or need a later release";
     }
     return "unknown status";
 }
@@ -41,165 +43,210 @@ const char *tdfrt__selection_problem(const char *selection)
     return tdfrt__parse_selection(selection, NULL, NULL).message;
 }
 
-/* A child that has changed its directory must still put its file beside its parent's. */
-static bool make_absolute(const char *path, char absolute[static PATH_MAX])
+/* Whoever asks only for large rings still wants room for a few threads. */
+static size_t default_file_size(size_t ring_size)
 {
-    char directory[PATH_MAX] = "";
-    if (*path != '/' && !getcwd(directory, sizeof directory))
-        return false;
-    if (2 * strlen(directory) + strlen(path) + 2 > PATH_MAX) {
-        errno = ENAMETOOLONG;
-        return false;
-    }
-    for (const char *c = directory; *c; c++) {
-        *absolute++ = *c;
-        if (*c == '%')
-            *absolute++ = '%';
-    }
-    stpcpy(stpcpy(absolute, *directory ? "/" : ""), path);
-    return true;
-}
-
-static TdfrtStatus fill_settings(Settings *settings, const char *path, size_t ring_size,
-                                 size_t file_size)
-{
-    ring_size = ring_size ? ring_size : DEFAULT_RING_SIZE;
-    if (ring_size < MIN_RING_SIZE || ring_size > MAX_RING_SIZE)
-        return TDFRT_ERROR_SIZE;
-    settings->ring_blocks = (uint32_t)(ring_size / TDFRT_BLOCK_SIZE);
-    /* Whoever asks only for large rings still wants room for a few threads. */
     enum { FEW = 8 };
     size_t roomy = ring_size < SIZE_MAX / 2 / FEW ? FEW * (ring_size + ring_size / 32) : SIZE_MAX;
-    settings->file_size = file_size                   ? file_size
-                          : roomy > DEFAULT_FILE_SIZE ? roomy
-                                                      : DEFAULT_FILE_SIZE;
-    return make_absolute(path ? path : DEFAULT_PATH, settings->path) ? TDFRT_OK
-                                                                     : TDFRT_ERROR_SYSTEM;
+    return roomy > DEFAULT_FILE_SIZE ? roomy : DEFAULT_FILE_SIZE;
+}
+
+static TdfrtStatus fill_settings(Settings *settings, const TdfrtOptions *options)
+{
+    size_t ring = options->ring_size;
+    settings->file_size = options->file_size ? options->file_size : default_file_size(ring);
+    if ((ring && ring < MIN_RING_SIZE) || ring > MAX_RING_SIZE || ring > settings->file_size ||
+        options->string_limit > MOST_STRING_LIMIT || options->keep > INT32_MAX)
+        return TDFRT_ERROR_SIZE;
+    settings->ring_blocks = (uint32_t)(ring / BLOCK_SIZE);
+    settings->keep = options->keep ? (uint32_t)options->keep : DEFAULT_KEEP;
+    settings->string_limit =
+        options->string_limit ? (uint32_t)options->string_limit : DEFAULT_STRING_LIMIT;
+    settings->is_directory = options->directory != NULL;
+    STORE(&settings->sandboxed, (options->flags & TDFRT_SANDBOX) != 0);
+    const char *place = options->directory ? options->directory
+                        : options->path    ? options->path
+                                           : DEFAULT_PATH;
+    /* A child that has changed its directory must still put its file beside its parent's. */
+    return tdfrt__make_absolute(&settings->place, place, !settings->is_directory)
+               ? TDFRT_OK
+               : TDFRT_ERROR_SYSTEM;
 }
 
 /* The first estimate of the rate. It serves thresholds, and records until the next anchor. */
-static void calibrate(Session *session)
+static void calibrate(Pool *pool, Anchor start)
 {
-    const TraceHeader *header = session->header;
-    while (tdfrt_monotonic_ns() - header->start.monotonic_ns < CALIBRATION_NS)
+    while (tdfrt_monotonic_ns() - start.monotonic_ns < CALIBRATION_NS)
         continue;
-    tdfrt__renew_anchor(session);
-    const Anchor *latest = &header->latest[header->latest_index];
-    tdfrt__recorder.ticks_per_ns = (double)(latest->ticks - header->start.ticks) /
-                                   (double)(latest->monotonic_ns - header->start.monotonic_ns);
+    Anchor now = tdfrt__read_anchor();
+    tdfrt__recorder.ticks_per_ns =
+        (double)(now.ticks - start.ticks) / (double)(now.monotonic_ns - start.monotonic_ns);
+    tdfrt__add_anchor(pool);
 }
 
-bool tdfrt__open_session(Recorder *recorder)
+/* Threads leave the old pool at their next record, when they find that the key has changed. */
+static void switch_to(Pool *pool, ProcessEnding ending)
 {
-    size_t table_needed = 0;
-    for (const KnownModule *known = recorder->known; known; known = known->next)
-        table_needed += known->entry->size;
-    Session *session = tdfrt__create_session(&recorder->settings, table_needed, recorder->is_child);
-    if (session)
-        calibrate(session);
-    __atomic_store_n(&recorder->session, session, __ATOMIC_RELEASE);
-    recorder->recording = session != NULL;
-    return recorder->recording;
+    Recorder *recorder = &tdfrt__recorder;
+    Pool *old = recorder->pool;
+    tdfrt__list_modules(pool);
+    STORE(&recorder->sentinel->key, pool ? pool->key : tdfrt__new_key());
+    STORE(&recorder->pool, pool);
+    recorder->shares_switches = pool != NULL;
+    tdfrt__update_modules();
+    if (old) {
+        tdfrt__mark_end(old, ending, 0);
+        tdfrt__release_pool(old);
+    }
 }
 
-static TdfrtStatus apply_selection(Recorder *recorder, const char *selection)
+static bool open_pool(bool is_child)
+{
+    static Path path;
+    Pool *pool = tdfrt__create_pool(&tdfrt__recorder.settings, is_child, &path);
+    if (!pool)
+        return false;
+    tdfrt__recorder.path = path;
+    calibrate(pool, pool->header->start);
+    switch_to(pool, PROCESS_MOVED);
+    return true;
+}
+
+void tdfrt__move_to_own_file(void)
+{
+    Pool *pool = tdfrt__current_pool();
+    if (!pool || !is_due_own_file(pool))
+        return;
+    STORE(&tdfrt__recorder.sentinel->tried_own_file, true);
+    if (open_pool(true))
+        return;
+    int error = errno;
+    tdfrt__use_own_switches();
+    tdfrt__join(pool, tdfrt__keep_time(pool), ORDINARY);
+    tdfrt__add_notice(pool, error, "a child records here, since it cannot create a file of its own",
+                      NULL);
+}
+
+static void set_selection(Recorder *recorder, const char *selection)
 {
     memcpy(recorder->settings.selection, selection, strlen(selection) + 1);
     memset(recorder->settled, 0, sizeof recorder->settled);
-    if (recorder->session) {
-        TraceHeader *header = recorder->session->header;
-        uint32_t spare = !header->selection_index;
-        memcpy(header->selections[spare], selection, strlen(selection) + 1);
-        __atomic_store_n(&header->selection_index, spare, __ATOMIC_RELEASE);
-    }
-    tdfrt__update_modules();
-    return tdfrt__all_terms_settled(false) ? TDFRT_OK : TDFRT_UNMATCHED;
 }
 
-static TdfrtStatus start_locked(Recorder *recorder, const char *path, const char *selection,
-                                size_t ring_size, size_t file_size)
+static TdfrtStatus start_locked(Recorder *recorder, const TdfrtOptions *options)
 {
-    if (recorder->recording)
-        return TDFRT_ERROR_RUNNING;
-    TdfrtStatus status = fill_settings(&recorder->settings, path, ring_size, file_size);
+    TdfrtStatus status = fill_settings(&recorder->settings, options);
     if (status != TDFRT_OK)
         return status;
-    recorder->is_child = false;
-    if (!tdfrt__open_session(recorder))
+    set_selection(recorder, options->selection);
+    if (!tdfrt__watch_process() || !open_pool(false))
         return errno == ERANGE ? TDFRT_ERROR_SIZE : TDFRT_ERROR_SYSTEM;
-    recorder->session_number++;
-    return apply_selection(recorder, selection);
+    return tdfrt__all_terms_settled(UNMATCHED_QUIET) ? TDFRT_OK : TDFRT_UNMATCHED;
 }
 
-TdfrtStatus tdfrt__start(const char *path, const char *selection, size_t ring_size,
-                         size_t file_size, bool from_environment)
+TdfrtStatus tdfrt__start(const TdfrtOptions *options, bool from_environment)
 {
-    if (tdfrt__selection_problem(selection))
+    if (tdfrt__selection_problem(options->selection))
         return TDFRT_ERROR_SELECTION;
-    sigset_t saved;
-    tdfrt__lock(&saved);
-    TdfrtStatus status = start_locked(&tdfrt__recorder, path, selection, ring_size, file_size);
+    tdfrt__lock();
+    Recorder *recorder = &tdfrt__recorder;
+    TdfrtStatus status = recorder->pool ? TDFRT_ERROR_RUNNING : start_locked(recorder, options);
     if (status >= 0)
-        tdfrt__recorder.from_environment = from_environment;
-    tdfrt__unlock(&saved);
+        recorder->from_environment = from_environment;
+    tdfrt__unlock();
     return status;
+}
+
+/* A caller's struct may be shorter than ours, or longer if it leaves what we lack at zero. */
+static bool read_options(const TdfrtOptions *given, TdfrtOptions *options)
+{
+    memcpy(options, given, given->size < sizeof *options ? given->size : sizeof *options);
+    for (size_t i = sizeof *options; i < given->size; i++)
+        if (((const char *)given)[i])
+            return false;
+    return given->size >= sizeof given->size && !(options->path && options->directory) &&
+           !(options->flags & ~(size_t)TDFRT_SANDBOX);
+}
+
+TdfrtStatus tdfrt_start_with(const TdfrtOptions *options)
+{
+    TdfrtOptions known = TDFRT_OPTIONS_INIT;
+    if (options && !read_options(options, &known))
+        return TDFRT_ERROR_OPTIONS;
+    known.selection = known.selection ? known.selection : "all";
+    tdfrt__initialise();
+    return tdfrt__start(&known, false);
 }
 
 TdfrtStatus tdfrt_start(const char *path, const char *selection, size_t ring_size, size_t file_size)
 {
-    tdfrt__initialise();
-    return tdfrt__start(path, selection ? selection : "all", ring_size, file_size, false);
+    return tdfrt_start_with(&(TdfrtOptions){.size = sizeof(TdfrtOptions),
+                                            .path = path,
+                                            .selection = selection,
+                                            .ring_size = ring_size,
+                                            .file_size = file_size});
+}
+
+static TdfrtStatus select_locked(Recorder *recorder, const Pool *pool, const char *selection)
+{
+    set_selection(recorder, selection);
+    if (!pool->shared && pool->key != pool->creator_key)
+        tdfrt__use_own_switches();
+    if (recorder->shares_switches) {
+        uint32_t spare = !LOAD(&pool->header->selection_index);
+        memcpy(pool->header->selections[spare], selection, strlen(selection) + 1);
+        STORE(&pool->header->selection_index, spare);
+    }
+    tdfrt__update_modules();
+    bool matched = tdfrt__all_terms_settled(UNMATCHED_QUIET);
+    memset(recorder->settled, 1, sizeof recorder->settled); /* the status has said it */
+    return matched ? TDFRT_OK : TDFRT_UNMATCHED;
 }
 
 TdfrtStatus tdfrt_select(const char *selection)
 {
     if (!selection || tdfrt__selection_problem(selection))
         return TDFRT_ERROR_SELECTION;
-    sigset_t saved;
-    tdfrt__lock(&saved);
-    Recorder *recorder = &tdfrt__recorder;
+    tdfrt__lock();
+    const Pool *pool = tdfrt__current_pool();
     TdfrtStatus status =
-        recorder->recording ? apply_selection(recorder, selection) : TDFRT_ERROR_STOPPED;
-    memset(recorder->settled, 1, sizeof recorder->settled); /* the status has said it */
-    tdfrt__unlock(&saved);
+        pool ? select_locked(&tdfrt__recorder, pool, selection) : TDFRT_ERROR_STOPPED;
+    tdfrt__unlock();
     return status;
+}
+
+static bool snapshot_locked(Pool *pool, const char *pattern)
+{
+    static Path path;
+    if (pattern) {
+        tdfrt__expand_pattern(&path, pattern, false);
+    } else {
+        path = tdfrt__recorder.path;
+        tdfrt__add_text(&path, SNAPSHOT_SUFFIX);
+    }
+    tdfrt__add_anchor(pool);
+    return tdfrt__write_snapshot(pool, &path);
 }
 
 TdfrtStatus tdfrt_snapshot(const char *path)
 {
-    sigset_t saved;
-    tdfrt__lock(&saved);
-    Recorder *recorder = &tdfrt__recorder;
-    if (recorder->recording && !recorder->session)
-        tdfrt__resume_in_child();
-    Session *session = recorder->session;
-    tdfrt__unlock(&saved);
-    if (!session)
-        return TDFRT_ERROR_STOPPED;
-    tdfrt__renew_anchor(session);
-    return tdfrt__write_snapshot(session, path) ? TDFRT_OK : TDFRT_ERROR_SYSTEM;
-}
-
-void tdfrt__mark_end(Session *session, TraceState state)
-{
-    tdfrt__renew_anchor(session);
-    __atomic_store_n(&session->header->state, state, __ATOMIC_RELEASE);
+    tdfrt__lock();
+    tdfrt__move_to_own_file();
+    Pool *pool = tdfrt__current_pool();
+    TdfrtStatus status = TDFRT_ERROR_STOPPED;
+    if (pool)
+        status = snapshot_locked(pool, path) ? TDFRT_OK : TDFRT_ERROR_SYSTEM;
+    tdfrt__unlock();
+    return status;
 }
 
 TdfrtStatus tdfrt_stop(void)
 {
-    sigset_t saved;
-    tdfrt__lock(&saved);
-    Recorder *recorder = &tdfrt__recorder;
-    Session *session = recorder->session;
-    TdfrtStatus status = recorder->recording ? TDFRT_OK : TDFRT_ERROR_STOPPED;
-    recorder->recording = recorder->from_environment = false;
-    __atomic_store_n(&recorder->session, NULL, __ATOMIC_RELEASE);
-    tdfrt__update_modules();
-    if (session) {
-        tdfrt__mark_end(session, STATE_STOPPED);
-        madvise(session->header, session->file_size, MADV_DONTNEED);
-    }
-    tdfrt__unlock(&saved);
-    return status;
+    tdfrt__lock();
+    bool running = tdfrt__current_pool() != NULL;
+    tdfrt__recorder.from_environment = false;
+    if (running)
+        switch_to(NULL, PROCESS_STOPPED);
+    tdfrt__unlock();
+    return running ? TDFRT_OK : TDFRT_ERROR_STOPPED;
 }

@@ -1,76 +1,34 @@
-/* The modules of the process: their ids, their entries in the trace, and what is switched on. */
-#include "base/digits.h"
+/* The modules of the process, and which of their tracepoints are on. */
 #include "format/selection.h"
 #include "runtime/recorder.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
-static size_t entry_size(const TdfrtModule *module)
+size_t tdfrt__table_needed(void)
 {
-    size_t size = sizeof(ModuleEntry) + module->count * sizeof(uint32_t) + strlen(module->name) + 1;
-    return (size + 7) & ~(size_t)7;
+    size_t size = 0;
+    for (const TdfrtModule *module = tdfrt__recorder.modules; module; module = module->next)
+        size += tdfrt__module_size(module);
+    return size;
 }
 
-static KnownModule *describe(const TdfrtModule *module)
+static void list_module(Pool *pool, TdfrtModule *module)
 {
-    enum { ENTRY_OFFSET = (sizeof(KnownModule) + 7) & ~(size_t)7 };
-    size_t size = entry_size(module);
-    KnownModule *known = calloc(1, ENTRY_OFFSET + size);
-    if (!known)
-        return NULL;
-    known->entry = (ModuleEntry *)(void *)((char *)known + ENTRY_OFFSET);
-    *known->entry =
-        (ModuleEntry){TABLE_MODULE, (uint32_t)size, 0, module->count, module->fingerprint};
-    uint32_t *hashes = (uint32_t *)(known->entry + 1);
-    for (uint32_t i = 0; i < module->count; i++)
-        hashes[i] = name_hash(module->points[i].name);
-    memcpy(hashes + module->count, module->name, strlen(module->name) + 1);
-    return known;
+    STORE(&module->session, pool && module->count && tdfrt__list_module(pool, module));
 }
 
-/* The module's earlier entry, or `fresh` with new ids, or NULL if the ids have run out. */
-static KnownModule *remember(KnownModule *fresh)
+void tdfrt__list_modules(Pool *pool)
 {
-    Recorder *recorder = &tdfrt__recorder;
-    ModuleEntry *entry = fresh->entry;
-    for (KnownModule *known = recorder->known; known; known = known->next) {
-        entry->first_id = known->entry->first_id;
-        if (known->entry->size == entry->size && memcmp(known->entry, entry, entry->size) == 0)
-            return known;
-    }
-    entry->first_id = FIRST_MODULE_ID + recorder->ids_used;
-    if (entry->count > ID_LIMIT - entry->first_id)
-        return NULL;
-    recorder->ids_used += entry->count;
-    fresh->next = recorder->known;
-    __atomic_store_n(&recorder->known, fresh, __ATOMIC_RELEASE);
-    return fresh;
-}
-
-/* Returns whether the module's records can be decoded from the session's file. */
-static bool list_in_table(Session *session, const TdfrtModule *module)
-{
-    KnownModule *known = tdfrt__recorder.known;
-    while (known && (known->entry->first_id != module->first_id || known->entry->count == 0))
-        known = known->next;
-    if (known && known->listed_in == session)
-        return true;
-    if (!known || known->entry->size > session->table_size - session->table_used) {
-        __atomic_store_n(&session->header->modules_omitted, 1, __ATOMIC_RELAXED);
-        return false;
-    }
-    uint8_t *table = (uint8_t *)session->header + TDFRT_BLOCK_SIZE;
-    memcpy(table + session->table_used, known->entry, known->entry->size);
-    session->table_used += known->entry->size;
-    __atomic_store_n(&session->header->table_used, session->table_used, __ATOMIC_RELEASE);
-    known->listed_in = session;
-    return true;
+    for (const TdfrtModule *module = tdfrt__recorder.modules; pool && module; module = module->next)
+        if (module->first_id)
+            raise_to(&pool->header->next_id, module->first_id + module->count);
+    for (TdfrtModule *module = tdfrt__recorder.modules; module; module = module->next)
+        list_module(pool, module);
 }
 
 static Subject subject_of(const TdfrtModule *module, uint32_t number)
 {
-    const TdfrtPoint *point = &module->points[number];
+    const TdfrtPoint *point = module_point(module, number);
     return (Subject){module->name, number, point->name, point->groups, point->level};
 }
 
@@ -84,29 +42,60 @@ static void settle_term(void *context, const Term *term)
     }
 }
 
+static void set_own_switches(TdfrtModule *module)
+{
+    const Recorder *recorder = &tdfrt__recorder;
+    for (uint32_t i = 0; i < module->count; i++) {
+        unsigned flags = module_point(module, i)->flags;
+        Subject subject = subject_of(module, i);
+        Selected selected = {flags & TDFRT_POINT_STARTS_ON, 0};
+        if (module->session)
+            selected = tdfrt__apply_selection(recorder->settings.selection, &subject, selected.on);
+        double ticks = (double)selected.threshold_ns * recorder->ticks_per_ns;
+        if (module->thresholds)
+            STORE(&module->thresholds[i], ticks < 0x1p63 ? (uint64_t)ticks : INT64_MAX);
+        STORE(&module->active[i],
+              selected.on || (module->session && (flags & TDFRT_POINT_AUXILIARY)));
+    }
+}
+
+static void point_switches(TdfrtModule *module, const unsigned char *active,
+                           const TdfrtCounter *thresholds)
+{
+    if (module->interface_version == 1)
+        return;
+    if (module->switched_thresholds)
+        STORE(module->switched_thresholds, thresholds);
+    STORE(module->switches, active);
+}
+
+static void share_switches(TdfrtModule *module, SwitchesEntry *entry)
+{
+    TdfrtCounter *thresholds = (TdfrtCounter *)(void *)(entry + 1);
+    unsigned char *active =
+        (unsigned char *)(thresholds + (module->thresholds ? module->count : 0));
+    for (uint32_t i = 0; i < module->count; i++) {
+        if (module->thresholds)
+            STORE(&thresholds[i], module->thresholds[i]);
+        STORE(&active[i], module->active[i]);
+    }
+    point_switches(module, active, thresholds);
+}
+
 static void update_module(TdfrtModule *module)
 {
     const Recorder *recorder = &tdfrt__recorder;
-    bool recorded = recorder->recording && module->count &&
-                    (!recorder->session || list_in_table(recorder->session, module));
-    __atomic_store_n(&module->session, recorded ? session_bits(recorder) : 0, __ATOMIC_RELEASE);
-    if (recorder->recording)
+    if (recorder->pool)
         tdfrt__parse_selection(recorder->settings.selection, settle_term, module);
-
-    for (uint32_t i = 0; i < module->count; i++) {
-        unsigned flags = module->points[i].flags;
-        Subject subject = subject_of(module, i);
-        Selected selected = {flags & TDFRT_POINT_STARTS_ON, 0};
-        if (recorded)
-            selected = tdfrt__apply_selection(recorder->settings.selection, &subject, selected.on);
-        if (module->thresholds) {
-            double ticks = (double)selected.threshold_ns * recorder->ticks_per_ns;
-            __atomic_store_n(&module->thresholds[i], ticks < 0x1p63 ? (uint64_t)ticks : INT64_MAX,
-                             __ATOMIC_RELAXED);
-        }
-        bool on = selected.on || (recorded && (flags & TDFRT_POINT_AUXILIARY));
-        __atomic_store_n(&module->active[i], on, __ATOMIC_RELAXED);
-    }
+    if (recorder->pool && module->interface_version > 1)
+        STORE(&module->string_limit, recorder->settings.string_limit);
+    set_own_switches(module);
+    bool shares = module->session && recorder->shares_switches;
+    SwitchesEntry *entry = shares ? tdfrt__module_switches(recorder->pool, module) : NULL;
+    if (entry)
+        share_switches(module, entry);
+    else
+        point_switches(module, module->active, module->thresholds);
 }
 
 void tdfrt__update_modules(void)
@@ -115,26 +104,41 @@ void tdfrt__update_modules(void)
         update_module(module);
 }
 
+void tdfrt__use_own_switches(void)
+{
+    tdfrt__recorder.shares_switches = false;
+    for (TdfrtModule *module = tdfrt__recorder.modules; module; module = module->next)
+        point_switches(module, module->active, module->thresholds);
+}
+
+/* Another process of the pool may have changed it. */
+static void adopt_shared_selection(Recorder *recorder)
+{
+    const PoolHeader *header = recorder->pool->header;
+    char *selection = recorder->settings.selection;
+    memcpy(selection, header->selections[LOAD(&header->selection_index) & 1], MAX_SELECTION_LENGTH);
+    selection[MAX_SELECTION_LENGTH] = '\0';
+}
+
 void tdfrt_register(TdfrtModule *module)
 {
     int error = errno;
     tdfrt__initialise();
-    KnownModule *fresh =
-        module->interface_version <= TDFRT_INTERFACE_VERSION ? describe(module) : NULL;
-    sigset_t saved;
-    tdfrt__lock(&saved);
+    tdfrt__lock();
     Recorder *recorder = &tdfrt__recorder;
-    const KnownModule *known = fresh ? remember(fresh) : NULL;
-    module->first_id = known ? known->entry->first_id : 0;
-    module->next = recorder->modules;
-    __atomic_store_n(&recorder->modules, module, __ATOMIC_RELEASE);
-    update_module(module);
-    if (recorder->from_environment && module->count && !module->session)
-        tdfrt__warn("module ", module->name,
-                    " is not recorded: the trace has no room for it, or libtdfrt is too old", NULL);
-    tdfrt__unlock(&saved);
-    if (known != fresh)
-        free(fresh);
+    Pool *pool = tdfrt__current_pool();
+    if (module->interface_version <= TDFRT_INTERFACE_VERSION) {
+        module->next = recorder->modules;
+        STORE(&recorder->modules, module);
+        if (pool && recorder->shares_switches)
+            adopt_shared_selection(recorder);
+        list_module(pool, module);
+        update_module(module);
+    } else if (pool) {
+        tdfrt__add_notice(pool, 0, "module ", module->name,
+                          " is not recorded: libtdfrt is too old for it", NULL);
+    }
+    tdfrt__unlock();
     errno = error;
 }
 
@@ -142,19 +146,18 @@ void tdfrt_register(TdfrtModule *module)
 void tdfrt_unregister(TdfrtModule *module)
 {
     int error = errno;
-    sigset_t saved;
-    tdfrt__lock(&saved);
+    tdfrt__lock();
     TdfrtModule **link = &tdfrt__recorder.modules;
     while (*link && *link != module)
         link = &(*link)->next;
     if (*link)
         *link = module->next;
-    tdfrt__unlock(&saved);
+    tdfrt__unlock();
     errno = error;
 }
 
 typedef struct Review {
-    bool warn;
+    Unmatched unmatched;
     bool all_settled;
     const char *last_item;
 } Review;
@@ -166,18 +169,22 @@ static void review_term(void *context, const Term *term)
     if (*settled)
         return;
     review->all_settled = false;
-    *settled = review->warn;
-    if (!review->warn || review->last_item == term->item.begin)
+    *settled = review->unmatched != UNMATCHED_QUIET;
+    if (!*settled || review->last_item == term->item.begin)
         return;
     review->last_item = term->item.begin;
-    char item[MAX_SELECTION_LENGTH + 1] = "";
-    memcpy(item, term->item.begin, (size_t)(term->item.end - term->item.begin));
-    tdfrt__warn("warning: '", item, "' in TDF_TRACE matches no tracepoint loaded so far", NULL);
+    static char item[MAX_SELECTION_LENGTH + 1];
+    *(char *)mempcpy(item, term->item.begin, (size_t)(term->item.end - term->item.begin)) = '\0';
+    if (review->unmatched == UNMATCHED_WARNS)
+        tdfrt__warn("warning: '", item, "' in TDF_TRACE matches no tracepoint loaded so far", NULL);
+    else
+        tdfrt__add_notice(tdfrt__recorder.pool, 0, "'", item,
+                          "' in TDF_TRACE matched no tracepoint", NULL);
 }
 
-bool tdfrt__all_terms_settled(bool warn)
+bool tdfrt__all_terms_settled(Unmatched unmatched)
 {
-    Review review = {.warn = warn, .all_settled = true};
+    Review review = {.unmatched = unmatched, .all_settled = true};
     tdfrt__parse_selection(tdfrt__recorder.settings.selection, review_term, &review);
     return review.all_settled;
 }
@@ -185,30 +192,9 @@ bool tdfrt__all_terms_settled(bool warn)
 void tdfrt_modules_loaded(void)
 {
     int error = errno;
-    sigset_t saved;
-    tdfrt__lock(&saved);
+    tdfrt__lock();
     if (tdfrt__recorder.from_environment)
-        tdfrt__all_terms_settled(true);
-    tdfrt__unlock(&saved);
+        tdfrt__all_terms_settled(UNMATCHED_WARNS);
+    tdfrt__unlock();
     errno = error;
-}
-
-void tdfrt_fail(const TdfrtModule *module, uint32_t number, const char *file, int line,
-                const char *condition)
-{
-    TdfrtString place = tdfrt_string(file, -1, TDFRT_MAX_STRING);
-    TdfrtString text = tdfrt_string(condition, -1, TDFRT_MAX_STRING);
-    size_t size = tdfrt_string_size(place) + sizeof line + tdfrt_string_size(text);
-    TdfrtRecord record;
-    if (tdfrt_begin(&record, module, number, size, tdfrt_now())) {
-        tdfrt_put_string(&record, place);
-        tdfrt_put(&record, &line, sizeof line);
-        tdfrt_put_string(&record, text);
-        tdfrt_commit(&record);
-    }
-    char digits[MAX_DIGITS + 1] = "";
-    tdfrt__warn("** ASSERTION FAILED ** at ", file, ":",
-                decimal_digits(digits + MAX_DIGITS, (uint64_t)line), ": ",
-                module->points[number].name, condition, NULL);
-    abort();
 }

@@ -1,8 +1,9 @@
-/* The recorder's state, its lock and its voice. All of it is safe in a signal handler. */
+/* The recorder's state, its lock, and its one way to print. */
 #include "runtime/recorder.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <time.h>
 #include <unistd.h>
@@ -10,6 +11,8 @@
 #define AGREE(public, wire) static_assert((int)(public) == (int)(wire), #public " is " #wire)
 AGREE(TDFRT_BLOCK_SIZE, BLOCK_SIZE);
 AGREE(TDFRT_RECORD_HEADER_SIZE, RECORD_HEADER_SIZE);
+AGREE(TDFRT_RECORDS_END, BLOCK_RECORDS_END);
+AGREE(TDFRT_EPOCH_SHIFT, EPOCH_SHIFT);
 AGREE(TDFRT_SIZE_BITS, RECORD_SIZE_BITS);
 AGREE(TDFRT_MAX_ARGUMENT_BYTES, MAX_ARGUMENT_BYTES);
 AGREE(TDFRT_COUNT_SHIFT, FILL_COUNT_SHIFT);
@@ -19,27 +22,67 @@ AGREE(TDFRT_MAX_STRING, DEFAULT_STRING_LIMIT);
 
 Recorder tdfrt__recorder;
 
-/* The state that a cancellation point under the lock would otherwise act on. */
-static int cancel_state;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-void tdfrt__lock(sigset_t *saved)
+/* What the holder of the lock had before. */
+typedef struct Holder {
+    bool blocks_signals;
+    sigset_t signals;
+    int cancel_state;
+} Holder;
+
+static Holder holder;
+
+static Holder shield(void)
 {
+    Holder before = {.blocks_signals = !LOAD(&tdfrt__recorder.settings.sandboxed)};
     sigset_t all;
     sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, saved);
-    int state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    while (__atomic_test_and_set(&tdfrt__recorder.lock, __ATOMIC_ACQUIRE))
-        nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
-    cancel_state = state;
+    if (before.blocks_signals)
+        pthread_sigmask(SIG_BLOCK, &all, &before.signals);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before.cancel_state);
+    return before;
 }
 
-void tdfrt__unlock(const sigset_t *saved)
+static void unshield(Holder *before)
 {
-    int state = cancel_state;
-    __atomic_clear(&tdfrt__recorder.lock, __ATOMIC_RELEASE);
-    pthread_setcancelstate(state, &state);
-    pthread_sigmask(SIG_SETMASK, saved, NULL);
+    pthread_setcancelstate(before->cancel_state, &before->cancel_state);
+    if (before->blocks_signals)
+        pthread_sigmask(SIG_SETMASK, &before->signals, NULL);
+}
+
+void tdfrt__lock(void)
+{
+    Holder before = shield();
+    /* Waiting in the kernel would be a system call. */
+    while (!before.blocks_signals && pthread_mutex_trylock(&lock) != 0)
+        continue;
+    if (before.blocks_signals)
+        pthread_mutex_lock(&lock);
+    holder = before;
+}
+
+bool tdfrt__try_lock(void)
+{
+    Holder before = shield();
+    if (pthread_mutex_trylock(&lock) != 0) {
+        unshield(&before);
+        return false;
+    }
+    holder = before;
+    return true;
+}
+
+void tdfrt__unlock(void)
+{
+    Holder before = holder;
+    pthread_mutex_unlock(&lock);
+    unshield(&before);
+}
+
+void tdfrt__reset_lock(void)
+{
+    pthread_mutex_init(&lock, NULL);
 }
 
 /* A stderr that is a closed pipe, or a file at its size limit, must not kill the host. */

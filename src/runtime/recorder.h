@@ -1,115 +1,142 @@
 /*
  * The recorder's state, and what its parts offer each other.
  *
- * One lock guards all that is not on the path of a record. Signals are blocked while it is held,
- * and its holder calls neither malloc nor free, so a signal handler may wait for it.
+ * One lock guards the settings, the list of modules, and the making of files. No record waits for
+ * it. Outside a sandbox, signals are blocked while it is held.
  */
 #ifndef RUNTIME_RECORDER_H
 #define RUNTIME_RECORDER_H
 
-#include "format/trace_v1.h"
+#include "runtime/path.h"
+#include "runtime/pool.h"
 #include "runtime/tdfrt.h"
-
-#include <limits.h>
-#include <signal.h>
 
 #define DEFAULT_PATH "tdf-%p.trace"
 
+enum { MOST_STRING_LIMIT = MAX_ARGUMENT_BYTES - sizeof(uint16_t) };
+
 typedef struct Settings {
-    char path[PATH_MAX]; /* absolute, with any %p still in it */
-    char selection[MAX_SELECTION_LENGTH + 1];
-    uint32_t ring_blocks;
+    Path place; /* an absolute directory, or a pattern with any %p still in it */
+    bool is_directory;
+    bool sandboxed;
+    uint32_t keep;
+    uint32_t ring_blocks; /* 0 if there is no ring size */
+    uint32_t string_limit;
     size_t file_size;
+    char selection[MAX_SELECTION_LENGTH + 1];
 } Settings;
 
-typedef struct Ring {
-    uint8_t *blocks;
-    BlockHeader *current; /* NULL until the first record */
-    uint32_t owner;       /* a thread id */
-} Ring;
-
-/* One trace file. It is never unmapped, since a thread may still be finishing a record in it. */
-typedef struct Session {
-    TraceHeader *header;
-    size_t file_size;
-    uint32_t table_size;
-    uint32_t table_used;
-    uint32_t ring_blocks;
-    uint32_t ring_count;
-    uint32_t rings_used;
-    uint32_t next_reused;
-    bool anchoring;
-    Ring rings[];
-} Session;
-
-/* A module's entry for the table, which outlives the module so that a reload finds its ids. */
-typedef struct KnownModule {
-    struct KnownModule *next;
-    const Session *listed_in;
-    ModuleEntry *entry;
-} KnownModule;
+/* The kernel zeroes this in a child, however that was forked. */
+typedef struct ForkSentinel {
+    uint32_t key;       /* that fast paths compare */
+    uint32_t first_key; /* on which the threads of a new child agree */
+    bool tried_own_file;
+} ForkSentinel;
 
 typedef struct Recorder {
-    bool lock;
-    bool recording;
+    Pool *pool;             /* NULL while nothing is recorded */
+    ForkSentinel *sentinel; /* NULL until the first recording */
+    uint32_t keys_used;
     bool from_environment;
-    bool is_child;
-    bool warned_of_drops;
-    Session *session; /* NULL while recording only in a forked child before its first record */
-    TdfrtCounter session_number;
-    uint64_t thread_count;
+    bool shares_switches; /* tracepoints read those in the file */
     double ticks_per_ns;
-    Settings settings;
     TdfrtModule *modules;
-    KnownModule *known;
-    uint32_t ids_used;
+    Settings settings;
+    Path path;                             /* of the file */
     uint8_t settled[MAX_SELECTION_LENGTH]; /* by term: it has matched, or has been warned of */
 } Recorder;
 
 extern Recorder tdfrt__recorder;
 
-/* What a recorded module holds as its session. */
-static inline uint64_t session_bits(const Recorder *recorder)
-{
-    return recorder->session_number << (64 - TDFRT_EPOCH_SHIFT);
-}
-
 /* recorder.c */
-void tdfrt__lock(sigset_t *saved);
-void tdfrt__unlock(const sigset_t *saved);
+void tdfrt__lock(void);
+bool tdfrt__try_lock(void);
+void tdfrt__unlock(void);
+/* In a new child, where the lock's holder may be no more. */
+void tdfrt__reset_lock(void);
 /* Writes "tdfrt: " and the strings, which end with NULL, as one line to stderr. */
 void tdfrt__warn(const char *first, ...) __attribute__((sentinel));
 
+/* environment.c */
+/* Once: chooses the clock, and starts the recording that TDF_TRACE asks for. */
+void tdfrt__initialise(void);
+
 /* control.c */
 const char *tdfrt__selection_problem(const char *selection);
-TdfrtStatus tdfrt__start(const char *path, const char *selection, size_t ring_size,
-                         size_t file_size, bool from_environment);
-bool tdfrt__open_session(Recorder *recorder);
-void tdfrt__mark_end(Session *session, TraceState state);
+TdfrtStatus tdfrt__start(const TdfrtOptions *options, bool from_environment);
+/* Gives a forked child a file of its own, if it is due one and can have it. Needs the lock. */
+void tdfrt__move_to_own_file(void);
 
-/* environment.c */
-void tdfrt__initialise(void);
-const char *tdfrt__failure_text(TdfrtStatus status);
+/* lifetime.c */
+/* Arranges to hear of forks, of exit and of being unloaded. Fails with errno set. */
+bool tdfrt__watch_process(void);
+/* A key that this process has not had. */
+uint32_t tdfrt__new_key(void);
+/* What tdfrt__current_pool does at a child's first call. */
+void tdfrt__notice_fork(Pool *pool);
 
-/* process.c */
-void tdfrt__after_fork_in_child(void);
-/* Gives a forked child its file, or turns recording off. Needs the lock. */
-void tdfrt__resume_in_child(void);
+/* NULL while nothing is recorded. */
+static inline Pool *tdfrt__current_pool(void)
+{
+    Pool *pool = LOAD(&tdfrt__recorder.pool);
+    if (pool && !LOAD(&tdfrt__recorder.sentinel->key))
+        tdfrt__notice_fork(pool);
+    return pool;
+}
+
+static inline bool is_due_own_file(const Pool *pool)
+{
+    return !pool->shared && LOAD(&pool->key) != pool->creator_key &&
+           !LOAD(&tdfrt__recorder.sentinel->tried_own_file);
+}
+
+static inline const TdfrtPoint *module_point(const TdfrtModule *module, uint32_t number)
+{
+    size_t stride = module->interface_version == 1 ? sizeof(TdfrtPoint) : module->point_size;
+    return (const void *)((const char *)module->points + number * stride);
+}
+
+/* module_entries.c; these need the lock */
+/* Gives the module ids if it has none, and an entry. Returns whether its records can be decoded. */
+bool tdfrt__list_module(Pool *pool, TdfrtModule *module);
+/* The switches in the file of a module that is listed, or NULL. It adds them if need be. */
+SwitchesEntry *tdfrt__module_switches(const Pool *pool, const TdfrtModule *module);
+/* The bytes that both take in a table. */
+size_t tdfrt__module_size(const TdfrtModule *module);
 
 /* modules.c; these need the lock */
-/* Lists the modules in the session's table, and sets their tracepoints as the settings say. */
+/* The bytes that the loaded modules take in a table. */
+size_t tdfrt__table_needed(void);
+/* Lists the modules in a new pool, before any thread can record there. */
+void tdfrt__list_modules(Pool *pool);
+/* Sets the tracepoints as the settings say. */
 void tdfrt__update_modules(void);
-/* Whether each term of the selection has matched a tracepoint. May warn of each that has not. */
-bool tdfrt__all_terms_settled(bool warn);
+/* Makes tracepoints read the modules' own switches, which are as the file's were last set. */
+void tdfrt__use_own_switches(void);
 
-/* clock.c */
-void tdfrt__choose_clock(bool counter_allowed);
-Anchor tdfrt__read_anchor(void);
-/* Renews the header's latest anchor, unless another thread is doing so. */
-void tdfrt__renew_anchor(Session *session);
+typedef enum Unmatched { UNMATCHED_QUIET, UNMATCHED_WARNS, UNMATCHED_LEAVES_NOTICE } Unmatched;
+/* Whether each term of the selection has matched a tracepoint. */
+bool tdfrt__all_terms_settled(Unmatched unmatched);
 
-/* trace_file.c; these fail with errno set, to ERANGE if no ring fits */
-Session *tdfrt__create_session(const Settings *settings, size_t table_needed, bool is_child);
-bool tdfrt__write_snapshot(const Session *session, const char *pattern);
+/* writer.c */
+/* tdfrt_reserve, which for a failure may take what is kept for that. */
+uint32_t *tdfrt__reserve(size_t size, uint64_t ticks, Urgency urgency);
+/* These two arrange, and cancel, that a thread which ends leaves its seat. */
+void tdfrt__watch_threads(void);
+void tdfrt__unwatch_threads(void);
+
+/* interface_1.c */
+/* The block of a record of interface 1 that the caller has interrupted, or NULL. It says so once.
+ */
+uint32_t *tdfrt__take_interrupted_old_record(void);
+
+/* pool_file.c; these need the lock */
+/* Makes, joins and names a file. Fails with errno set, to ERANGE if the size is too small. */
+Pool *tdfrt__create_pool(const Settings *settings, bool is_child, Path *path);
+/* Puts zeros in place of the file. */
+void tdfrt__release_pool(Pool *pool);
+
+/* snapshot.c; it needs the lock, and fails with errno set */
+bool tdfrt__write_snapshot(const Pool *pool, Path *path);
 
 #endif

@@ -24,29 +24,85 @@ typedef enum TdfrtStatus {
     TDFRT_UNMATCHED = 1,        /* done, but part of the selection matches no loaded tracepoint */
     TDFRT_ERROR_SYSTEM = -1,    /* errno says why */
     TDFRT_ERROR_SELECTION = -2, /* malformed, or too long */
-    TDFRT_ERROR_SIZE = -3,      /* out of range, or no ring fits in the file */
+    TDFRT_ERROR_SIZE = -3,      /* a size or a limit is out of range */
     TDFRT_ERROR_RUNNING = -4,
-    TDFRT_ERROR_STOPPED = -5
+    TDFRT_ERROR_STOPPED = -5,
+    TDFRT_ERROR_OPTIONS = -6 /* they contradict each other, or need a later release */
 } TdfrtStatus;
 
+/* A static text in English for any value. */
 const char *tdfrt_status_text(TdfrtStatus status);
 
+enum {
+    TDFRT_SANDBOX = 1 << 0 /* make no system call after the start; as TDF_TRACE_SANDBOX */
+};
+
+/* How to record. A member that is 0 or NULL has its default, so start from TDFRT_OPTIONS_INIT. */
+typedef struct TdfrtOptions {
+    size_t size;           /* of this struct, which grows at its end */
+    const char *path;      /* in which %p is the process id; tdf-%p.trace */
+    const char *directory; /* instead of a path: for a new name, and a file that children share */
+    const char *selection; /* all */
+    size_t file_size;      /* 32 MiB */
+    size_t ring_size;      /* how much each thread keeps; as much as the file allows */
+    size_t keep;           /* traces of the program that stay in the directory; 10 */
+    size_t string_limit;   /* 1024 bytes, and at most 3998 */
+    size_t flags;          /* TDFRT_SANDBOX */
+} TdfrtOptions;
+
+#define TDFRT_OPTIONS_INIT                                                                         \
+    {                                                                                              \
+        sizeof(TdfrtOptions), NULL, NULL, NULL, 0, 0, 0, 0, 0                                      \
+    }
+
 /*
- * Any thread may call the next four at any time, but not from a signal handler.
- *
- * Starts recording. In `path`, %p is the process id. NULL and 0 give the defaults: tdf-%p.trace,
- * all tracepoints, 256 KiB for each thread's ring, and 32 MiB for the file.
+ * The functions from here to tdfrt_stop take a lock. Any thread may call them at any time, but not
+ * from a signal handler. They never print, and keep no pointer that they are given.
  */
+
+/*
+ * Starts recording. NULL gives all defaults; the environment plays no part. Returns:
+ *   TDFRT_OK, TDFRT_UNMATCHED   it has started
+ *   TDFRT_ERROR_RUNNING         a recording is running already, perhaps because of TDF_TRACE
+ *   TDFRT_ERROR_SELECTION, TDFRT_ERROR_SIZE, TDFRT_ERROR_OPTIONS
+ *   TDFRT_ERROR_SYSTEM          the file cannot be made; EEXIST means that something which is no
+ *                               trace of this user's has its name
+ */
+TdfrtStatus tdfrt_start_with(const TdfrtOptions *options);
+/* The same with those four options. */
 TdfrtStatus tdfrt_start(const char *path, const char *selection, size_t ring_size,
                         size_t file_size);
-/* Replaces the selection. */
+
+/*
+ * Replaces the selection and the thresholds, also for the processes that share the file by design:
+ * those of a directory or a sandbox. Returns TDFRT_OK, TDFRT_UNMATCHED, TDFRT_ERROR_SELECTION (also
+ * for NULL) or TDFRT_ERROR_STOPPED.
+ */
 TdfrtStatus tdfrt_select(const char *selection);
-/* Saves what the rings hold now as a trace of its own, while recording goes on. */
+
+/*
+ * Saves what the file holds now as a trace of its own, while recording goes on. In `path`, %p is
+ * the process id; NULL is the recording's own path with .snapshot added. Returns TDFRT_OK,
+ * TDFRT_ERROR_STOPPED, or TDFRT_ERROR_SYSTEM, with EBUSY if a running process has the name.
+ */
 TdfrtStatus tdfrt_snapshot(const char *path);
+
+/*
+ * Stops this process's recording and lets go of the file. Its address space stays reserved, since a
+ * thread may be in mid-record. Returns TDFRT_OK, or TDFRT_ERROR_STOPPED if none was running.
+ */
 TdfrtStatus tdfrt_stop(void);
 
-/* A thread's name is read at its first record. This gives it another, of up to 15 bytes. */
+/* The next two take no lock, keep errno, and may be called from a signal handler. */
+
+/* Names the calling thread, in up to 15 bytes. Otherwise its name is read at its first record. */
 void tdfrt_name_thread(const char *name);
+
+/*
+ * Does now what the calling thread's first record would: its system calls, its page fault and, in a
+ * forked child, the making of a file. Without a recording it does nothing.
+ */
+void tdfrt_prepare_thread(void);
 
 /* The clock of the records, in ticks. Where events are compiled out, the name is a macro for 0. */
 static inline uint64_t(tdfrt_now)(void);
@@ -57,16 +113,17 @@ static inline uint64_t(tdfrt_now)(void);
  */
 
 enum {
-    TDFRT_INTERFACE_VERSION = 1,
+    TDFRT_INTERFACE_VERSION = 2,
 
     TDFRT_BLOCK_SIZE = 4096,
+    TDFRT_RECORDS_END = TDFRT_BLOCK_SIZE - 8,
     TDFRT_RECORD_HEADER_SIZE = 8,
     TDFRT_MAX_ARGUMENT_BYTES = 4000,
     TDFRT_SIZE_BITS = 12,   /* of a record's tag, below its id */
     TDFRT_COUNT_SHIFT = 16, /* a block's fill is its records << 16 | its bytes */
     TDFRT_EPOCH_SHIFT = 27, /* each thread leaves the fast path once in so many bits of ticks */
 
-    TDFRT_MAX_STRING = 1024,
+    TDFRT_MAX_STRING = 1024, /* by default */
     TDFRT_STRING_CUT = 0x8000,
     TDFRT_STRING_NULL = 0xFFFF,
 
@@ -96,12 +153,22 @@ typedef struct TdfrtModule {
     /* The library's. */
     struct TdfrtModule *next;
     uint32_t first_id;
-    TdfrtCounter session; /* differs for each recording, above the bits of an epoch */
+    TdfrtCounter session; /* not 0 while the trace lists the module */
+
+    /* A module of interface 1 ends here. */
+    uint32_t size;       /* of this struct */
+    uint32_t point_size; /* of each of `points` */
+    /* What tracepoints read. The library points these into the file, or at the two arrays above. */
+    const unsigned char **switches;
+    const TdfrtCounter **switched_thresholds;
+    size_t string_limit; /* the library's */
 } TdfrtModule;
 
-#define TDFRT_MODULE(name, fingerprint, count, points, active, thresholds)                         \
+#define TDFRT_MODULE_2(name, fingerprint, count, points, active, thresholds, switches,             \
+                       switched_thresholds)                                                        \
     {                                                                                              \
-        TDFRT_INTERFACE_VERSION, count, fingerprint, name, points, active, thresholds, NULL, 0, 0  \
+        2, count, fingerprint, name, points, active, thresholds, NULL, 0, 0, sizeof(TdfrtModule),  \
+            sizeof(TdfrtPoint), switches, switched_thresholds, TDFRT_MAX_STRING                    \
     }
 
 void tdfrt_register(TdfrtModule *module);
@@ -112,19 +179,37 @@ void tdfrt_modules_loaded(void);
 __attribute__((noreturn)) void tdfrt_fail(const TdfrtModule *module, uint32_t number,
                                           const char *file, int line, const char *condition);
 
-/* A thread's place in its ring. */
-typedef struct TdfrtWriter {
-    uint32_t *block; /* its first word is its fill */
-    uint64_t stamp;  /* the session and epoch for which the block may be written */
-    uintptr_t busy;  /* the stack frame of a record being written, or 0 */
-} TdfrtWriter;
+/* A thread's place in the pool. Only the thread and its signal handlers touch it. */
+typedef struct TdfrtCursor {
+    uint32_t *block;     /* the open one, whose first word is its fill */
+    uint32_t *held;      /* the one that a record is being written to, or NULL */
+    uint64_t lease;      /* the epoch and key for which the open block may be written */
+    const uint32_t *key; /* differs for each recording, and is 0 in a new child */
+} TdfrtCursor;
 
 /* With this model, access is one instruction and is safe in a signal handler. */
-extern __thread TdfrtWriter tdfrt_writer __attribute__((tls_model("initial-exec")));
+extern __thread TdfrtCursor tdfrt_cursor __attribute__((tls_model("initial-exec")));
+/* Whether the clock of the records is the cycle counter. */
 extern bool tdfrt_counter_is_invariant;
 
 uint64_t tdfrt_monotonic_ns(void);
-/* The slow path. Returns a busy writer with room for the record, or NULL to drop it. */
+/* The slow path. Returns a held block with room for the record, or NULL to drop it. */
+uint32_t *tdfrt_reserve(size_t size, uint64_t ticks);
+
+/* Interface 1. Code that was compiled for it finds its stamp stale, and always asks for room. */
+
+#define TDFRT_MODULE(name, fingerprint, count, points, active, thresholds)                         \
+    {                                                                                              \
+        1, count, fingerprint, name, points, active, thresholds, NULL, 0, 0, 0, 0, NULL, NULL, 0   \
+    }
+
+typedef struct TdfrtWriter {
+    uint32_t *block;
+    uint64_t stamp;
+    uintptr_t busy; /* not 0 until the record is committed */
+} TdfrtWriter;
+
+extern __thread TdfrtWriter tdfrt_writer __attribute__((tls_model("initial-exec")));
 TdfrtWriter *tdfrt_make_room(const TdfrtModule *module, size_t size, uint64_t ticks,
                              uintptr_t frame);
 
@@ -133,43 +218,51 @@ TdfrtWriter *tdfrt_make_room(const TdfrtModule *module, size_t size, uint64_t ti
 #define TDFRT_INLINE static inline __attribute__((always_inline, unused))
 #define TDFRT_LIKELY(condition) __builtin_expect(!!(condition), 1)
 
+/* ThreadSanitizer cannot see how blocks pass between threads, so it is kept out of the writers. */
+#define TDFRT_WRITER __attribute__((no_sanitize("thread")))
+#define TDFRT_SLOW_WRITER static TDFRT_WRITER __attribute__((noinline))
+
+/* Only for when it is the clock. */
+TDFRT_INLINE uint64_t tdfrt_counter(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    uint64_t ticks;
+    __asm__ __volatile__("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#else
+    return 0;
+#endif
+}
+
 static inline __attribute__((always_inline)) uint64_t(tdfrt_now)(void)
 {
-    if (TDFRT_LIKELY(tdfrt_counter_is_invariant)) {
-#if defined(__x86_64__) || defined(__i386__)
-        return __builtin_ia32_rdtsc();
-#elif defined(__aarch64__)
-        uint64_t ticks;
-        __asm__ __volatile__("mrs %0, cntvct_el0" : "=r"(ticks));
-        return ticks;
-#endif
-    }
-    return tdfrt_monotonic_ns();
+    return TDFRT_LIKELY(tdfrt_counter_is_invariant) ? tdfrt_counter() : tdfrt_monotonic_ns();
 }
 
 typedef struct TdfrtRecord {
-    TdfrtWriter *writer;
     uint32_t *block;
     unsigned char *cursor;
     uint32_t fill; /* of the block, with this record */
 } TdfrtRecord;
 
-/* Only the thread's own signal handlers look at `busy`, so only the compiler needs fencing. */
-TDFRT_INLINE void tdfrt_set_busy(TdfrtWriter *writer, uintptr_t frame)
+/* Only the thread's own signal handlers look at `held`, so only the compiler needs fencing. */
+TDFRT_INLINE void tdfrt_hold(uint32_t *block)
 {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    writer->busy = frame;
+    __atomic_store_n(&tdfrt_cursor.held, block, __ATOMIC_RELAXED);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
-TDFRT_INLINE uint64_t tdfrt_stamp(const TdfrtModule *module, uint64_t ticks)
+TDFRT_INLINE uint64_t tdfrt_lease(uint64_t ticks, uint32_t key)
 {
-    return __atomic_load_n(&module->session, __ATOMIC_ACQUIRE) | ticks >> TDFRT_EPOCH_SHIFT;
+    return (ticks | ((1U << TDFRT_EPOCH_SHIFT) - 1)) ^ key;
 }
 
 TDFRT_INLINE bool tdfrt_has_room(uint32_t fill, size_t size)
 {
-    return (uint16_t)fill + size <= TDFRT_BLOCK_SIZE - TDFRT_RECORD_HEADER_SIZE;
+    return (uint16_t)fill + size <= TDFRT_RECORDS_END - TDFRT_RECORD_HEADER_SIZE;
 }
 
 TDFRT_INLINE void tdfrt_put(TdfrtRecord *record, const void *bytes, size_t size)
@@ -178,47 +271,61 @@ TDFRT_INLINE void tdfrt_put(TdfrtRecord *record, const void *bytes, size_t size)
     record->cursor += size;
 }
 
-TDFRT_INLINE void tdfrt_open(TdfrtRecord *record, TdfrtWriter *writer, uint32_t fill, uint32_t id,
-                             size_t size, uint32_t low_ticks)
+/* The fill is in the file, so it is read once, and bounded before it is used. */
+TDFRT_INLINE bool tdfrt_open(TdfrtRecord *record, uint32_t *block, uint32_t id, size_t size,
+                             uint64_t ticks)
 {
-    uint32_t tag = id << TDFRT_SIZE_BITS | (uint32_t)size;
-    record->writer = writer;
-    record->block = writer->block;
-    record->cursor = (unsigned char *)record->block + (uint16_t)fill;
+    uint32_t fill = __atomic_load_n(block, __ATOMIC_RELAXED);
+    if (!TDFRT_LIKELY(tdfrt_has_room(fill, size)))
+        return false;
+    uint32_t tag = (id << TDFRT_SIZE_BITS) + (uint32_t)size;
+    uint32_t low_ticks = (uint32_t)ticks;
+    record->block = block;
+    record->cursor = (unsigned char *)block + (uint16_t)fill;
     record->fill = fill + (1U << TDFRT_COUNT_SHIFT) + TDFRT_RECORD_HEADER_SIZE + (uint32_t)size;
     tdfrt_put(record, &tag, sizeof tag);
+    __asm__("" : "+r"(record->cursor)); /* or gcc joins the two words in a vector register */
     tdfrt_put(record, &low_ticks, sizeof low_ticks);
+    return true;
 }
 
-/* Starts a record with `size` bytes of arguments. If it returns true, put them and commit. */
+/*
+ * The fast path, which calls nothing. It starts a record with `size` bytes of arguments if the open
+ * block will do. A handler may open another before this one is held, so that is checked after.
+ */
+TDFRT_INLINE bool tdfrt_try_begin(TdfrtRecord *record, const TdfrtModule *module, uint32_t number,
+                                  size_t size, uint64_t ticks)
+{
+    uint32_t *block = __atomic_load_n(&tdfrt_cursor.block, __ATOMIC_RELAXED);
+    if (!TDFRT_LIKELY(!tdfrt_cursor.held))
+        return false;
+    tdfrt_hold(block);
+    uint32_t key = __atomic_load_n(tdfrt_cursor.key, __ATOMIC_RELAXED);
+    if (TDFRT_LIKELY(tdfrt_cursor.lease == tdfrt_lease(ticks, key))) {
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+        if (TDFRT_LIKELY(tdfrt_cursor.block == block) &&
+            tdfrt_open(record, block, module->first_id + number, size, ticks))
+            return true;
+    }
+    tdfrt_hold(NULL);
+    return false;
+}
+
+/* Starts a record by either path. If it returns true, put the arguments and commit. */
 TDFRT_INLINE bool tdfrt_begin(TdfrtRecord *record, const TdfrtModule *module, uint32_t number,
                               size_t size, uint64_t ticks)
 {
-    TdfrtWriter *writer = &tdfrt_writer;
-    uintptr_t frame = (uintptr_t)__builtin_dwarf_cfa();
-    uint32_t fill = TDFRT_BLOCK_SIZE;
-    if (TDFRT_LIKELY(!writer->busy)) {
-        tdfrt_set_busy(writer, frame);
-        if (TDFRT_LIKELY(writer->stamp == tdfrt_stamp(module, ticks)))
-            fill = __atomic_load_n(writer->block, __ATOMIC_RELAXED);
-        if (!TDFRT_LIKELY(tdfrt_has_room(fill, size)))
-            tdfrt_set_busy(writer, 0);
-    }
-    if (!TDFRT_LIKELY(tdfrt_has_room(fill, size))) {
-        writer = tdfrt_make_room(module, size, ticks, frame);
-        if (!writer)
-            return false;
-        fill = __atomic_load_n(writer->block, __ATOMIC_RELAXED);
-    }
-    tdfrt_open(record, writer, fill, module->first_id + number, size, (uint32_t)ticks);
-    return true;
+    if (TDFRT_LIKELY(tdfrt_try_begin(record, module, number, size, ticks)))
+        return true;
+    uint32_t *block = tdfrt_reserve(size, ticks);
+    return block && tdfrt_open(record, block, module->first_id + number, size, ticks);
 }
 
 /* One store makes the record part of the trace, so a kill leaves all of it or none. */
 TDFRT_INLINE void tdfrt_commit(TdfrtRecord *record)
 {
     __atomic_store_n(record->block, record->fill, __ATOMIC_RELEASE);
-    tdfrt_set_busy(record->writer, 0);
+    tdfrt_hold(NULL);
 }
 
 typedef struct TdfrtString {
@@ -280,6 +387,13 @@ TDFRT_INLINE TdfrtString tdfrt_string(const char *text, int precision, size_t li
         string.header = (uint16_t)(string.length | TDFRT_STRING_CUT);
     }
     return string;
+}
+
+/* The limit on a string that has `room` bytes of its record. */
+TDFRT_INLINE size_t tdfrt_string_limit(const TdfrtModule *module, size_t room)
+{
+    size_t limit = __atomic_load_n(&module->string_limit, __ATOMIC_RELAXED);
+    return limit < room ? limit : room;
 }
 
 TDFRT_INLINE size_t tdfrt_string_size(TdfrtString string)

@@ -67,7 +67,7 @@ class Case(unittest.TestCase):
         """Run in the scratch directory and check the exit status, unless that is None."""
         words = [str(word) for word in command]
         defaults = {"cwd": self.dir, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        options = {**defaults, "timeout": 300, **options}
+        options = {**defaults, "timeout": int(os.environ.get("TDFC_TEST_TIMEOUT", 300)), **options}
         done = subprocess.run(words, env=self.environment(env), encoding="utf-8", **options)
         self.assertNotRegex(done.stderr or "", r"Sanitizer|runtime error:")
         if status is not None:

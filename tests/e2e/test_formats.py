@@ -45,7 +45,7 @@ class VersionOneTest(Case):
     def test_a_later_version_is_read_unless_it_forbids_that(self):
         self.assertEqual(self.messages(self.altered(12, b"\2")), MESSAGES)
         self.assertIn(
-            "needs a later release", self.tdfc("decode", self.altered(16, b"\2"), status=1).stderr
+            "needs a later release", self.tdfc("decode", self.altered(16, b"\3"), status=1).stderr
         )
 
     def test_a_damaged_record_costs_the_rest_of_its_block(self):

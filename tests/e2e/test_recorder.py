@@ -193,7 +193,7 @@ class RecorderTest(Case):
             int main(void)
             {
                 Trc_Probe_note("before");
-                char *next = (char *)tdfrt_writer.block + TDFRT_BLOCK_SIZE;
+                char *next = (char *)tdfrt_cursor.block + TDFRT_BLOCK_SIZE;
                 signal(SIGSEGV, jump);
                 mprotect(next, TDFRT_BLOCK_SIZE, PROT_NONE);
                 if (!sigsetjmp(back, 1))
@@ -408,6 +408,7 @@ class RecorderTest(Case):
     @unittest.skipIf(SANITIZED, "it builds with a sanitizer of its own")
     def test_threadsanitizer_is_clean(self):
         sources = [*(SOURCE / "src" / "runtime").glob("*.c"), SOURCE / "src/format/selection.c"]
+        sources += [SOURCE / "src/format/liveness.c"]
         sources += [PROGRAMS / "probe.c", "ut_probe.c"]
         flags = [
             "-fsanitize=thread",

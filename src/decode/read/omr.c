@@ -79,7 +79,7 @@ static const TraceThread *thread_of(OmrTrace *omr, const OmrBuffer *buffer, bool
     void **slot = map_slot(&omr->threads, key, sizeof buffer->thread_id + length);
     if (!*slot && may_add)
         *slot = trace_add_thread(omr->set, &omr->trace, buffer->thread_id, buffer->name);
-    return *slot ? *slot : &omr->trace.nobody;
+    return *slot ? *slot : omr->trace.nobody;
 }
 
 /* Returns whether all the bytes were there. */
@@ -179,7 +179,7 @@ static void read_chunk(const Stream *base, size_t index, Chunk *chunk)
     uint64_t needed = buffer.offset + (sound && buffer.end ? buffer.end : 1);
     if (!sound || (needed <= buffer.file->size && !read_at(buffer.file, needed - 1, &last, 1))) {
         Record notice =
-            damage_notice(&chunk->texts, &omr->trace.nobody, buffer.file, buffer.offset,
+            damage_notice(&chunk->texts, omr->trace.nobody, buffer.file, buffer.offset,
                           omr->header.buffer_size, "the file changed while it was read");
         notice.ticks = chunk->count ? buffer.last_ticks : omr->header.start_ticks;
         *chunk_add(chunk) = notice;

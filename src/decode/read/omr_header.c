@@ -227,5 +227,5 @@ void calibrate_omr_clock(OmrTrace *omr)
     else if (!clock.is_split && !clock.is_counter)
         clock.ns_per_tick = 1e6 / ticks_per_ms(omr);
     omr->trace.clock = clock;
-    omr->trace.end_ticks = header->start_ticks;
+    omr->trace.processes.items[0]->end_ticks = header->start_ticks;
 }

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "catalog/layout.h"
+#include "format/trace.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -66,15 +67,22 @@ static void allow_many_files(void)
     }
 }
 
-static const char *open_by_magic(TraceSet *set, TraceFile *file)
+static const TraceFormat *format_starting(const char *start)
 {
     static const TraceFormat *const formats[] = {&omr_format, &native_format};
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (starts_with(start, formats[i]->magic))
+            return formats[i];
+    return NULL;
+}
+
+static const char *open_by_magic(TraceSet *set, TraceFile *file)
+{
     char start[CATALOG_MAGIC_SIZE + 1] = "";
     if (read_at(file, 0, start, CATALOG_MAGIC_SIZE) == 0)
         return "it is empty";
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (starts_with(start, formats[i]->magic))
-            return formats[i]->open(set, file);
+    if (format_starting(start))
+        return format_starting(start)->open(set, file);
     if (starts_with(start, "\xE4\xE3\xE3\xC8"))
         return "its text is in EBCDIC, which is not supported";
     if (starts_with(start, CATALOG_MAGIC) || ends_with_any_case(file->path, ".tdf") ||
@@ -97,7 +105,7 @@ bool trace_set_is_readable(const TraceSet *set)
     return i == set->files.count;
 }
 
-Status trace_set_add(TraceSet *set, const char *path)
+static Status add_file(TraceSet *set, const char *path)
 {
     if (!is_new_file(set, path))
         return STATUS_OK;
@@ -114,6 +122,51 @@ Status trace_set_add(TraceSet *set, const char *path)
     if (refusal)
         report_problem(set->reporter, "cannot decode %s: %s", path, refusal);
     return refusal ? STATUS_BAD_INPUT : STATUS_OK;
+}
+
+bool is_trace_file(const char *path)
+{
+    char start[CATALOG_MAGIC_SIZE + 1] = "";
+    TraceFile file = {.descriptor = open(path, O_RDONLY | O_NONBLOCK)};
+    if (file.descriptor < 0)
+        return false;
+    read_at(&file, 0, start, CATALOG_MAGIC_SIZE);
+    close(file.descriptor);
+    return format_starting(start) != NULL;
+}
+
+/* A snapshot repeats its run's records. A trace that may not be read is not passed over in silence.
+ */
+static bool belongs_to_directory(const char *path)
+{
+    if (ends_with_any_case(path, SNAPSHOT_SUFFIX) || strstr(path_name(path), TEMPORARY_MARK))
+        return false;
+    return is_trace_file(path) ||
+           (strstr(path_name(path), ".tr") && access(path, R_OK) != 0 && errno != ENOENT);
+}
+
+static Status add_directory(TraceSet *set, const char *directory)
+{
+    StringList paths = {0};
+    FileSearch search = {.suffixes = (const char *[]){"", NULL}, .shallow = true};
+    if (!find_files(set->arena, directory, search, set->reporter, &paths))
+        return STATUS_FAILURE;
+    Status status = STATUS_OK;
+    bool found = false;
+    for (size_t i = 0; i < paths.count; i++) {
+        if (belongs_to_directory(paths.items[i])) {
+            found = true;
+            status = worse_status(status, add_file(set, paths.items[i]));
+        }
+    }
+    if (!found)
+        report_problem(set->reporter, "there is no trace in the directory %s", directory);
+    return found ? status : STATUS_FAILURE;
+}
+
+Status trace_set_add(TraceSet *set, const char *path)
+{
+    return is_directory(path) ? add_directory(set, path) : add_file(set, path);
 }
 
 void trace_set_finish(TraceSet *set)
@@ -152,15 +205,23 @@ void trace_set_enrol(TraceSet *set, Trace *trace, const TraceFormat *format, con
     trace->path = path;
     trace->program = path_name(path);
     trace->index = (uint32_t)set->traces.count;
-    trace->nobody = (TraceThread){.name = "", .trace = trace, .index = set->thread_count++};
+    trace->nobody = &trace_add_process(set, trace)->nobody;
     *ARRAY_ADD(set->arena, &set->traces) = trace;
+}
+
+TraceProcess *trace_add_process(TraceSet *set, Trace *trace)
+{
+    TraceProcess *process = ARENA_NEW(set->arena, TraceProcess, 1);
+    process->index = set->process_count++;
+    process->nobody = (TraceThread){0, "", trace, process, set->thread_count++};
+    return *ARRAY_ADD(set->arena, &trace->processes) = process;
 }
 
 TraceThread *trace_add_thread(TraceSet *set, Trace *trace, uint64_t id, const char *name)
 {
     TraceThread *thread = ARENA_NEW(set->arena, TraceThread, 1);
-    *thread =
-        (TraceThread){id, arena_copy(set->arena, name, strlen(name)), trace, set->thread_count++};
+    *thread = (TraceThread){id, arena_copy(set->arena, name, strlen(name)), trace,
+                            trace->processes.items[0], set->thread_count++};
     *ARRAY_ADD(set->arena, &trace->threads) = thread;
     return thread;
 }
@@ -191,5 +252,5 @@ void trace_add_damage(TraceSet *set, Trace *trace, TraceFile *file, uint64_t off
 {
     if (trace->notices.count < MAX_DIAGNOSTICS)
         *ARRAY_ADD(set->arena, &trace->notices) =
-            damage_notice(set->arena, &trace->nobody, file, offset, size, why);
+            damage_notice(set->arena, trace->nobody, file, offset, size, why);
 }

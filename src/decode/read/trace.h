@@ -25,6 +25,7 @@ typedef struct TraceSet {
     Map identities; /* the device and inode of each, since one may be named twice */
     ARRAY_OF(Trace *) traces;
     ARRAY_OF(const Stream *) streams;
+    uint32_t process_count;
     uint32_t thread_count;
 } TraceSet;
 
@@ -40,8 +41,12 @@ typedef struct TraceFormat {
 extern const TraceFormat omr_format;
 extern const TraceFormat native_format;
 
-/* Reports a file that it cannot add. A pipe is first copied to a temporary file. */
+/*
+ * Reports a file that it cannot add. A pipe is first copied to a temporary file. Of a directory, it
+ * takes the traces that lie in it.
+ */
 Status trace_set_add(TraceSet *set, const char *path);
+bool is_trace_file(const char *path);
 void trace_set_finish(TraceSet *set);
 /* Returns false, after a report, if a read from one of the files has failed. */
 bool trace_set_is_readable(const TraceSet *set);
@@ -49,8 +54,10 @@ bool trace_set_is_readable(const TraceSet *set);
 int64_t trace_set_start_ns(const TraceSet *set);
 void trace_set_close(TraceSet *set);
 
-/* For readers. */
+/* For readers. A trace starts with one process. */
 void trace_set_enrol(TraceSet *set, Trace *trace, const TraceFormat *format, const char *path);
+TraceProcess *trace_add_process(TraceSet *set, Trace *trace);
+/* It belongs to the first process, unless the caller says otherwise. */
 TraceThread *trace_add_thread(TraceSet *set, Trace *trace, uint64_t id, const char *name);
 void trace_add_fact(TraceSet *set, Trace *trace, const char *key, const char *label,
                     const char *value);

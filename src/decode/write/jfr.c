@@ -82,7 +82,7 @@ static void begin(Job *job)
 static void put_thread(Job *job, const TraceThread *thread)
 {
     Recording *recording = job->state;
-    uint64_t key = thread == &thread->trace->nobody ? 0 : thread->index + 1;
+    uint64_t key = is_nobody(thread) ? 0 : thread->index + 1;
     if (key && !recording->thread_pooled[thread->index]) {
         recording->thread_pooled[thread->index] = true;
         Buffer *entry = add_to_pool(recording, JFR_THREAD, key);
@@ -198,11 +198,13 @@ static void write_loss(Job *job, const BoundRecord *bound)
 
 static void write_record(Job *job, const BoundRecord *bound)
 {
+    const TraceProcess *process = bound->record->thread->process;
     if (bound->point) {
         write_tracepoint(job, bound);
-    } else if (bound->record->type != RECORD_END) {
+    } else if (is_loss(bound->record->type)) {
         write_loss(job, bound);
-    } else if (trace_of(bound)->ending == ENDING_ABNORMAL) {
+    } else if (bound->record->type == RECORD_END && process->ending == ENDING_ABNORMAL &&
+               !process->has_status) {
         size_t start = begin_event(job, JFR_DUMP_REASON, bound->time_ns, bound->time_ns);
         jfr_put_text(&job->out, "Crash");
         jfr_put_varint(&job->out, (uint32_t)-1);

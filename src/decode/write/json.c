@@ -16,12 +16,13 @@ static const char *thread_members(Job *job, const TraceThread *thread)
         return *members;
     Buffer text = {0};
     Json json = {.out = &text};
-    bool is_nobody = thread == &thread->trace->nobody;
-    if (is_nobody)
+    if (is_nobody(thread))
         json_null(&json, "thread");
     else
         json_hex(&json, "thread", thread->id);
-    json_string(&json, "thread_name", is_nobody ? NULL : thread->name);
+    json_string(&json, "thread_name", is_nobody(thread) ? NULL : thread->name);
+    if (thread->process->pid)
+        json_unsigned(&json, "pid", thread->process->pid);
     if (job->traces->traces.count > 1)
         json_string(&json, "file", thread->trace->path);
     return *members = buffer_finish(&text, job->arena);
@@ -88,11 +89,13 @@ static void add_tracepoint(Job *job, const BoundRecord *bound)
         add_raw_arguments(job, "raw_args", bound);
 }
 
-static void add_ending(Json *json, const Trace *trace)
+static void add_ending(Json *json, const TraceProcess *process)
 {
-    json_string(json, "ending", ending_name(trace->ending));
-    json_unsigned(json, "overwritten", trace->overwritten);
-    json_unsigned(json, "dropped", trace->dropped);
+    json_string(json, "ending", ending_name(process->ending));
+    if (process->has_status)
+        json_unsigned(json, "status", process->status);
+    json_unsigned(json, "overwritten", process->overwritten);
+    json_unsigned(json, "dropped", process->dropped);
 }
 
 static void write_record(Job *job, const BoundRecord *bound)
@@ -109,8 +112,8 @@ static void write_record(Job *job, const BoundRecord *bound)
     if (bound->point)
         add_tracepoint(job, bound);
     else if (record->type == RECORD_END)
-        add_ending(json, trace_of(bound));
-    else
+        add_ending(json, record->thread->process);
+    else if (is_loss(record->type))
         json_unsigned(json, "count", record->count);
     const Buffer *message = message_of(job, bound);
     json_text(json, "message", message->data, message->length);

@@ -52,8 +52,8 @@ static void begin_event(Job *job, char phase, const TraceThread *thread, int64_t
     json_break_line(json);
     json_begin_object(json, NULL);
     add_letter(json, "ph", phase);
-    json_unsigned(json, "pid", thread->trace->index + 1);
-    json_unsigned(json, "tid", thread->index + job->traces->traces.count + 1);
+    json_unsigned(json, "pid", thread->process->index + 1);
+    json_unsigned(json, "tid", thread->index + job->traces->process_count + 1);
     add_microseconds(json, "ts", time_ns > timeline->origin_ns ? time_ns - timeline->origin_ns : 0);
 }
 
@@ -73,6 +73,17 @@ static void add_name(Job *job, const char *what, const TraceThread *thread, cons
     end_event(&job->json);
 }
 
+static void name_processes(Job *job, const Trace *trace)
+{
+    for (size_t i = 0; i < trace->processes.count; i++) {
+        const TraceProcess *process = trace->processes.items[i];
+        add_name(job, "process_name", &process->nobody,
+                 trace->processes.count == 1
+                     ? trace->program
+                     : arena_format(job->arena, "%s (%u)", trace->program, process->pid));
+    }
+}
+
 /* Times count from the earliest start, since a double cannot hold nanoseconds since 1970. */
 static void begin(Job *job)
 {
@@ -89,7 +100,7 @@ static void begin(Job *job)
     json_end_object(json);
     json_begin_array(json, "traceEvents");
     for (size_t i = 0; i < set->traces.count; i++)
-        add_name(job, "process_name", &set->traces.items[i]->nobody, set->traces.items[i]->program);
+        name_processes(job, set->traces.items[i]);
 }
 
 static void close_unfinished(Job *job, const TraceThread *thread, size_t count, int64_t time_ns)
@@ -107,7 +118,7 @@ static void write_notice(Job *job, const BoundRecord *bound)
     const TraceThread *thread = bound->record->thread;
     Json *json = &job->json;
     begin_event(job, 'i', thread, bound->time_ns);
-    add_letter(json, "s", thread == &thread->trace->nobody ? 'p' : 't');
+    add_letter(json, "s", is_nobody(thread) ? 'p' : 't');
     json_string(json, "name", record_type_name(bound->record->type));
     json_string(json, "cat", "tdfc");
     json_begin_object(json, "args");
@@ -152,7 +163,7 @@ static void write_record(Job *job, const BoundRecord *bound)
     Timeline *timeline = job->state;
     const TraceThread *thread = bound->record->thread;
     Track *track = &timeline->tracks[thread->index];
-    if (!track->named && thread != &thread->trace->nobody)
+    if (!track->named && !is_nobody(thread))
         add_name(job, "thread_name", thread,
                  arena_format(job->arena, "%s (0x%" PRIx64 ")", thread->name, thread->id));
     track->named = true;
@@ -173,9 +184,11 @@ static void end(Job *job)
     Timeline *timeline = job->state;
     for (size_t t = 0; t < job->traces->traces.count; t++) {
         const Trace *trace = job->traces->traces.items[t];
-        int64_t end_ns = trace->ending ? timeline->tracks[trace->nobody.index].latest_ns : 0;
         for (size_t i = 0; i < trace->threads.count; i++) {
             const TraceThread *thread = trace->threads.items[i];
+            const TraceProcess *process = thread->process;
+            int64_t end_ns =
+                process->ending ? timeline->tracks[process->nobody.index].latest_ns : 0;
             int64_t latest_ns = timeline->tracks[thread->index].latest_ns;
             close_unfinished(job, thread, spans_depth(&timeline->spans, thread),
                              end_ns > latest_ns ? end_ns : latest_ns);

@@ -160,8 +160,11 @@ static void write_notice(Job *job, const BoundRecord *bound, const char *label, 
     add_line_start(job, bound, YELLOW);
     buffer_format(&job->out, "%-*s %-*s  ", PLACE_WIDTH, "-", LABEL_WIDTH, label);
     size_t start = job->out.length;
+    const TraceThread *thread = bound->record->thread;
     if (bound->record->type == RECORD_END && job->traces->traces.count > 1)
-        buffer_format(&job->out, "%s: ", trace_of(bound)->path);
+        buffer_format(&job->out, "%s: ", thread->trace->path);
+    if (thread->trace->processes.count > 1 && (is_nobody(thread) || text == thread->name))
+        buffer_format(&job->out, "process %u: ", thread->process->pid);
     buffer_add_string(&job->out, text);
     add_line_end(job, start, false);
 }
@@ -171,12 +174,14 @@ static void meet_thread(Job *job, const BoundRecord *bound, ThreadState *state)
 {
     const TraceThread *thread = bound->record->thread;
     Buffer text = {0};
-    if (thread == &thread->trace->nobody)
+    if (is_nobody(thread))
         buffer_format(&text, "%-*s ", 2 + thread_digits(thread->trace), "-");
     else
         buffer_format(&text, "0x%0*" PRIx64 " ", thread_digits(thread->trace), thread->id);
     state->id = prepared(job, &text);
-    if (*thread->name && (thread->trace->encoding & TDF_ENCODING_NATIVE))
+    bool tells_something =
+        *thread->name || (!is_nobody(thread) && thread->trace->processes.count > 1);
+    if (tells_something && (thread->trace->encoding & TDF_ENCODING_NATIVE))
         write_notice(job, bound, "Thread", thread->name);
 }
 
@@ -184,7 +189,7 @@ static void write_record(Job *job, const BoundRecord *bound)
 {
     static const char *const notice_labels[] = {
         [RECORD_LOST] = "Lost",     [RECORD_OVERWRITTEN] = "Lost", [RECORD_DROPPED] = "Lost",
-        [RECORD_DAMAGE] = "Damage", [RECORD_END] = "End",
+        [RECORD_DAMAGE] = "Damage", [RECORD_END] = "End",          [RECORD_NOTICE] = "Notice",
     };
     TextState *text = job->state;
     size_t depth = job->presentation.indent ? spans_step(&text->spans, bound).depth : 0;

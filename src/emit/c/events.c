@@ -205,10 +205,10 @@ static void emit_one_call(Emitter *emitter, const Tracepoint *event)
              has_parameters(event) ? "__VA_ARGS__, " : "");
 }
 
-static void emit_writer_head(Emitter *emitter, const Tracepoint *event)
+static const char *writer_parameters(const Emitter *emitter, const Tracepoint *event)
 {
-    emit(emitter, "UT_LINKAGE void ut_$m_write_%s(const $m_%s *event%s)", event->name.text,
-         event->name.text, has_site(event) ? ", TdfcSite site" : "");
+    return arena_format(emitter->arena, "const %s_%s *event%s", emitter->module->name.text,
+                        event->name.text, has_site(event) ? ", TdfcSite site" : "");
 }
 
 void emit_event_declarations(Emitter *emitter)
@@ -218,17 +218,19 @@ void emit_event_declarations(Emitter *emitter)
                   "#define ut_$m_threshold(number) 0\n"
                   "#else\n"
                   "extern UT_LINKAGE TdfrtCounter ut_$m_thresholds[];\n"
+                  "extern UT_LINKAGE const TdfrtCounter *ut_$m_switched_thresholds;\n"
                   "#define ut_$m_on(number) ut_$m_is_active(number)\n"
-                  "#define ut_$m_threshold(number) "
-                  "__atomic_load_n(&ut_$m_thresholds[number], __ATOMIC_RELAXED)\n"
+                  "#define ut_$m_threshold(number) __atomic_load_n( \\\n"
+                  "    __atomic_load_n(&ut_$m_switched_thresholds, __ATOMIC_RELAXED) + (number), "
+                  "__ATOMIC_RELAXED)\n"
                   "#endif\n");
     Map seen = {.arena = emitter->arena};
     for (size_t i = 0; i < emitter->module->tracepoints.count; i++) {
         const Tracepoint *event = &emitter->module->tracepoints.items[i];
         visit_types(emitter, fields_of(event), &seen, emit_c_type);
         emit_struct(emitter, event->name.text, fields_of(event), true);
-        emit_writer_head(emitter, event);
-        emit(emitter, ";\n");
+        emit(emitter, "UT_LINKAGE void ut_$m_write_%s(%s);\n", event->name.text,
+             writer_parameters(emitter, event));
         emit_lifecycle(emitter, event);
         emit_one_call(emitter, event);
     }
@@ -372,16 +374,21 @@ void emit_event_writers(Emitter *emitter)
         const Tracepoint *event = &emitter->module->tracepoints.items[i];
         Slots slots;
         slots.count = 0;
-        emit(emitter, "\n");
-        emit_writer_head(emitter, event);
-        emit(emitter, "\n{\n");
-        if (is_timed(event))
-            emit(emitter,
-                 "    uint64_t duration = event->tdfc_timing.end - event->tdfc_timing.start;\n");
         add_prefix_slots(event, &slots);
         add_slots(emitter, fields_of(event), "event->", &slots);
-        emit_record_writer(emitter, &slots, arena_format(emitter->arena, "%u", event->number),
-                           is_timed(event) ? "event->tdfc_timing.end" : "event->tdfc_timing.start");
-        emit(emitter, "}\n");
+        RecordWriter writer = {
+            .name = arena_format(emitter->arena, "_%s", event->name.text),
+            .parameters = writer_parameters(emitter, event),
+            .arguments = has_site(event) ? "event, site" : "event",
+            .preamble =
+                is_timed(event)
+                    ? "    uint64_t duration = event->tdfc_timing.end - event->tdfc_timing.start;\n"
+                    : "",
+            .number = arena_format(emitter->arena, "%u", event->number),
+            .ticks = is_timed(event) ? "event->tdfc_timing.end" : "event->tdfc_timing.start",
+            .has_given_ticks = true,
+            .slots = &slots,
+        };
+        emit_record_writer(emitter, &writer);
     }
 }

@@ -63,6 +63,35 @@ static void writer_letters(const Tracepoint *tracepoint, Storage *letters)
     *letter = '\0';
 }
 
+static void emit_writer(Emitter *emitter, const Tracepoint *tracepoint, const char *name,
+                        bool with_body)
+{
+    Slots slots;
+    find_slots(emitter, tracepoint, &slots);
+    Buffer parameters = {0};
+    Buffer arguments = {0};
+    buffer_add_string(&parameters, "uint32_t number");
+    buffer_add_string(&arguments, "number");
+    for (const Slot *slot = slots.items; slot < slots.items + slots.count; slot++) {
+        if (slot->precision)
+            buffer_format(&parameters, ", int %s", slot->precision);
+        buffer_format(&parameters, ", %s%s%s", tdf__type(slot->type)->c_type,
+                      is_string_type(slot->type) ? "" : " ", slot->value);
+        buffer_format(&arguments, ", %s", slot->value);
+    }
+    RecordWriter writer = {.name = name,
+                           .parameters = buffer_finish(&parameters, emitter->arena),
+                           .arguments = buffer_finish(&arguments, emitter->arena),
+                           .preamble = "",
+                           .number = "number",
+                           .ticks = "tdfrt_now()",
+                           .slots = &slots};
+    if (with_body)
+        emit_record_writer(emitter, &writer);
+    else
+        emit(emitter, "UT_LINKAGE void ut_$m_write%s(%s);\n", name, writer.parameters);
+}
+
 static void emit_writers(Emitter *emitter, bool with_bodies)
 {
     Map emitted = {.arena = emitter->arena};
@@ -73,21 +102,7 @@ static void emit_writers(Emitter *emitter, bool with_bodies)
         if (!records_arguments(tracepoint) ||
             !map_mark(&emitted, name.letters, strlen(name.letters)))
             continue;
-        Slots slots;
-        find_slots(emitter, tracepoint, &slots);
-        emit(emitter, "%s void ut_$m_write%s(uint32_t number",
-             with_bodies ? "\nUT_LINKAGE" : "UT_LINKAGE", name.letters);
-        for (const Slot *slot = slots.items; slot < slots.items + slots.count; slot++) {
-            if (slot->precision)
-                emit(emitter, ", int %s", slot->precision);
-            emit(emitter, ", %s%s%s", tdf__type(slot->type)->c_type,
-                 is_string_type(slot->type) ? "" : " ", slot->value);
-        }
-        emit(emitter, "%s", with_bodies ? ")\n{\n" : ");\n");
-        if (with_bodies) {
-            emit_record_writer(emitter, &slots, "number", "tdfrt_now()");
-            emit(emitter, "}\n");
-        }
+        emit_writer(emitter, tracepoint, name.letters, with_bodies);
     }
 }
 
@@ -176,9 +191,11 @@ void emit_native_header(Emitter *emitter)
          "extern \"C\" {\n"
          "#endif\n\n"
          "extern UT_LINKAGE unsigned char ut_$m_active[];\n"
-         "#define ut_$m_is_active(number) \\\n"
-         "    (0 != __builtin_expect(__atomic_load_n(&ut_$m_active[number], "
-         "__ATOMIC_RELAXED), 0))\n\n");
+         "/* It points into the trace while there is one, and else at that array. */\n"
+         "extern UT_LINKAGE const unsigned char *ut_$m_switches;\n"
+         "#define ut_$m_is_active(number) (0 != __builtin_expect(__atomic_load_n( \\\n"
+         "    __atomic_load_n(&ut_$m_switches, __ATOMIC_RELAXED) + (number), __ATOMIC_RELAXED), "
+         "0))\n\n");
     if (events)
         emit_event_declarations(emitter);
     else
@@ -243,15 +260,22 @@ void emit_native_source(Emitter *emitter)
                   "#include <tdfrt.h>\n\n"
                   "unsigned char ut_$m_active");
     emit_byte_table(emitter, initial_state);
+    emit(emitter, "const unsigned char *ut_$m_switches = ut_$m_active;\n");
     if (events)
-        emit(emitter, "TdfrtCounter ut_$m_thresholds[%zu];\n", module->tracepoints.count + 1);
+        emit(emitter,
+             "TdfrtCounter ut_$m_thresholds[%zu];\n"
+             "const TdfrtCounter *ut_$m_switched_thresholds = ut_$m_thresholds;\n",
+             module->tracepoints.count + 1);
     emit_points(emitter);
     emit(emitter,
-         "\nstatic TdfrtModule ut_$m_module = TDFRT_MODULE(\n"
-         "    \"$m\", UINT64_C(%s), %zu, ut_$m_points, ut_$m_active, %s);\n",
+         "\nstatic TdfrtModule ut_$m_module = TDFRT_MODULE_2(\n"
+         "    \"$m\", UINT64_C(%s), %zu, ut_$m_points, ut_$m_active,\n",
          arena_format(emitter->arena, "0x%016" PRIx64, module_fingerprint(module)),
-         module->tracepoints.count,
-         events ? arena_format(emitter->arena, "ut_%s_thresholds", module->name.text) : "NULL");
+         module->tracepoints.count);
+    if (events)
+        emit(emitter, "    ut_$m_thresholds, &ut_$m_switches, &ut_$m_switched_thresholds);\n");
+    else
+        emit(emitter, "    NULL, &ut_$m_switches, NULL);\n");
     emit_registration(emitter);
     if (events) {
         emit_event_writers(emitter);

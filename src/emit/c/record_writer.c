@@ -3,7 +3,7 @@
 #include "format/wire.h"
 
 /* Strings share what the other values leave of a record, so that a record always fits. */
-static size_t string_limit(const Slots *slots)
+static size_t string_room(const Slots *slots)
 {
     size_t room = MAX_ARGUMENT_BYTES;
     size_t strings = 0;
@@ -14,7 +14,7 @@ static size_t string_limit(const Slots *slots)
                 : type->size                         ? type->size
                                                      : sizeof(uint64_t);
     }
-    return strings && room / strings < DEFAULT_STRING_LIMIT ? room / strings : DEFAULT_STRING_LIMIT;
+    return strings ? room / strings : 0;
 }
 
 static void emit_size(Emitter *emitter, const Slots *slots)
@@ -33,22 +33,26 @@ static void emit_size(Emitter *emitter, const Slots *slots)
     emit(emitter, ";\n");
 }
 
-void emit_record_writer(Emitter *emitter, const Slots *slots, const char *number, const char *ticks)
+/* Without a failure of `begin`, the body puts the values and commits. */
+static void emit_body(Emitter *emitter, const RecordWriter *writer, const char *begin,
+                      const char *failure)
 {
-    size_t limit = string_limit(slots);
-    emit(emitter, "    uint64_t ticks = %s;\n", ticks);
+    const Slots *slots = writer->slots;
+    size_t room = string_room(slots);
+    emit(emitter, "{\n%s    uint64_t ticks = %s;\n", writer->preamble, writer->ticks);
+    if (room)
+        emit(emitter, "    size_t limit = tdfrt_string_limit(&ut_$m_module, %zu);\n", room);
     for (size_t i = 0; i < slots->count; i++) {
         const Slot *slot = &slots->items[i];
         if (is_string_type(slot->type))
-            emit(emitter, "    TdfrtString string%zu = tdfrt_string(%s, %s, %zu);\n", i + 1,
-                 slot->value, slot->precision ? slot->precision : "-1", limit);
+            emit(emitter, "    TdfrtString string%zu = tdfrt_string(%s, %s, limit);\n", i + 1,
+                 slot->value, slot->precision ? slot->precision : "-1");
     }
     emit_size(emitter, slots);
     emit(emitter,
          "    TdfrtRecord record;\n"
-         "    if (!tdfrt_begin(&record, &ut_$m_module, %s, size, ticks))\n"
-         "        return;\n",
-         number);
+         "    if (!%s(&record, &ut_$m_module, %s, size, ticks))%s\n",
+         begin, writer->number, failure);
     for (size_t i = 0; i < slots->count; i++) {
         const Slot *slot = &slots->items[i];
         if (is_string_type(slot->type))
@@ -58,5 +62,37 @@ void emit_record_writer(Emitter *emitter, const Slots *slots, const char *number
         else
             emit(emitter, "    tdfrt_put(&record, &%s, sizeof %s);\n", slot->value, slot->value);
     }
-    emit(emitter, "    tdfrt_commit(&record);\n");
+    emit(emitter, "    tdfrt_commit(&record);\n}\n");
+}
+
+/*
+ * A writer without strings calls nothing unless its fast path fails, so it saves no registers. Then
+ * it jumps to a twin that does all again, and can call the library.
+ */
+void emit_record_writer(Emitter *emitter, const RecordWriter *writer)
+{
+    bool has_twin = string_room(writer->slots) == 0;
+    if (has_twin)
+        emit(emitter, "\nTDFRT_SLOW_WRITER void ut_$m_slowly%s(%s)\n", writer->name,
+             writer->parameters);
+    else
+        emit(emitter, "\nTDFRT_WRITER UT_LINKAGE void ut_$m_write%s(%s)\n", writer->name,
+             writer->parameters);
+    emit_body(emitter, writer, "tdfrt_begin", "\n        return;");
+    if (!has_twin)
+        return;
+    RecordWriter fast = *writer;
+    if (!writer->has_given_ticks) {
+        fast.ticks = "tdfrt_counter()";
+        fast.preamble = arena_format(emitter->arena,
+                                     "    if (!TDFRT_LIKELY(tdfrt_counter_is_invariant)) {\n"
+                                     "        ut_%s_slowly%s(%s);\n        return;\n    }\n",
+                                     emitter->module->name.text, writer->name, writer->arguments);
+    }
+    emit(emitter, "\nTDFRT_WRITER UT_LINKAGE void ut_$m_write%s(%s)\n", writer->name,
+         writer->parameters);
+    emit_body(emitter, &fast, "tdfrt_try_begin",
+              arena_format(emitter->arena,
+                           " {\n        ut_%s_slowly%s(%s);\n        return;\n    }",
+                           emitter->module->name.text, writer->name, writer->arguments));
 }

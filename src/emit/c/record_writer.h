@@ -1,4 +1,4 @@
-/* Generates the body of a function that writes one record through libtdfrt. */
+/* Generates a function that writes one record through libtdfrt. */
 #ifndef EMIT_C_RECORD_WRITER_H
 #define EMIT_C_RECORD_WRITER_H
 
@@ -18,8 +18,18 @@ typedef struct Slots {
     Slot items[PREFIX_COUNT + MAX_EVENT_FIELDS];
 } Slots;
 
-/* `number` and `ticks` are C expressions. */
-void emit_record_writer(Emitter *emitter, const Slots *slots, const char *number,
-                        const char *ticks);
+/* All but the slots and the flag are pieces of C. */
+typedef struct RecordWriter {
+    const char *name; /* after ut_M_write */
+    const char *parameters;
+    const char *arguments; /* that pass those on */
+    const char *preamble;  /* statements */
+    const char *number;
+    const char *ticks;
+    bool has_given_ticks; /* and does not read the clock */
+    const Slots *slots;
+} RecordWriter;
+
+void emit_record_writer(Emitter *emitter, const RecordWriter *writer);
 
 #endif

@@ -1,23 +1,11 @@
-#include "decode/read/live.h"
-
-#include "base/bytes.h"
+/* Takes a still copy of a trace of version 1 whose process is writing to it. */
 #include "base/files.h"
-#include "format/trace_v1.h"
+#include "decode/read/rings.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 enum { MOST_ATTEMPTS = 50 };
-
-bool is_being_written(TraceFile *file)
-{
-    if (flock(file->descriptor, LOCK_SH | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK;
-    flock(file->descriptor, LOCK_UN);
-    return false;
-}
 
 /* A ring is read three times. A block whose sequence stayed the same was not recycled between. */
 typedef struct Readings {
@@ -30,7 +18,7 @@ typedef struct Readings {
 
 static uint64_t sequence_in(const Readings *readings, const uint8_t *ring, size_t block)
 {
-    return load_u64(ring + block * BLOCK_SIZE + offsetof(BlockHeader, sequence),
+    return load_u64(ring + block * BLOCK_SIZE + offsetof(RingBlock, sequence),
                     readings->big_endian);
 }
 
@@ -53,7 +41,7 @@ static bool keep_unchanged(const Readings *readings)
         if (kept < back || back >= newest ||
             sequence_in(readings, readings->before, i) != newest - back ||
             sequence_in(readings, readings->after, i) != newest - back) {
-            memset(block, 0, sizeof(BlockHeader));
+            memset(block, 0, sizeof(RingBlock));
             continue;
         }
         kept++;
@@ -87,7 +75,7 @@ static bool copy_rings(TraceFile *file, const RingLayout *layout, bool big_endia
     return written;
 }
 
-bool freeze_live_trace(TraceFile *file, const RingLayout *layout, bool big_endian,
+bool freeze_live_rings(TraceFile *file, const RingLayout *layout, bool big_endian,
                        const Reporter *reporter)
 {
     int copy = open_scratch_file(reporter);

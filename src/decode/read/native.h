@@ -1,0 +1,70 @@
+/* What the readers of the native trace's versions share: the table, records, and closing notices.
+ */
+#ifndef DECODE_READ_NATIVE_H
+#define DECODE_READ_NATIVE_H
+
+#include "base/bytes.h"
+#include "decode/read/trace.h"
+#include "format/trace.h"
+
+/* The reader of each version embeds it in its own. */
+typedef struct NativeTrace {
+    Trace trace;
+    TraceSet *set;
+    TraceFile *file;
+    bool big_endian;
+    ARRAY_OF(uint32_t) first_ids; /* of the trace's modules, rising */
+} NativeTrace;
+
+/* A member of a struct whose bytes are in the trace's order. */
+#define U32_OF(native, bytes, Type, member)                                                        \
+    load_u32((const uint8_t *)(bytes) + offsetof(Type, member), (native)->big_endian)
+#define U64_OF(native, bytes, Type, member)                                                        \
+    load_u64((const uint8_t *)(bytes) + offsetof(Type, member), (native)->big_endian)
+
+#define HEADER_IS_CUT "it ends inside its header"
+#define HEADER_IS_DAMAGED "its header is damaged"
+#define CANNOT_FREEZE "its process is running, and it cannot be copied"
+
+/* Both return NULL, or why nothing can be decoded. `start` has the set, the file and the order. */
+const char *open_rings(const NativeTrace *start);
+const char *open_pool(const NativeTrace *start);
+
+Anchor load_anchor(const NativeTrace *native, const void *bytes);
+
+/* What a header of either version says. The texts need no NUL. */
+typedef struct NativeFacts {
+    const void *preamble;
+    const char *program;
+    const char *selection;
+    uint32_t process_id;
+    uint32_t ring_blocks; /* or 0 */
+    bool is_counter;
+} NativeFacts;
+
+/* Adds the trace to its set. */
+void native_enrol(NativeTrace *native, const NativeFacts *facts);
+
+/* Reads the entries in `size` bytes or, with `ends_at_zero`, those before a head of zeros. */
+void native_read_table(NativeTrace *native, uint64_t offset, size_t size, bool ends_at_zero);
+
+/* A block of records, as far as it could be read. */
+typedef struct NativeBlock {
+    const TraceThread *thread;
+    uint64_t offset;
+    const uint8_t *bytes;
+    size_t got;
+    bool is_sound;        /* by its header; if not, none of its records is taken */
+    uint64_t overwritten; /* the thread's records just before it */
+} NativeBlock;
+
+/* Adds the block's records to the chunk, with a notice for what is overwritten or damaged. */
+void native_read_block(const NativeTrace *native, const NativeBlock *block, Chunk *chunk);
+
+/* Adds the notices that close a process. `how` may be NULL, to go by its ending. */
+void native_close_process(NativeTrace *native, const TraceProcess *process, const char *how,
+                          bool omits_modules);
+/* Adds what all processes have lost to the summary. */
+void native_add_totals(NativeTrace *native);
+
+#endif

@@ -1,0 +1,79 @@
+/* The records in a block of a native trace. Both versions start a block with its fill and ticks. */
+#include "decode/read/native.h"
+#include "format/pool.h"
+
+#include <inttypes.h>
+
+/* Returns false if no module has the id. */
+static bool identify(const NativeTrace *native, uint32_t id, Record *record)
+{
+    size_t low = 0;
+    for (size_t high = native->first_ids.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (native->first_ids.items[middle] <= id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == 0)
+        return false;
+    uint32_t number = id - native->first_ids.items[low - 1];
+    record->module = native->trace.modules.items[low - 1];
+    record->number = number & (ID_LIMIT - 1);
+    return number < record->module->count;
+}
+
+/* Returns where the block's sound records end. */
+static size_t add_records(const NativeTrace *native, const TraceThread *thread,
+                          const uint8_t *block, size_t used, Chunk *chunk)
+{
+    uint64_t high = U32_OF(native, block, PoolBlock, high_ticks);
+    size_t at = BLOCK_HEADER_SIZE;
+    while (at + RECORD_HEADER_SIZE <= used) {
+        uint32_t tag = load_u32(block + at, native->big_endian);
+        uint32_t low = load_u32(block + at + sizeof tag, native->big_endian);
+        uint32_t id = tag >> RECORD_SIZE_BITS;
+        Record record = {.ticks = high << 32 | low,
+                         .thread = thread,
+                         .bytes = block + at + RECORD_HEADER_SIZE,
+                         .size = tag & ((1U << RECORD_SIZE_BITS) - 1)};
+        if (at + RECORD_HEADER_SIZE + record.size > used)
+            break;
+        /* The other ids below those of modules are for later versions to use. */
+        if (id == ID_CLOCK && record.size == 0)
+            high = low;
+        else if (identify(native, id, &record))
+            *chunk_add(chunk) = record;
+        else if (id == ID_CLOCK || id >= FIRST_MODULE_ID)
+            break;
+        at += RECORD_HEADER_SIZE + record.size;
+    }
+    return at;
+}
+
+void native_read_block(const NativeTrace *native, const NativeBlock *block, Chunk *chunk)
+{
+    uint32_t fill = U32_OF(native, block->bytes, PoolBlock, fill);
+    size_t used = (uint16_t)fill;
+    size_t got = block->got;
+    size_t notices = block->overwritten != 0;
+    if (notices)
+        *chunk_add(chunk) = make_notice(
+            &chunk->texts, RECORD_OVERWRITTEN, block->thread, block->overwritten,
+            "%" PRIu64 " earlier records of this thread were overwritten", block->overwritten);
+    size_t sound = 0;
+    if (block->is_sound)
+        sound = add_records(native, block->thread, block->bytes, used < got ? used : got, chunk);
+    size_t records = chunk->count - notices;
+    uint64_t ticks = records ? chunk->records[notices].ticks : native->trace.start_ticks;
+    if (notices)
+        chunk->records[0].ticks = ticks;
+    if (sound == used && sound && records == fill_records(fill))
+        return;
+    Record damage =
+        damage_notice(&chunk->texts, block->thread, native->file, block->offset + sound,
+                      (sound < used && used < got ? used : BLOCK_SIZE) - sound,
+                      got < used || !got ? "the file is cut short" : "a block is damaged");
+    damage.ticks = records ? chunk->records[chunk->count - 1].ticks : ticks;
+    *chunk_add(chunk) = damage;
+}

@@ -1,0 +1,113 @@
+/* Opens version 2 of the native trace: its header, and whether it is still being written. */
+#include "decode/read/pool.h"
+
+#include "base/bounds.h"
+#include "format/liveness.h"
+
+const uint8_t *read_region(const PoolTrace *pool, RegionKind kind, Buffer *bytes)
+{
+    const Region *region = &pool->regions[kind];
+    size_t size = (size_t)region->count * region->entry_size;
+    bytes->length = 0;
+    read_at(pool->native.file, region->offset, buffer_reserve(bytes, size), size);
+    bytes->length = size;
+    return (const uint8_t *)bytes->data;
+}
+
+/* All but the blocks must be there whole, which bounds the memory that they take. */
+static const char *read_header(PoolTrace *pool)
+{
+    enum { MOST_ANCHORS = 1 << 16 };
+    static const Region limits[REGIONS_KNOWN] = {
+        [REGION_TABLE] = {0, MAX_FILE_SIZE, 1},
+        [REGION_ANCHORS] = {0, MOST_ANCHORS, sizeof(StoredAnchor)},
+        [REGION_PROCESSES] = {0, MAX_SLOTS, sizeof(ProcessSlot)},
+        [REGION_THREADS] = {0, MAX_SLOTS, sizeof(ThreadSlot)},
+        [REGION_CLAIMS] = {0, MAX_POOL_BLOCKS, sizeof(Atomic64)},
+        [REGION_BLOCKS] = {0, MAX_POOL_BLOCKS, BLOCK_SIZE},
+    };
+    const NativeTrace *native = &pool->native;
+    if (read_at(native->file, 0, &pool->header, sizeof pool->header) < sizeof pool->header)
+        return HEADER_IS_CUT;
+    uint64_t end = 0;
+    for (RegionKind kind = 0; kind < REGIONS_KNOWN; kind++) {
+        const Region *stored = &pool->header.regions[kind];
+        Region region = {U64_OF(native, stored, Region, offset),
+                         U32_OF(native, stored, Region, count),
+                         U32_OF(native, stored, Region, entry_size)};
+        if (region.count > limits[kind].count || region.entry_size < limits[kind].entry_size ||
+            region.entry_size > BLOCK_SIZE || region.offset < end || region.offset > INT64_MAX / 2)
+            return HEADER_IS_DAMAGED;
+        pool->regions[kind] = region;
+        end = region.offset + (uint64_t)region.count * region.entry_size;
+    }
+    if (pool->regions[REGION_BLOCKS].count > pool->regions[REGION_CLAIMS].count)
+        return HEADER_IS_DAMAGED;
+    pool->ring_blocks = HEADER_U32(pool, ring_blocks);
+    return pool->regions[REGION_BLOCKS].offset > native->file->size ? HEADER_IS_CUT : NULL;
+}
+
+/* A writer that nothing else gives away still changes its slot whenever it opens a block. */
+static bool is_being_written(const PoolTrace *pool, bool *locked)
+{
+    Buffer before = {0};
+    Buffer after = {0};
+    read_region(pool, REGION_THREADS, &before);
+    *locked = tdfrt__is_locked(pool->native.file->descriptor);
+    bool running = has_running_process(pool, *locked);
+    read_region(pool, REGION_THREADS, &after);
+    *locked = *locked || (!running && memcmp(before.data, after.data, before.length) != 0);
+    buffer_free(&before);
+    buffer_free(&after);
+    return running || *locked;
+}
+
+static void describe(PoolTrace *pool)
+{
+    NativeTrace *native = &pool->native;
+    TraceSet *set = native->set;
+    NativeFacts facts = {
+        .preamble = &pool->header,
+        .program = pool->header.program,
+        .selection = pool->header.selections[HEADER_U32(pool, selection_index) & 1],
+        .process_id = HEADER_U32(pool, process_id),
+        .ring_blocks = pool->ring_blocks,
+        .is_counter = HEADER_U32(pool, clock) == CLOCK_IS_COUNTER,
+    };
+    native_enrol(native, &facts);
+    if (HEADER_U32(pool, flags) & POOL_SANDBOXED)
+        *ARRAY_ADD(set->arena, &native->trace.settings) = "TDF_TRACE_SANDBOX=1";
+    if (HEADER_U32(pool, string_limit) != DEFAULT_STRING_LIMIT)
+        *ARRAY_ADD(set->arena, &native->trace.settings) =
+            arena_format(set->arena, "TDF_TRACE_STRING=%u", HEADER_U32(pool, string_limit));
+    /* The key is from when each thread had a ring. */
+    trace_add_number(set, &native->trace, "rings", "Thread slots",
+                     pool->regions[REGION_THREADS].count);
+    trace_add_number(set, &native->trace, "blocks", "Blocks", pool->regions[REGION_CLAIMS].count);
+}
+
+const char *open_pool(const NativeTrace *start)
+{
+    Arena *arena = start->set->arena;
+    PoolTrace *pool = ARENA_NEW(arena, PoolTrace, 1);
+    pool->native = *start;
+    pool->by_handle.arena = pool->by_pid.arena = arena;
+    const char *refusal = read_header(pool);
+    if (refusal)
+        return refusal;
+    bool locked = false;
+    pool->is_moving = HEADER_U32(pool, state) == STATE_SNAPSHOT;
+    if (!pool->is_moving && is_being_written(pool, &locked)) {
+        pool->is_moving = true;
+        if (!freeze_live_pool(pool))
+            return CANNOT_FREEZE;
+    }
+    describe(pool);
+    read_pool_clock(pool);
+    read_processes(pool, locked);
+    const Region *table = &pool->regions[REGION_TABLE];
+    native_read_table(&pool->native, table->offset, table->count, true);
+    index_blocks(pool);
+    close_processes(pool);
+    return NULL;
+}

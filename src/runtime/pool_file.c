@@ -1,0 +1,197 @@
+/*
+ * Makes the file of a pool: lays it out, reserves its space, and maps it.
+ *
+ * No store may find the file system full, since that raises SIGBUS. A disk reserves all the space
+ * at once, cheaply. tmpfs would have to zero it all, so there blocks get theirs as they are first
+ * used. The descriptor is closed at once, so the host may close and reuse any that it likes.
+ */
+#include "format/liveness.h"
+#include "runtime/names.h"
+#include "runtime/recorder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+enum { MIN_BLOCKS = 3, MIN_PROCESSES = 4, MAX_SPARE_TABLE = 8 << 20, CACHE_LINE = 64 };
+
+/* ThreadSanitizer's, if the host has it. It cannot see how blocks pass from thread to thread. */
+__attribute__((weak, visibility("default"))) void
+AnnotateBenignRaceSized(const char *file, int line, const volatile void *address, size_t size,
+                        const char *description);
+
+static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
+{
+    return value < least ? least : value > most ? most : value;
+}
+
+static uint64_t round_up(uint64_t value, uint64_t unit)
+{
+    return (value + unit - 1) / unit * unit;
+}
+
+static bool lay_out(Pool *pool, size_t file_size, size_t table_needed)
+{
+    uint32_t blocks = (uint32_t)clamp(file_size / BLOCK_SIZE, 1, MAX_POOL_BLOCKS);
+    uint64_t spare = clamp(file_size / 64, clamp(file_size / 8, 0, 20 << 10), MAX_SPARE_TABLE);
+    Region *regions = pool->regions;
+    regions[REGION_TABLE] = (Region){0, (uint32_t)round_up(table_needed + spare, CACHE_LINE), 1};
+    regions[REGION_ANCHORS] = (Region){0, ANCHOR_COUNT, sizeof(StoredAnchor)};
+    regions[REGION_PROCESSES] =
+        (Region){0, (uint32_t)clamp(blocks / 4, MIN_PROCESSES, MAX_SLOTS), sizeof(ProcessSlot)};
+    regions[REGION_THREADS] =
+        (Region){0, (uint32_t)clamp(blocks - blocks / 4, 2, MAX_SLOTS), sizeof(ThreadSlot)};
+    regions[REGION_CLAIMS] = (Region){0, blocks, sizeof(Atomic64)};
+    uint64_t end = sizeof(PoolHeader);
+    for (Region *region = regions; region < regions + REGION_BLOCKS; region++) {
+        region->offset = round_up(end, CACHE_LINE);
+        end = region->offset + (uint64_t)region->count * region->entry_size;
+    }
+    end = round_up(end, BLOCK_SIZE);
+    if (end + (uint64_t)MIN_BLOCKS * BLOCK_SIZE > file_size) {
+        errno = ERANGE;
+        return false;
+    }
+    blocks = regions[REGION_CLAIMS].count =
+        (uint32_t)clamp((file_size - end) / BLOCK_SIZE, 0, blocks);
+    regions[REGION_BLOCKS] = (Region){end, blocks, BLOCK_SIZE};
+    regions[REGION_THREADS].count =
+        (uint32_t)clamp((uint64_t)blocks * 3 / 4, 2, regions[REGION_THREADS].count);
+    pool->size = (size_t)(end + (uint64_t)blocks * BLOCK_SIZE);
+    return true;
+}
+
+static void *region_of(const Pool *pool, RegionKind kind)
+{
+    return (char *)pool->header + pool->regions[kind].offset;
+}
+
+static bool map_file(Pool *pool, int file)
+{
+    void *mapping = mmap(NULL, pool->size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (mapping == MAP_FAILED)
+        return false;
+    /* The mapping keeps the lock after the descriptor is closed, until the last process ends. */
+    flock(file, LOCK_EX | LOCK_NB);
+    pool->header = mapping;
+    pool->table = region_of(pool, REGION_TABLE);
+    pool->anchors = region_of(pool, REGION_ANCHORS);
+    pool->processes = region_of(pool, REGION_PROCESSES);
+    pool->threads = region_of(pool, REGION_THREADS);
+    pool->claims = region_of(pool, REGION_CLAIMS);
+    pool->blocks = region_of(pool, REGION_BLOCKS);
+    if (AnnotateBenignRaceSized)
+        AnnotateBenignRaceSized(__FILE__, __LINE__, mapping, pool->size, "the trace");
+    return true;
+}
+
+static bool allocate(int file, uint64_t size)
+{
+    do
+        errno = posix_fallocate(file, 0, (off_t)size);
+    while (errno == EINTR);
+    return errno == 0;
+}
+
+/* A sandbox cannot ask for space later, nor can a kernel before 5.14. */
+static bool reserve_space(Pool *pool, int file, const struct statfs *system)
+{
+    bool has_room = !system->f_blocks || pool->size / (uint64_t)system->f_bsize <= system->f_bavail;
+    if (system->f_type == TMPFS_MAGIC && has_room && !pool->sandboxed)
+        pool->reserves_lazily = allocate(file, pool->regions[REGION_BLOCKS].offset) &&
+                                ftruncate(file, (off_t)pool->size) == 0 &&
+                                tdfrt__reserve_blocks(pool, 1);
+    return pool->reserves_lazily || allocate(file, pool->size);
+}
+
+static void write_header(const Pool *pool, const Settings *settings, Anchor start)
+{
+    PoolHeader *header = pool->header;
+    header->preamble = (TracePreamble){
+        "", TRACE_BYTE_ORDER_MARK, TRACE_VERSION, TRACE_VERSION, sizeof(void *), BLOCK_SIZE};
+    memcpy(header->preamble.magic, TRACE_MAGIC, TRACE_MAGIC_SIZE);
+    header->header_size = sizeof *header;
+    header->flags |= pool->sandboxed ? POOL_SANDBOXED : 0;
+    header->ring_blocks = pool->ring_blocks;
+    header->string_limit = settings->string_limit;
+    header->process_id = (uint32_t)getpid();
+    header->clock = tdfrt_counter_is_invariant ? CLOCK_IS_COUNTER : CLOCK_IS_MONOTONIC_NS;
+    header->state = STATE_RECORDING;
+    header->start = start;
+    tdfrt__read_boot_id(&header->identity);
+    const char *program = program_invocation_short_name;
+    memcpy(header->program, program, strnlen(program, sizeof header->program - 1));
+    memcpy(header->regions, pool->regions, sizeof pool->regions);
+    header->next_id = FIRST_MODULE_ID;
+    header->blocks_usable = pool_count(pool, REGION_BLOCKS);
+    memcpy(header->selections[0], settings->selection, strlen(settings->selection));
+}
+
+static bool fill_file(Pool *pool, int file)
+{
+    struct statfs system;
+    struct stat about;
+    if (fstatfs(file, &system) != 0 || fstat(file, &about) != 0 || !map_file(pool, file) ||
+        !reserve_space(pool, file, &system))
+        return false;
+    pool->header->identity.inode = about.st_ino;
+    pool->header->flags = system.f_type == OVERLAYFS_SUPER_MAGIC ? POOL_LOCK_IS_LOST : 0;
+    return true;
+}
+
+/* The process joins before the file has its name, so that nobody finds it without a process. */
+static bool create_file(Pool *pool, const Settings *settings, Path *path)
+{
+    static Path temporary;
+    Anchor start = tdfrt__read_anchor();
+    int file = tdfrt__create_temporary(path, &temporary, pool->size);
+    if (file < 0)
+        return false;
+    bool made = fill_file(pool, file);
+    if (made) {
+        write_header(pool, settings, start);
+        tdfrt__join(pool, start.ticks, ORDINARY);
+        made = tdfrt__publish(&temporary, path, true);
+    }
+    int error = errno;
+    if (!made)
+        unlink(temporary.text);
+    if (!made && pool->header)
+        munmap(pool->header, pool->size);
+    close(file);
+    errno = error;
+    return made;
+}
+
+Pool *tdfrt__create_pool(const Settings *settings, bool is_child, Path *path)
+{
+    Pool *pool =
+        mmap(NULL, sizeof *pool, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pool == MAP_FAILED)
+        return NULL;
+    pool->ring_blocks = settings->ring_blocks;
+    pool->sandboxed = settings->sandboxed;
+    pool->shared = settings->sandboxed || settings->is_directory;
+    pool->key = pool->creator_key = tdfrt__new_key();
+    if (lay_out(pool, settings->file_size, tdfrt__table_needed())) {
+        if (settings->is_directory)
+            tdfrt__prepare_run(&settings->place, settings->keep, path);
+        else
+            tdfrt__expand_pattern(path, settings->place.text, is_child);
+        if (create_file(pool, settings, path))
+            return pool;
+    }
+    munmap(pool, sizeof *pool);
+    return NULL;
+}
+
+void tdfrt__release_pool(Pool *pool)
+{
+    (void)!mmap(pool->header, pool->size, PROT_READ | PROT_WRITE,
+                MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
