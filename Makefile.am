@@ -6,7 +6,7 @@ ARFLAGS = cr
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = README.md bootstrap docs/architecture.md docs/limits.md docs/performance.md \
-	docs/timeline.png
+	docs/pool.md docs/timeline.png tests/bench/host.c
 
 ## The version of each library is current:revision:age, as libtool defines them.
 

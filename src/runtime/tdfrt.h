@@ -262,7 +262,8 @@ TDFRT_INLINE uint64_t tdfrt_lease(uint64_t ticks, uint32_t key)
 
 TDFRT_INLINE bool tdfrt_has_room(uint32_t fill, size_t size)
 {
-    return (uint16_t)fill + size <= TDFRT_RECORDS_END - TDFRT_RECORD_HEADER_SIZE;
+    const size_t room = TDFRT_RECORDS_END - TDFRT_RECORD_HEADER_SIZE;
+    return size <= room && (uint16_t)fill <= room - size;
 }
 
 TDFRT_INLINE void tdfrt_put(TdfrtRecord *record, const void *bytes, size_t size)
@@ -284,7 +285,7 @@ TDFRT_INLINE bool tdfrt_open(TdfrtRecord *record, uint32_t *block, uint32_t id, 
     record->cursor = (unsigned char *)block + (uint16_t)fill;
     record->fill = fill + (1U << TDFRT_COUNT_SHIFT) + TDFRT_RECORD_HEADER_SIZE + (uint32_t)size;
     tdfrt_put(record, &tag, sizeof tag);
-    __asm__("" : "+r"(record->cursor)); /* or gcc joins the two words in a vector register */
+    __atomic_signal_fence(__ATOMIC_SEQ_CST); /* or gcc joins the words in a vector register */
     tdfrt_put(record, &low_ticks, sizeof low_ticks);
     return true;
 }

@@ -139,10 +139,10 @@ def time_events(threads: int, cases: list[str], rounds: int, events: int) -> Tim
 
 
 def require_recorded(expected: int) -> None:
-    lines = output_of([TDFC, "decode", "--format=json", "bench.trace"]).splitlines()
-    entries = [json.loads(line) for line in lines]
-    kept = sum(entry["type"] == "tracepoint" for entry in entries)
-    if kept + entries[-1]["overwritten"] != expected or entries[-1]["dropped"]:
+    rows = output_of([TDFC, "decode", "--summary", "--stats", "--format=json", "bench.trace"])
+    summary, *tallies = map(json.loads, rows.splitlines())
+    kept = sum(row["records"] for row in tallies if row["type"] == "thread_statistics")
+    if kept + summary["overwritten"] != expected or summary["dropped"]:
         sys.exit("the trace does not account for every event")
 
 
@@ -175,15 +175,34 @@ def report_ratio(ns: Timings, case: str, base: str, threads: int) -> None:
     report(f"{case} / {base}, {threads} thread(s)", f"best {best}; median {median}")
 
 
-def bench_record(options: argparse.Namespace) -> None:
+def build_program(name: str, *flags: str) -> None:
     output_of([TDFC, "compile", HERE / "bench.tdf", HERE / "events.xml"])
-    with_lttng = shutil.which("lttng-sessiond") and shutil.which("babeltrace2")
     output_of(
         [*shlex.split(os.environ.get("CC", "cc")), "-O2", "-I.", f"-I{HERE}"]
-        + [f"-I{SOURCE}/src/runtime", HERE / "recorder.c", "ut_bench.c", "ut_events.c"]
-        + [f"-L{BUILD}/.libs", f"-Wl,-rpath,{BUILD}/.libs", "-ltdfrt", "-pthread", "-o", "recorder"]
-        + (["-DWITH_LTTNG", "-llttng-ust"] if with_lttng else [])
+        + [f"-I{SOURCE}/src/runtime", HERE / f"{name}.c", "ut_bench.c", "ut_events.c"]
+        + [f"-L{BUILD}/.libs", f"-Wl,-rpath,{BUILD}/.libs", "-ltdfrt", "-pthread", "-o", name]
+        + list(flags)
     )
+
+
+def bench_host(options: argparse.Namespace) -> None:
+    build_program("host")
+    crowd = ["./host", "crowd", 2000]
+    traced, plain = side_by_side(
+        5, [["env", "TDF_TRACE=all", "TDF_TRACE_FILE=bench.trace", *crowd]], [["env", *crowd]]
+    )
+    require_recorded(2000 * 20)
+    report("2,000 threads, traced / untraced", f"{traced:.3f} s / {plain:.3f} = {traced / plain:.3f}")
+    for place in (".", "/dev/shm"):
+        with tempfile.TemporaryDirectory(dir=place) as directory:
+            times = [float(output_of(["./host", "start", f"{directory}/t"])) for _ in range(41)]
+        system = output_of(["findmnt", "-fno", "FSTYPE", "--target", place]).strip()
+        report(f"start-up on {system}", f"{statistics.median(times):.2f} ms")
+
+
+def bench_record(options: argparse.Namespace) -> None:
+    with_lttng = shutil.which("lttng-sessiond") and shutil.which("babeltrace2")
+    build_program("recorder", *(["-DWITH_LTTNG", "-llttng-ust"] if with_lttng else []))
     rounds, events = 101, 200_000
     for threads in (1, 2):
         cases = ["floor", "floor-off", "clock", "pair", "text", "off", "instant", "timed"]
@@ -229,6 +248,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
     "compile": bench_compile,
     "decode": bench_decode,
     "record": bench_record,
+    "host": bench_host,
     "scaling": bench_scaling,
 }
 
