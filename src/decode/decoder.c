@@ -33,7 +33,7 @@ static bool note_damage(Decoder *decoder, const Record *notice)
     return true;
 }
 
-static inline void deliver(Decoder *decoder, BoundRecord *bound)
+__attribute__((always_inline)) static inline void deliver(Decoder *decoder, BoundRecord *bound)
 {
     if (bound->record->type == RECORD_DAMAGE && !note_damage(decoder, bound->record))
         return;

@@ -305,7 +305,7 @@ TDFRT_INLINE bool tdfrt_try_begin(TdfrtRecord *record, const TdfrtModule *module
     if (TDFRT_LIKELY(tdfrt_cursor.lease == tdfrt_lease(ticks, key))) {
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
         if (TDFRT_LIKELY(tdfrt_cursor.block == block) &&
-            tdfrt_open(record, block, module->first_id + number, size, ticks))
+            TDFRT_LIKELY(tdfrt_open(record, block, module->first_id + number, size, ticks)))
             return true;
     }
     tdfrt_hold(NULL);

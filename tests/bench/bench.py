@@ -139,7 +139,8 @@ def time_events(threads: int, cases: list[str], rounds: int, events: int) -> Tim
 
 
 def require_recorded(expected: int) -> None:
-    rows = output_of([TDFC, "decode", "--summary", "--stats", "--format=json", "bench.trace"])
+    reports = ["--summary", "--stats", "--format=json"]
+    rows = output_of([TDFC, "decode", f"--catalog={HERE}", *reports, "bench.trace"])
     summary, *tallies = map(json.loads, rows.splitlines())
     kept = sum(row["records"] for row in tallies if row["type"] == "thread_statistics")
     if kept + summary["overwritten"] != expected or summary["dropped"]:
