@@ -3,7 +3,7 @@
  *
  * Before a run starts, it removes the program's surplus traces: first healthy ones, the oldest
  * first, then failed ones from the second on, then the first failure, and last the latest. Running
- * ones stay.
+ * ones stay. They count, but not against those last two, or many instances would keep no failure.
  */
 #include "base/digits.h"
 #include "base/text.h"
@@ -50,11 +50,23 @@ static void add_program_name(Path *path)
     tdfrt__add_text(path, "-");
 }
 
-/* Another program's name may start with this one's, but does not go on with a date. */
-static bool is_of_program(const char *name, const char *prefix)
+/*
+ * What follows the serial in the name of one of the program's runs, or NULL. Another program's name
+ * may start with this one's, and so may that of a copy which someone wants to keep.
+ */
+static const char *suffix_of_run(const char *name, const char *prefix)
 {
-    const char *date = name + strlen(prefix);
-    return starts_with(name, prefix) && strspn(date, "0123456789") == 8 && date[8] == 'T';
+    static const char *const after_numbers[] = {"T", "Z-", "-", ""};
+    if (!starts_with(name, prefix))
+        return NULL;
+    name += strlen(prefix);
+    for (size_t i = 0; i < sizeof after_numbers / sizeof *after_numbers; i++) {
+        size_t digits = strspn(name, "0123456789abcdef");
+        if (!digits || !starts_with(name + digits, after_numbers[i]))
+            return NULL;
+        name += digits + strlen(after_numbers[i]);
+    }
+    return name;
 }
 
 /* A process that is killed while it makes its file leaves it under the temporary name. */
@@ -92,12 +104,13 @@ static Runs list_runs(Path *path, const char *prefix)
     DIR *directory = opendir(path->text);
     for (const struct dirent *entry; directory && (entry = readdir(directory));
          cut_path(path, length)) {
-        if (!is_of_program(entry->d_name, prefix))
+        const char *suffix = suffix_of_run(entry->d_name, prefix);
+        if (!suffix)
             continue;
         tdfrt__add_text(path, entry->d_name);
-        if (ends_with_any_case(entry->d_name, RUN_SUFFIX))
+        if (strcmp(suffix, RUN_SUFFIX) == 0)
             add_run(&runs, path->text, entry->d_name);
-        else if (strstr(entry->d_name, TEMPORARY_MARK))
+        else if (strstr(suffix, TEMPORARY_MARK))
             remove_if_stale(path->text);
     }
     if (directory)
@@ -136,8 +149,12 @@ static void prune(Path *path, const char *prefix, uint32_t keep)
     Runs runs = list_runs(path, prefix);
     if (runs.count)
         rank(&runs);
-    for (size_t i = 0;
-         i + keep <= runs.count && i < runs.count && runs.items[i].worth != WORTH_RUNNING; i++) {
+    size_t ended = 0;
+    while (ended < runs.count && runs.items[ended].worth != WORTH_RUNNING)
+        ended++;
+    for (size_t i = 0; i < ended; i++) {
+        if (i + keep > (runs.items[i].worth < WORTH_FIRST_FAILURE ? runs.count : ended))
+            break;
         tdfrt__add_text(path, runs.items[i].name);
         unlink(path->text);
         tdfrt__add_text(path, SNAPSHOT_SUFFIX);

@@ -12,10 +12,11 @@
 #include "runtime/pool.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
 
-enum { CHECKED_AT_JOIN = 4, GENERATION = 1 << 16 };
+enum { CHECKED_AT_JOIN = 4, CHECKED_FOR_ZOMBIES = 64, GENERATION = 1 << 16 };
 
 ProcessSlot *tdfrt__process(const Pool *pool, uint32_t handle)
 {
@@ -75,6 +76,16 @@ static bool has_left(const ProcessSlot *process)
     return ending != PROCESS_RECORDING && ending != PROCESS_CRASHED;
 }
 
+/* Reading /proc has cancellation points, which a record must not. */
+static bool is_zombie(const ProcessSlot *process)
+{
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    bool answer = tdfrt__is_zombie(tenant_pid(LOAD(&process->tenant)));
+    pthread_setcancelstate(state, &state);
+    return answer;
+}
+
 /* Marks it as gone if it has ended. Its threads' slots are still to be freed. */
 static bool reap(const Pool *pool, ProcessSlot *process, uint64_t now)
 {
@@ -121,12 +132,23 @@ bool tdfrt__relieve_pressure(Pool *pool, uint64_t now)
     if (__atomic_exchange_n(&pool->header->swept_epoch, epoch_of(now), __ATOMIC_RELAXED) ==
         epoch_of(now))
         return false;
-    for (uint32_t index = 0; index < pool_count(pool, REGION_PROCESSES); index++) {
+    /* kill takes a zombie for alive. /proc knows better, but is slow, so a few are asked in turn.
+     */
+    uint32_t count = pool_count(pool, REGION_PROCESSES);
+    uint32_t first = LOAD(&pool->header->sweep_cursor) % count;
+    for (uint32_t tried = 0, checked = 0; tried < count; tried++) {
+        uint32_t index = (first + tried) % count;
         ProcessSlot *process = other_at(pool, index);
         uint64_t pulse = process ? LOAD(&process->pulse) : 0;
-        if (process && !reap(pool, process, now) && !can_ask_about(pool, process) &&
-            is_silent(process, now))
+        if (!process || reap(pool, process, now) || !is_silent(process, now))
+            continue;
+        if (!can_ask_about(pool, process)) {
             mark_gone(process, pulse);
+        } else if (checked++ < CHECKED_FOR_ZOMBIES) {
+            STORE(&pool->header->sweep_cursor, index);
+            if (is_zombie(process))
+                mark_gone(process, pulse);
+        }
     }
     tdfrt__free_orphaned_seats(pool);
     return true;
@@ -173,8 +195,8 @@ static uint32_t take_free_slot(Pool *pool, uint64_t now)
 /* Without /proc, as after chroot, a child is in its parent's namespace if it can see the parent. */
 static void learn_identity(Pool *pool)
 {
-    if (pool->sandboxed && LOAD(&pool->key) != pool->creator_key)
-        return; /* its id was noted at the fork */
+    if (pool->sandboxed && LOAD(&pool->pid))
+        return; /* its id was noted at the start, or at the fork */
     uint32_t namespace = tdfrt__pid_namespace();
     STORE(&pool->pid, (uint32_t)getpid());
     if (namespace || getppid() == 0)
@@ -223,34 +245,52 @@ uint32_t tdfrt__join(Pool *pool, uint64_t now, Urgency urgency)
     return tdfrt__own_handle(pool);
 }
 
-/* A run is judged by the process with the latest pulse, so one that outlives this must have it. */
-static void vouch_for_a_survivor(Pool *pool, uint64_t now)
+/* Another process that is known to be alive and recording, or NULL. */
+static ProcessSlot *find_survivor(const Pool *pool, uint64_t now)
 {
     for (uint32_t index = 0; index < pool_count(pool, REGION_PROCESSES); index++) {
         ProcessSlot *process = other_at(pool, index);
         if (process && !has_left(process) && can_ask_about(pool, process) &&
-            !reap(pool, process, now) && !tdfrt__is_zombie(tenant_pid(LOAD(&process->tenant)))) {
-            STORE(&process->pulse, now + 1);
-            return;
-        }
+            !reap(pool, process, now) && !is_zombie(process))
+            return process;
     }
+    return NULL;
+}
+
+/* A child that has never recorded is left out, unless the run ends with it, as with a daemon. */
+static bool has_end_to_tell(Pool *pool)
+{
+    if (tdfrt__own_handle(pool))
+        return true;
+    if (!pool->shared || pool->sandboxed)
+        return false;
+    learn_identity(pool);
+    return !find_survivor(pool, tdfrt__keep_time(pool));
 }
 
 void tdfrt__mark_end(Pool *pool, ProcessEnding ending, uint32_t status)
 {
     if (ending == PROCESS_CRASHED)
         STORE(&pool->header->crashed, 1);
-    if (!tdfrt__own_handle(pool))
+    if (!has_end_to_tell(pool))
         return;
+    /* The outcome of the run may hang on this end, so it may have the slot that no crash needs. */
+    Urgency urgency =
+        ending == PROCESS_CRASHED || !LOAD(&pool->header->crashed) ? URGENT : ORDINARY;
     uint64_t now = tdfrt__add_anchor(pool);
-    ProcessSlot *process = tdfrt__process(pool, tdfrt__join(pool, now, ORDINARY));
+    ProcessSlot *process = tdfrt__process(pool, tdfrt__join(pool, now, urgency));
     if (!process)
         return;
     STORE(&process->pulse, now);
     STORE(&process->status, status);
     STORE(&process->ending, ending);
-    if (ending == PROCESS_EXITED || ending == PROCESS_STOPPED)
-        vouch_for_a_survivor(pool, now);
+
+    /* A run is judged by the process with the latest pulse, so one that outlives this must have it.
+     */
+    bool is_orderly = ending == PROCESS_EXITED || ending == PROCESS_STOPPED;
+    ProcessSlot *survivor = is_orderly ? find_survivor(pool, now) : NULL;
+    if (survivor)
+        STORE(&survivor->pulse, now + 1);
 }
 
 Atomic64 *tdfrt__drop_counter(const Pool *pool, uint32_t process)
