@@ -110,13 +110,18 @@ static void pin(const Pool *pool, uint32_t thread, const uint32_t *fill)
     SWAP(&pool->claims[index], &claim, claim | CLAIM_PINNED);
 }
 
-/* Returns whether a record was interrupted. */
+/*
+ * Returns whether a record was interrupted. One that holds a fresh block is about to swap it for
+ * the open one. That is pinned too, or it might be reused, and be the open one again by then.
+ */
 static bool pin_interrupted(const Pool *pool, uint32_t thread)
 {
     const uint32_t *held = LOAD(&tdfrt_cursor.held);
     const uint32_t *old = tdfrt__take_interrupted_old_record();
-    if (held)
+    if (held) {
+        pin(pool, thread, LOAD(&tdfrt_cursor.block));
         pin(pool, thread, held);
+    }
     if (old)
         pin(pool, thread, old);
     return held || old;
