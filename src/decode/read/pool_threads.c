@@ -26,11 +26,19 @@ typedef struct PoolStream {
     const FoundBlock *blocks;
 } PoolStream;
 
+/* Neighbours that are lost for one reason get one notice. */
+typedef struct LostBlocks {
+    const char *why;
+    uint32_t first;
+    uint32_t count;
+} LostBlocks;
+
 typedef struct Index {
     PoolTrace *pool;
     const uint8_t *slots;
-    Buffer found; /* FoundBlock */
-    Map damaged;  /* the claims of blocks that are lost to damage */
+    Buffer found;    /* FoundBlock */
+    Map damaged;     /* the claims of blocks that are lost to damage */
+    LostBlocks lost; /* those that have no notice yet */
 } Index;
 
 static uint64_t last_stamp_in(const PoolTrace *pool, const void *block)
@@ -70,13 +78,24 @@ static void read_chunk(const Stream *base, size_t index, Chunk *chunk)
     native_read_block(&pool->native, &block, chunk);
 }
 
-static void lose_block(Index *index, uint32_t number, uint64_t claim, const char *why)
+static void report_lost_blocks(const Index *index)
 {
     NativeTrace *native = &index->pool->native;
+    if (index->lost.count)
+        trace_add_damage(native->set, &native->trace, native->file,
+                         pool_block_offset(index->pool, index->lost.first),
+                         (uint64_t)index->lost.count * BLOCK_SIZE, index->lost.why);
+}
+
+static void lose_block(Index *index, uint32_t number, uint64_t claim, const char *why)
+{
     index->pool->has_damage = true;
     map_mark(&index->damaged, &claim, sizeof claim);
-    trace_add_damage(native->set, &native->trace, native->file,
-                     pool_block_offset(index->pool, number), BLOCK_SIZE, why);
+    if (why != index->lost.why || number != index->lost.first + index->lost.count) {
+        report_lost_blocks(index);
+        index->lost = (LostBlocks){why, number, 0};
+    }
+    index->lost.count++;
 }
 
 /* Its stamp differs from its claim if it has just passed to another, or if that is damaged. */
@@ -158,6 +177,7 @@ static void find_blocks(Index *index)
     for (uint32_t i = 0; i < count; i++)
         examine_block(index, i, load_u64(claims.data + i * stride, native->big_endian),
                       (const uint8_t *)headers.data + (size_t)i * BLOCK_HEADER_SIZE);
+    report_lost_blocks(index);
     buffer_free(&claims);
     buffer_free(&headers);
 
@@ -177,6 +197,7 @@ static int compare_threads(const FoundBlock *a, const FoundBlock *b)
     return COMPARE(a->thread_id, b->thread_id);
 }
 
+/* A jump out of a record may leave an empty block with the same stamp as the next. */
 static int compare_blocks(const void *left, const void *right)
 {
     const FoundBlock *a = left;
@@ -184,7 +205,9 @@ static int compare_blocks(const void *left, const void *right)
     int order = compare_threads(a, b);
     if (order == 0)
         order = COMPARE(a->before, b->before);
-    return order ? order : COMPARE(a->stamp, b->stamp);
+    if (order == 0)
+        order = COMPARE(a->stamp, b->stamp);
+    return order ? order : COMPARE(a->records, b->records);
 }
 
 /* The blocks of one thread, oldest first. */
@@ -274,7 +297,9 @@ void index_blocks(PoolTrace *pool)
 {
     Arena *arena = pool->native.set->arena;
     Buffer slots = {0};
-    Index index = {pool, read_region(pool, REGION_THREADS, &slots), {0}, {.arena = arena}};
+    Index index = {.pool = pool,
+                   .slots = read_region(pool, REGION_THREADS, &slots),
+                   .damaged = {.arena = arena}};
     find_blocks(&index);
     size_t count = index.found.length / sizeof(FoundBlock);
     FoundBlock *blocks = (void *)buffer_finish(&index.found, arena);
