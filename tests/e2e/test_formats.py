@@ -4,6 +4,7 @@ import shutil
 import struct
 import unittest
 
+from recording import BLOCK, BLOCKS, CLAIMS, REGIONS_OFFSET, TABLE, region
 from support import BUILD, DATA, SOURCE, Case
 
 MESSAGES = [
@@ -18,12 +19,14 @@ MESSAGES = [
 RINGS_OFFSET, FIRST_RECORD = 40, 64
 
 
-class VersionOneTest(Case):
-    """tests/data/v1 was written by version 1 from tests/data/samples. It must never be rewritten."""
-
+class SampleCase(Case):
     def messages(self, trace, status=0):
         entries = self.tdfc_json("decode", f"--catalog={DATA}/v1/sample.dat", trace, status=status)
         return [entry["message"] for entry in entries if entry["type"] == "tracepoint"]
+
+
+class VersionOneTest(SampleCase):
+    """tests/data/v1 was written by version 1 from tests/data/samples. It must never be rewritten."""
 
     def altered(self, offset, contents):
         whole = bytearray((DATA / "v1" / "x86_64.trace").read_bytes())
@@ -67,6 +70,108 @@ class VersionOneTest(Case):
             self.assertEqual(kept, MESSAGES[: max(most, len(kept))])
             most = len(kept)
         self.assertEqual(most, len(MESSAGES))
+
+
+class VersionTwoTest(SampleCase):
+    """tests/data/v2 was written from tests/data/samples too. It must never be rewritten."""
+
+    def setUp(self):
+        super().setUp()
+        self.trace = bytearray((DATA / "v2" / "x86_64.trace").read_bytes())
+        self.regions = [region(self.trace, kind, "<") for kind in range(BLOCKS + 1)]
+        self.block = self.regions[BLOCKS].offset
+
+    def put(self, offset, layout, *values):
+        struct.pack_into("<" + layout, self.trace, offset, *values)
+
+    def get(self, offset):
+        return struct.unpack_from("<I", self.trace, offset)[0]
+
+    def saved(self):
+        return self.write("t.trace", bytes(self.trace))
+
+    def assert_reads_as_before(self):
+        self.put(12, "I", 3)
+        now, before = (
+            self.tdfc_json("decode", f"--catalog={DATA}/v1/sample.dat", trace)
+            for trace in (self.saved(), DATA / "v2" / "x86_64.trace")
+        )
+        for entry in now + before:
+            entry.pop("file", None)
+        self.assertEqual(now, before)
+
+    def test_traces_of_every_byte_order_and_word_size(self):
+        for machine in ("x86_64", "s390x", "i686"):
+            trace = DATA / "v2" / f"{machine}.trace"
+            self.assertEqual(self.messages(trace), MESSAGES)
+            [summary] = self.tdfc_json("decode", "--summary", trace)
+            self.assertEqual((summary["overwritten"], summary["dropped"]), (0, 0))
+
+    def test_truncations_give_the_records_before_them(self):
+        most = 0
+        for size in [
+            *range(0, self.block, 397),
+            *range(self.block, self.block + 340, 3),
+            self.block + BLOCK - 1,
+            len(self.trace) - 1,
+        ]:
+            kept = self.messages(self.write("t.trace", bytes(self.trace[:size])), status=1)
+            self.assertEqual(kept, MESSAGES[: max(most, len(kept))])
+            most = len(kept)
+        self.assertEqual(most, len(MESSAGES))
+
+    def test_damage_is_reported_and_costs_only_what_it_touches(self):
+        whole = self.trace
+        for what, offset, kept in [
+            ("a record", self.block + FIRST_RECORD + 8 + 4 + 2 + 5, 1),
+            ("the fill", self.block, len(MESSAGES)),
+            ("the first stamp", self.block + 8, 0),
+            ("the last stamp", self.block + BLOCK - 8, 0),
+            ("the table", self.regions[TABLE].offset + 4, 0),
+            ("a region", REGIONS_OFFSET + 16 * CLAIMS + 8, 0),
+        ]:
+            with self.subTest(what):
+                self.trace = whole.copy()
+                self.put(offset, "I", 0xFFFFFFFF)
+                self.assertEqual(self.messages(self.saved(), status=1), MESSAGES[:kept])
+
+    def test_a_later_version_may_lengthen_entries_and_add_a_region(self):
+        old, self.trace = self.trace, self.trace[: self.regions[TABLE].offset] + b"\xee" * 64
+        self.put(28, "I", len(self.trace))
+        for kind, (offset, count, size) in enumerate(self.regions):
+            added = b"" if kind in (TABLE, BLOCKS) else b"\xee" * 8
+            self.put(REGIONS_OFFSET + 16 * kind, "QII", len(self.trace), count, size + len(added))
+            for start in range(offset, offset + count * size, size):
+                self.trace += old[start : start + size] + added
+        self.put(REGIONS_OFFSET + 16 * (BLOCKS + 1), "QII", len(self.trace), 4, 16)
+        self.trace += b"\xee" * 64
+        self.assert_reads_as_before()
+
+    def test_a_later_version_may_add_a_kind_of_table_entry(self):
+        start, size, _ = self.regions[TABLE]
+        entry = struct.pack("<II", 77, 16) + b"\xee" * 8
+        self.trace[start : start + size] = entry + self.trace[start : start + size - len(entry)]
+        self.assert_reads_as_before()
+
+    def test_a_later_version_may_add_a_kind_of_block(self):
+        second = self.block + BLOCK
+        self.trace[second : second + BLOCK] = self.trace[self.block : second]
+        stamp = 0x00020000_00000001
+        for offset in (second + 8, second + BLOCK - 8, self.regions[CLAIMS].offset + 8):
+            self.put(offset, "Q", stamp)
+        self.put(second + 36, "I", 77)
+        self.assert_reads_as_before()
+
+    def test_a_later_version_may_use_a_reserved_record_id(self):
+        record = struct.pack("<II", 15 << 12 | 4, 0) + b"\xee" * 4
+        start, end = self.block + FIRST_RECORD, self.block + BLOCK - 8
+        self.trace[start:end] = record + self.trace[start : end - len(record)]
+        self.put(self.block, "I", self.get(self.block) + len(record))
+        self.assert_reads_as_before()
+
+    def test_a_later_version_may_forbid_reading(self):
+        self.put(16, "I", 3)
+        self.assertIn("needs a later release", self.tdfc("decode", self.saved(), status=1).stderr)
 
 
 class CorpusTest(Case):

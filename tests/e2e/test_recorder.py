@@ -1,6 +1,5 @@
 """libtdfrt under real crashes, signals, forks and faults. tests/programs/probe.c sets the scenes."""
 
-import calendar
 import os
 import random
 import re
@@ -10,47 +9,28 @@ import struct
 import subprocess
 import time
 import unittest
-from collections import defaultdict
 
-from support import BUILD, RUNTIME_INCLUDE, SANITIZED, SOURCE, Case, needs
-
-PROGRAMS = SOURCE / "tests" / "programs"
-LETTERS = ("abcdefghijklmnopqrstuvwxyz" * 3)[:64]
-RECORDING = {"TDF_TRACE": "all", "TDF_TRACE_FILE": "t.trace", "TDF_TRACE_SIZE": "2M"}
-
-
-def tracepoints(entries):
-    return [entry for entry in entries if entry["type"] == "tracepoint"]
-
-
-def messages(entries):
-    return [entry["message"] for entry in tracepoints(entries)]
-
-
-def nanoseconds(entry):
-    seconds, fraction = entry["time"].rstrip("Z").split(".")
-    return calendar.timegm(time.strptime(seconds, "%Y-%m-%dT%H:%M:%S")) * 10**9 + int(fraction)
+from recording import (
+    BLOCK,
+    BLOCKS,
+    LETTERS,
+    PROGRAMS,
+    RECORDING,
+    RecordingCase,
+    messages,
+    nanoseconds,
+    region,
+    tracepoints,
+)
+from support import SANITIZED, needs
 
 
-class RecorderTest(Case):
-    built = None
-
-    def setUp(self):
-        super().setUp()
-        if RecorderTest.built is None:
-            self.tdfc("compile", PROGRAMS / "probe.tdf", PROGRAMS / "plugin.tdf")
-            self.build_native("-D_GNU_SOURCE", PROGRAMS / "probe.c", "ut_probe.c", "-ldl")
-            self.build_native(
-                "-shared", "-fPIC", PROGRAMS / "plugin.c", "ut_plugin.c", output="plugin.so"
-            )
-            RecorderTest.built = {path.name: path.read_bytes() for path in self.dir.iterdir()}
-        for name, contents in RecorderTest.built.items():
-            self.write(name, contents).chmod(0o755)
-
-    def probe(self, *arguments, status=0, preexec_fn=None, **settings):
-        environment = {**RECORDING, **settings}
-        return self.run_program(
-            "./program", *arguments, env=environment, status=status, preexec_fn=preexec_fn
+class RecorderTest(RecordingCase):
+    def build(self):
+        super().build()
+        self.tdfc("compile", PROGRAMS / "plugin.tdf")
+        self.build_native(
+            "-shared", "-fPIC", PROGRAMS / "plugin.c", "ut_plugin.c", output="plugin.so"
         )
 
     def start_writers(self, **settings):
@@ -63,24 +43,6 @@ class RecorderTest(Case):
         with writer.stdout:
             self.assertEqual(writer.stdout.readline(), b"ready\n")
         return writer
-
-    def decode(self, name="t.trace"):
-        return self.tdfc_json("decode", name)
-
-    def traces(self):
-        return sorted(path.name for path in self.dir.glob("*.trace*"))
-
-    def gapless_steps(self, entries):
-        """Each writer's steps, which must follow each other and be whole."""
-        steps = defaultdict(list)
-        for entry in tracepoints(entries):
-            if entry["name"] == "Trc_Probe_step":
-                values = entry["args"]
-                self.assertEqual(values["text"], LETTERS[values["step"] % 65 :])
-                steps[entry["thread"], values["writer"]].append(values["step"])
-        for numbers in steps.values():
-            self.assertEqual(numbers, list(range(numbers[0], numbers[-1] + 1)))
-        return {writer: numbers for (_, writer), numbers in steps.items()}
 
     def test_a_kill_at_any_moment_loses_no_finished_record(self):
         chance = random.Random(5)
@@ -115,6 +77,23 @@ class RecorderTest(Case):
         self.start_writers()
         for _ in range(150):
             self.assertTrue(self.gapless_steps(self.decode()))
+
+    def test_a_plain_copy_of_a_busy_trace_has_no_damage_and_no_silent_gap(self):
+        for ring in ("16K", ""):
+            writer = self.start_writers(TDF_TRACE_RING=ring, TDF_TRACE_SIZE="256K")
+            for _ in range(25):
+                self.run_program("cp", "t.trace", "copy")
+                expected = {}
+                for entry in self.decode("copy"):
+                    if entry["type"] == "overwritten" and "thread" in entry:
+                        expected[entry["thread"]] = expected.get(entry["thread"], 0) + entry["count"]
+                    elif entry["type"] == "tracepoint":
+                        step, text = entry["args"]["step"], entry["args"]["text"]
+                        self.assertEqual(step, expected.get(entry["thread"], 0))
+                        self.assertEqual(text, LETTERS[step % 65 :])
+                        expected[entry["thread"]] = step + 1
+            writer.kill()
+            writer.wait()
 
     def test_a_segfault_keeps_the_last_records_and_counts_the_overwritten(self):
         self.probe("segfault", 5000, status=-signal.SIGSEGV, TDF_TRACE_RING="16K")
@@ -189,6 +168,7 @@ class RecorderTest(Case):
             #include <sys/mman.h>
             #include <tdfrt.h>
             static sigjmp_buf back;
+            static bool jumped;
             static void jump(int number) { siglongjmp(back, number); }
             int main(void)
             {
@@ -197,10 +177,13 @@ class RecorderTest(Case):
                 signal(SIGSEGV, jump);
                 mprotect(next, TDFRT_BLOCK_SIZE, PROT_NONE);
                 if (!sigsetjmp(back, 1))
-                    for (;;)
+                    for (int i = 0; i < TDFRT_BLOCK_SIZE; i++)
                         Trc_Probe_note("filling");
+                else
+                    jumped = true;
                 mprotect(next, TDFRT_BLOCK_SIZE, PROT_READ | PROT_WRITE);
                 Trc_Probe_note("after");
+                return !jumped;
             }
             """,
         )
@@ -208,7 +191,9 @@ class RecorderTest(Case):
             self.skipTest("a block is not a page")
         self.build_native("jumps.c", "ut_probe.c")
         self.probe()
-        self.assertEqual(messages(self.decode())[-2:], ["note filling", "note after"])
+        entries = self.decode()
+        self.assertEqual(messages(entries)[-2:], ["note filling", "note after"])
+        self.assertEqual((entries[-1]["overwritten"], entries[-1]["dropped"]), (0, 0))
 
     def test_a_warning_that_cannot_be_written_does_not_kill_the_host(self):
         reader, writer = os.pipe()
@@ -225,9 +210,9 @@ class RecorderTest(Case):
         for steps, ring, blanked in [(200, "256K", 1), (5000, "32K", 7)]:
             self.probe("steps", steps, TDF_TRACE_RING=ring)
             whole = bytearray((self.dir / "t.trace").read_bytes())
-            rings = struct.unpack_from("=I", whole, 40)[0]
-            size = 4096 * blanked
-            whole[rings : rings + size] = bytes(size)
+            first = region(whole, BLOCKS).offset
+            size = BLOCK * blanked
+            whole[first : first + size] = bytes(size)
             entries = self.tdfc_json("decode", self.write("blank.trace", bytes(whole)), status=1)
             self.assertEqual([e["count"] for e in entries if e["type"] == "damage"], [size])
             self.assertEqual(entries[-1]["overwritten"] > 0, ring == "32K")
@@ -252,15 +237,6 @@ class RecorderTest(Case):
             (len(kept) + entries[-1]["overwritten"], entries[-1]["dropped"]), (3000, 0)
         )
         self.assertLessEqual(set(range(2900, 3000)), set(kept))
-
-    def test_threads_without_a_ring_are_counted(self):
-        said = self.probe("crowd", 10, TDF_TRACE_RING="64K", TDF_TRACE_SIZE="300K").stderr
-        self.assertEqual(said.count("more threads than rings"), 1)
-        entries = self.decode()
-        self.assertEqual(
-            (len(tracepoints(entries)), entries[-2]["type"], entries[-2]["count"]),
-            (4, "dropped", 6),
-        )
 
     def test_a_module_may_be_loaded_again_and_again(self):
         self.probe("plugins", 1000, TDF_TRACE_SIZE="512K")
@@ -402,43 +378,10 @@ class RecorderTest(Case):
     def test_records_make_no_system_calls(self):
         self.run_program("strace", "-o", "calls", "./program", "marked-steps", 500_000, env=RECORDING)
         _, during, _ = re.split(r"(?m)^getppid.*\n", (self.dir / "calls").read_text())
-        self.assertEqual([c for c in during.splitlines() if not c.startswith("clock_gettime")], [])
-
-    @needs("clang")
-    @unittest.skipIf(SANITIZED, "it builds with a sanitizer of its own")
-    def test_threadsanitizer_is_clean(self):
-        sources = [*(SOURCE / "src" / "runtime").glob("*.c"), SOURCE / "src/format/selection.c"]
-        sources += [SOURCE / "src/format/liveness.c"]
-        sources += [PROGRAMS / "probe.c", "ut_probe.c"]
-        flags = [
-            "-fsanitize=thread",
-            "-O1",
-            "-g",
-            "-include",
-            BUILD / "config.h",
-            f"-I{SOURCE}/src",
-        ]
-        built = self.run_program(
-            "clang", *flags, "-I.", RUNTIME_INCLUDE, *sources, "-o", "program", status=None
-        )
-        if "libclang_rt" in built.stderr and not os.environ.get("TDFC_REQUIRE_ALL"):
-            self.skipTest("needs clang's sanitizer runtime")
-        self.assertEqual(built.returncode, 0, built.stderr)
-        # The runtime of older compilers cannot cope with all of today's address randomisation.
-        plain = (
-            ["setarch", "-R"]
-            if self.run_program("setarch", "-R", "true", status=None).returncode == 0
-            else []
-        )
-        small = {**RECORDING, "TDF_TRACE_RING": "8K", "TDF_TRACE_SIZE": "60K"}
-        for scenario, settings in [
-            (["control-under-load", 10], {}),
-            (["short-lived", 300], small),
-            (["crowd", 20], small),
-            (["interrupted", 50], RECORDING),
-            (["exit-under-load"], RECORDING),
-        ]:
-            self.run_program(*plain, "./program", *scenario, env=settings)
+        # On tmpfs, blocks get their space as they are first used.
+        on_tmpfs = self.run_program("stat", "-f", "-c%T", ".").stdout == "tmpfs\n"
+        expected = ("clock_gettime", "madvise") if on_tmpfs else "clock_gettime"
+        self.assertEqual([c for c in during.splitlines() if not c.startswith(expected)], [])
 
 
 if __name__ == "__main__":

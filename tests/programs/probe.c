@@ -1,5 +1,5 @@
 /* Puts the recorder into the situation that its first argument names. test_recorder.py judges. */
-#include "ut_probe.h"
+#include "scene.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -19,26 +19,8 @@
 
 enum { WRITERS = 4, PAGE = 4096 };
 
-static int count;
 static atomic_bool finished;
 static atomic_uint *progress; /* by writer: how many steps it has finished */
-static pthread_barrier_t barrier;
-
-static void expect(bool holds, const char *what)
-{
-    if (!holds) {
-        fprintf(stderr, "probe: expected that %s\n", what);
-        _exit(3);
-    }
-}
-
-/* The text depends on the step, so that a torn record shows. */
-static void step(int writer, unsigned number)
-{
-    static const char letters[] =
-        "abcdefghijklmnopqrstuvwxyzabcdefghijklmnopqrstuvwxyzabcdefghijkl";
-    Trc_Probe_step(writer, number, letters + number % sizeof letters);
-}
 
 static void run_threads(int threads, void *(*run)(void *), void (*meanwhile)(void))
 {
@@ -226,19 +208,6 @@ static void short_lived(void)
         run_threads(2, write_once, NULL);
 }
 
-static void *write_and_wait(void *argument)
-{
-    write_once(argument);
-    pthread_barrier_wait(&barrier);
-    return NULL;
-}
-
-static void crowd(void)
-{
-    pthread_barrier_init(&barrier, NULL, (unsigned)count);
-    run_threads(count, write_and_wait, NULL);
-}
-
 static void plugins(void)
 {
     for (int round = 0; round < count; round++) {
@@ -378,10 +347,7 @@ static void orphan(void)
 
 int main(int argc, char **argv)
 {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } scenarios[] = {
+    static const Scene scenes[] = {
         {"steps", steps},
         {"marked-steps", marked_steps},
         {"one-of-each", one_of_each},
@@ -394,7 +360,6 @@ int main(int argc, char **argv)
         {"abandoned", abandoned},
         {"forks", forks},
         {"short-lived", short_lived},
-        {"crowd", crowd},
         {"plugins", plugins},
         {"exit-under-load", exit_under_load},
         {"api", api},
@@ -403,12 +368,5 @@ int main(int argc, char **argv)
         {"forks-under-control", forks_under_control},
         {"orphan", orphan},
     };
-    count = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1;
-    for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {
-        if (strcmp(argv[1], scenarios[i].name) == 0) {
-            scenarios[i].run();
-            return 0;
-        }
-    }
-    return 2;
+    return play(scenes, sizeof scenes / sizeof *scenes, argc, argv);
 }
