@@ -8,7 +8,13 @@ import support
 from . import fixture
 
 # The version node of each function that release 1 did not have.
-ADDED_IN = {"tdf_module_fit": "1.1"}
+ADDED_IN = {
+    "tdf_module_fit": "1.1",
+    "tdfrt_cursor": "2.0",
+    "tdfrt_prepare_thread": "2.0",
+    "tdfrt_reserve": "2.0",
+    "tdfrt_start_with": "2.0",
+}
 
 
 class Contents(fixture.InstalledCase):
@@ -69,7 +75,7 @@ class Contents(fixture.InstalledCase):
     @support.needs("mandoc")
     def test_man_pages_are_sound(self):
         pages = sorted(self.prefix().glob("share/man/man?/*"))
-        self.assertEqual(len(pages), 8)
+        self.assertEqual(len(pages), 9)
         for page in pages:
             with self.subTest(page.name):
                 self.output("mandoc", "-Tlint", "-Werror", page)
