@@ -6,6 +6,7 @@ import struct
 import subprocess
 import unittest
 from contextlib import contextmanager
+from itertools import takewhile
 
 from recording import RECORDING, TABLE, RecordingCase, messages, region, tracepoints
 from support import SANITIZED, needs
@@ -23,7 +24,7 @@ class ControlTest(RecordingCase):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         environment = self.environment({**RECORDING, **settings})
         with subprocess.Popen(["./program", scene], cwd=self.dir, env=environment, **pipes) as host:
-            yield "".join(line for line in iter(lambda: host.stdout.readline() or "paused\n", "paused\n"))
+            yield "".join(takewhile(lambda line: line != "paused\n", host.stdout))
             host.communicate()
         self.assertEqual(host.returncode, 0)
 

@@ -162,6 +162,18 @@ class VersionTwoTest(SampleCase):
         self.put(second + 36, "I", 77)
         self.assert_reads_as_before()
 
+    def test_an_empty_block_with_the_same_stamp_makes_no_gap(self):
+        """A jump out of the opening of a block leaves one."""
+        twin, later = self.block + BLOCK, self.block + 2 * BLOCK
+        stamp = struct.unpack_from("<Q", self.trace, self.block + 8)[0]
+        for index, (block, claim) in enumerate([(twin, stamp), (later, stamp + 1)], 1):
+            self.trace[block : block + BLOCK] = self.trace[self.block : self.block + BLOCK]
+            self.put(block, "I", FIRST_RECORD)
+            for offset in (block + 8, block + BLOCK - 8, self.regions[CLAIMS].offset + 8 * index):
+                self.put(offset, "Q", claim)
+        self.put(later + 16, "Q", len(MESSAGES))
+        self.assert_reads_as_before()
+
     def test_a_later_version_may_use_a_reserved_record_id(self):
         record = struct.pack("<II", 15 << 12 | 4, 0) + b"\xee" * 4
         start, end = self.block + FIRST_RECORD, self.block + BLOCK - 8

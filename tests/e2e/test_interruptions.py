@@ -6,9 +6,10 @@ import unittest
 from collections import defaultdict
 
 from recording import PROGRAMS, RecordingCase, tracepoints
-from support import BUILD_FLAGS, CC, DATA, SANITIZED
+from support import BUILD_FLAGS, CC, DATA, SANITIZED, SOURCE
 
 RELEASE = DATA / "v1"
+OLD_PROGRAMS = SOURCE / "tests" / "release_1"
 INTERRUPTED = "interrupted"
 
 
@@ -23,7 +24,7 @@ def stride(path, interfaces):
 @unittest.skipIf(platform.machine() != "x86_64", "needs the trap flag")
 class InterruptionTest(RecordingCase):
     def build(self):
-        old = [PROGRAMS / "old_record.c", RELEASE / "generated" / "ut_sample.c"]
+        old = [OLD_PROGRAMS / "old_record.c", RELEASE / "generated" / "ut_sample.c"]
         headers = [f"-I{RELEASE}/include", f"-I{RELEASE}/generated"]
         self.run_program(*CC, *BUILD_FLAGS, *headers, "-c", *old)
         self.write("sample.dat", (RELEASE / "sample.dat").read_bytes())

@@ -8,6 +8,7 @@ from recording import PROGRAMS, RECORDING, THREADS, RecordingCase, messages, reg
 from support import BUILD, RUNTIME_INCLUDE, RUNTIME_LIBRARY, SANITIZED, SOURCE, needs
 
 STEPS = [0, 1, 2]
+THREAD_SANITIZER = ["-fsanitize=thread", "-O1", "-g", "-I.", RUNTIME_INCLUDE]
 SMALL = {"TDF_TRACE_SIZE": "128K"}
 
 
@@ -67,13 +68,13 @@ class ThreadTest(RecordingCase):
             with self.subTest(seed):
                 self.probe("scribbled", seed, TDF_TRACE_SIZE="64K", TDF_TRACE_RING=seed % 2 * "8K")
                 for trace in self.traces():
-                    self.assertIn(self.tdfc("decode", "--summary", trace, status=None).returncode, (0, 1))
+                    decoded = self.tdfc("decode", "--summary", trace, status=None)
+                    self.assertIn(decoded.returncode, (0, 1))
                     (self.dir / trace).unlink()
 
     def build_with_threadsanitizer(self, compiler, *arguments):
         """Returns the command that runs the program."""
-        flags = ["-fsanitize=thread", "-O1", "-g", "-I.", RUNTIME_INCLUDE]
-        built = self.run_program(compiler, *flags, *arguments, "-o", "program", status=None)
+        built = self.run_program(compiler, *THREAD_SANITIZER, *arguments, "-oprogram", status=None)
         lacks_runtime = "libclang_rt" in built.stderr or "ltsan" in built.stderr
         if lacks_runtime and not os.environ.get("TDFC_REQUIRE_ALL"):
             self.skipTest(f"needs the sanitizer runtime of {compiler}")
@@ -96,7 +97,7 @@ class ThreadTest(RecordingCase):
         sources = [*(SOURCE / "src" / "runtime").glob("*.c"), "ut_probe.c"]
         sources += [SOURCE / "src" / "format" / name for name in ("selection.c", "liveness.c")]
         flags = ["-include", BUILD / "config.h", f"-I{SOURCE}/src"]
-        self.run_program("clang", "-fsanitize=thread", "-O1", "-g", RUNTIME_INCLUDE, *flags, "-c", *sources)
+        self.run_program("clang", *THREAD_SANITIZER, *flags, "-c", *sources)
         objects = [os.path.basename(source)[:-1] + "o" for source in sources]
 
         program = self.build_with_threadsanitizer("clang", PROGRAMS / "threads.c", *objects)

@@ -37,6 +37,7 @@ static long long read_ns(clockid_t clock)
            (are_real ? real_ns(CLOCK_MONOTONIC_RAW) : 0);
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
     long long ns = read_ns(clock);

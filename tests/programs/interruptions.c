@@ -5,7 +5,7 @@
  * Arguments: the path, what the handler does, the interfaces of the thread and of the handler, and
  * how many instructions lie between trials.
  */
-#include "old_record.h"
+#include "../release_1/old_record.h"
 #include "scene.h"
 
 #include <pthread.h>
@@ -37,6 +37,7 @@ static volatile int begun;
 static volatile bool was_interrupted;
 
 /* It barely moves, so that an epoch ends only where a trial wants that. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
     (void)clock;

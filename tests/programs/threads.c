@@ -113,7 +113,7 @@ static uint32_t next_random(uint64_t *state)
 }
 
 /* Small numbers are the likeliest to pass for an index or a handle. */
-static void scribble(uint32_t *words, size_t many, uint64_t *state)
+static void scribble(volatile uint32_t *words, size_t many, uint64_t *state)
 {
     const size_t fixed_words = 160;
     for (int i = 0; i < 200; i++) {
@@ -121,7 +121,7 @@ static void scribble(uint32_t *words, size_t many, uint64_t *state)
         uint32_t value = next_random(state);
         const uint32_t values[] = {value, value % 64, 0, UINT32_MAX, 1 << 16 | value % 16};
         at -= i % 4 == 1 ? at % 1024 - at % 16 : 0; /* in the header of a block */
-        __atomic_store_n(&words[at], values[next_random(state) % 5], __ATOMIC_RELAXED);
+        words[at] = values[next_random(state) % 5];
     }
 }
 
