@@ -26,7 +26,8 @@ class KillTest(Case):
         settings = {
             "TDF_TRACE": "all",
             "TDF_TRACE_DIR": "traces",
-            "TDF_TRACE_SIZE": "128K" if wraps else "1M",
+            # Both threads of a worker may take a slot as they join, and none must be reused.
+            "TDF_TRACE_SIZE": "192K" if wraps else "1M",
             "TDF_TRACE_SANDBOX": str(sandboxed),
         }
         shutil.rmtree(self.dir / "traces", ignore_errors=True)
