@@ -32,7 +32,7 @@ class ClockTest(RecordingCase):
     def test_the_machine_sleeps(self):
         self.probe("suspended", TDF_TRACE=None)
         records = tracepoints(self.decode())
-        self.assertEqual(len(records), 6)
+        self.assertEqual(len(records), 120)
         for record, following in zip(records[::2], records[1::2]):
             self.assertGreater(nanoseconds(record), record["args"]["ns"] - 10**6)
             self.assertLess(nanoseconds(record), following["args"]["ns"] + 10**6)

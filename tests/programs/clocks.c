@@ -111,21 +111,24 @@ static void restarted(void)
     record_around(restart_ticks);
 }
 
+static void record_pairs(void)
+{
+    for (int i = 0; i < 30; i++) {
+        usleep(5000);
+        record_time();
+        record_time();
+    }
+}
+
 /* The cycle counter goes on, as the wall clock does, while the monotonic clock stands still. */
 static void suspended(void)
 {
     are_real = true;
     expect(tdfrt_start("t.trace", NULL, 0, 1 << 20) == TDFRT_OK, "it starts");
-    for (int round = 0; round < 3; round++) {
-        long long before = real_ns(CLOCK_MONOTONIC_RAW);
-        usleep(200000);
-        if (round == 2) {
-            monotonic_ns -= real_ns(CLOCK_MONOTONIC_RAW) - before;
-            usleep(140000);
-        }
-        record_time();
-        record_time();
-    }
+    record_pairs();
+    usleep(400000);
+    monotonic_ns -= SECOND / 4;
+    record_pairs();
 }
 
 int main(int argc, char **argv)

@@ -11,11 +11,15 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <tdfrt.h>
 #include <time.h>
 #include <ucontext.h>
 
-#ifndef SS_AUTODISARM
-#define SS_AUTODISARM (1U << 31)
+/* AddressSanitizer cannot follow a jump from a stack that has been disarmed. */
+#ifdef TDFRT_SANITIZED
+enum { STACK_FLAGS = 0 };
+#else
+enum { STACK_FLAGS = INT32_MIN }; /* SS_AUTODISARM, which the C library does not name */
 #endif
 
 enum { TRAP_FLAG = 0x100, LONG_RECORDS_IN_BLOCK = 4 };
@@ -90,7 +94,7 @@ static void on_step(int number, siginfo_t *info, void *context)
 static void *run_trial(void *unused)
 {
     static char handler_stack[1 << 16];
-    stack_t stack = {handler_stack, (int)SS_AUTODISARM, sizeof handler_stack};
+    stack_t stack = {handler_stack, STACK_FLAGS, sizeof handler_stack};
     stack_t before;
     expect(sigaltstack(&stack, &before) == 0, "the handler gets a stack");
     if (strcmp(path, "first") != 0)
