@@ -135,7 +135,7 @@ bool tdfrt__relieve_pressure(Pool *pool, uint64_t now)
     /* kill takes a zombie for alive. /proc knows better, but is slow, so a few are asked in turn.
      */
     uint32_t count = pool_count(pool, REGION_PROCESSES);
-    uint32_t first = LOAD(&pool->header->sweep_cursor) % count;
+    uint32_t first = LOAD(&pool->header->sweep_cursor);
     for (uint32_t tried = 0, checked = 0; tried < count; tried++) {
         uint32_t index = (first + tried) % count;
         ProcessSlot *process = other_at(pool, index);
@@ -176,8 +176,8 @@ static uint32_t move_in(Pool *pool, uint32_t index, uint64_t tenant, uint64_t no
 static uint32_t take_free_slot(Pool *pool, uint64_t now)
 {
     uint32_t count = pool_count(pool, REGION_PROCESSES) - 1;
-    uint32_t first = LOAD(&pool->header->process_cursor) % count;
-    for (uint32_t tried = 0; tried < 2 * count; tried++) {
+    uint32_t first = LOAD(&pool->header->process_cursor);
+    for (uint32_t tried = 0; count > 0 && tried < 2 * count; tried++) {
         uint32_t index = (first + tried) % count;
         uint64_t tenant = LOAD(&pool->processes[index].tenant);
         if (tenant_presence(tenant) == PRESENCE_HERE ||

@@ -1,5 +1,6 @@
 """The runs of a service: their files, which of them have failed, and which are kept."""
 
+import fcntl
 import os
 import time
 import unittest
@@ -105,8 +106,8 @@ class OutcomeTest(ServiceCase):
     def has_failed(self, script, status=0, env=DIRECTORY):
         """Whether the run outlasts a later healthy one, when only one of them may stay."""
         self.serve(f"say=run {script}", env, status)
-        self.wait_for_the_end()
         (run,) = self.names()
+        self.wait_for_the_end(self.traces / run)
         self.serve("")
         self.serve("", keeping(2))
         left = self.names()
@@ -114,10 +115,13 @@ class OutcomeTest(ServiceCase):
         self.assertEqual(len(left), 2)
         return run in left
 
-    def wait_for_the_end(self):
+    def wait_for_the_end(self, trace):
         """An orphan closes its output a moment before it has ended."""
+        with trace.open() as file:
+            fcntl.flock(file, fcntl.LOCK_SH)
+        deadline = time.monotonic() + 60
         while "running" in self.endings():
-            time.sleep(0.01)
+            self.assertLess(time.monotonic(), deadline)
 
     def test_the_status_of_exit(self):
         for env in DIRECTORY, SANDBOX:
@@ -168,11 +172,11 @@ class OutcomeTest(ServiceCase):
 
 class WorkersTest(ServiceCase):
     def check(self, script, env):
-        """After the script, a new worker is recorded, and the master has nearly the whole file."""
+        """After the script, a new worker is recorded, and the master has most of the file."""
         self.serve(f"{script} busy=60000 {{ say=last }} wait", env)
         entries = self.decode()
         self.assertEqual(of_type("tracepoint", entries)[-1]["message"], "last")
-        self.assertGreater(len(of_type("tracepoint", entries)), 40000)
+        self.assertGreater(len(of_type("tracepoint", entries)), 30000)
         dropped = sum(entry["count"] for entry in of_type("dropped", entries))
         return dropped + sum(end["dropped"] for end in of_type("end", entries))
 

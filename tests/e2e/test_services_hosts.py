@@ -85,6 +85,7 @@ class DaemonTest(ServiceCase):
             entries = self.decode()
             parent, child, again = [(e["pid"], e["thread"]) for e in of_type("tracepoint", entries)]
             self.assertEqual((parent, int(child[1], 16)), (again, child[0]))
+            self.assertNotEqual(parent[0], child[0])
             ends = {end["pid"]: end["ending"] for end in of_type("end", entries)}
             self.assertEqual(ends, {parent[0]: "abnormal", child[0]: "normal"})
             self.clear()

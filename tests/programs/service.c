@@ -148,7 +148,7 @@ static void say_in_handler(int signal_number)
 static void handler(void)
 {
     enum { GUARD = 64 << 10, SIZE = 8 << 10 };
-    char *memory = mmap(NULL, 2 * GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *memory = mmap(NULL, GUARD + GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     require(mprotect(memory + GUARD, GUARD, PROT_READ | PROT_WRITE) == 0, FAILED);
     require(sigaltstack(&(stack_t){.ss_sp = memory + GUARD, .ss_size = SIZE}, NULL) == 0, CANNOT);
     struct sigaction action = {.sa_handler = say_in_handler, .sa_flags = SA_ONSTACK};

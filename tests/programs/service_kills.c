@@ -39,7 +39,7 @@ static void require(bool holds)
 
 static void *write_steps(void *argument)
 {
-    uint32_t who = (uint32_t)(uintptr_t)argument;
+    uint32_t who = *(const uint32_t *)argument;
     char text[LONGEST_TEXT];
     progress[who].pid = (uint32_t)getpid();
     for (uint32_t step = 0; step < STEPS; step++) {
@@ -79,10 +79,13 @@ static void start_worker(uint32_t worker, bool together)
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL,
                              .sigev_signo = together ? SIGALRM : SIGKILL};
     require(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
-    pthread_t thread;
-    for (uintptr_t who = worker * THREADS + 1; who < (worker + 1) * THREADS; who++)
-        require(pthread_create(&thread, NULL, write_steps, (void *)who) == 0);
-    write_steps((void *)(uintptr_t)(worker * THREADS));
+    uint32_t writers[THREADS] = {worker * THREADS};
+    for (uint32_t i = 1; i < THREADS; i++) {
+        pthread_t thread;
+        writers[i] = writers[0] + i;
+        require(pthread_create(&thread, NULL, write_steps, &writers[i]) == 0);
+    }
+    write_steps(&writers[0]);
 }
 
 int main(int argc, char **argv)
