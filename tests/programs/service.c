@@ -111,7 +111,7 @@ static void open_data(void)
 
 static void drop_root(void)
 {
-    require(setgid(NOBODY) == 0 && setuid(NOBODY) == 0, CANNOT);
+    require(geteuid() == 0 && setgid(NOBODY) == 0 && setuid(NOBODY) == 0, CANNOT);
 }
 
 static void change_root(void)
