@@ -176,7 +176,7 @@ static uint32_t move_in(Pool *pool, uint32_t index, uint64_t tenant, uint64_t no
 static uint32_t take_free_slot(Pool *pool, uint64_t now)
 {
     uint32_t count = pool_count(pool, REGION_PROCESSES) - 1;
-    uint32_t first = LOAD(&pool->header->process_cursor);
+    uint32_t first = ADD(&pool->header->process_cursor, 1);
     for (uint32_t tried = 0; count > 0 && tried < 2 * count; tried++) {
         uint32_t index = (first + tried) % count;
         uint64_t tenant = LOAD(&pool->processes[index].tenant);
@@ -185,7 +185,7 @@ static uint32_t take_free_slot(Pool *pool, uint64_t now)
             continue;
         uint32_t handle = move_in(pool, index, tenant, now);
         if (handle) {
-            STORE(&pool->header->process_cursor, index + 1);
+            ADD(&pool->header->process_cursor, tried); /* a store could turn it back */
             return handle;
         }
     }
