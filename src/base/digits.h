@@ -70,7 +70,7 @@ static inline char *put_decimal(char *text, uint64_t value)
         char digits[MAX_DIGITS];
         const char *first = decimal_digits(digits + MAX_DIGITS, value);
         size_t length = (size_t)(digits + MAX_DIGITS - first);
-        copy_bytes(text, first, length);
+        memcpy(text, first, length);
         return text + length;
     }
     uint64_t digits = eight_decimal_digits((uint32_t)value);

@@ -76,7 +76,8 @@ static void deliver_closing_notices(Decoder *decoder)
             Record notice = trace->notices.items[i];
             const TraceProcess *process = notice.thread->process;
             uint64_t latest = decoder->latest_ticks[process->index];
-            notice.ticks = latest > process->end_ticks ? latest : process->end_ticks;
+            if (notice.type != RECORD_CRASH)
+                notice.ticks = latest > process->end_ticks ? latest : process->end_ticks;
             deliver(decoder, &(BoundRecord){.record = &notice,
                                             .time_ns = clock_time_ns(&trace->clock, notice.ticks)});
         }

@@ -26,7 +26,7 @@ static size_t footprint(const Record *records, size_t count)
 {
     size_t bytes = count * sizeof *records;
     for (size_t i = 0; i < count; i++)
-        bytes += records[i].size;
+        bytes += record_extent(&records[i]);
     return bytes;
 }
 
@@ -41,14 +41,14 @@ static void take_slice(const Merge *merge, Cursor *cursor)
         size_t most = share > merge->quota ? share : merge->quota;
         size_t left = count;
         for (count = bytes = 0; count < left && bytes < most; count++)
-            bytes += sizeof *from + from[count].size;
+            bytes += sizeof *from + record_extent(&from[count]);
     }
     Record *copies = (Record *)(void *)buffer_reserve(&cursor->slice, bytes);
     uint8_t *spare = (uint8_t *)(copies + count);
-    for (size_t i = 0; i < count; spare += from[i++].size) {
+    for (size_t i = 0; i < count; spare += record_extent(&from[i++])) {
         copies[i] = from[i];
         copies[i].bytes = spare;
-        copy_bytes(spare, from[i].bytes, from[i].size);
+        copy_bytes(spare, from[i].bytes, record_extent(&from[i]));
     }
     cursor->next = copies;
     cursor->end = copies + count;
@@ -56,7 +56,7 @@ static void take_slice(const Merge *merge, Cursor *cursor)
 }
 
 /* Returns false at the end of the stream. */
-static bool refill(Merge *merge, Cursor *cursor)
+__attribute__((noinline)) static bool refill(Merge *merge, Cursor *cursor)
 {
     Chunk *chunk = &merge->chunk;
     while (cursor->chunk_index < cursor->stream->chunk_count) {

@@ -19,7 +19,7 @@ Record make_notice(Arena *arena, RecordType type, const TraceThread *thread, uin
                     .thread = thread,
                     .count = count,
                     .bytes = (const uint8_t *)text,
-                    .size = (uint32_t)strlen(text) + 1};
+                    .size = (strlen(text) + 1) & MAX_RECORD_SIZE};
 }
 
 void chunk_clear(Chunk *chunk)
@@ -44,6 +44,6 @@ const char *ending_name(Ending ending)
 const char *record_type_name(RecordType type)
 {
     static const char *const names[] = {"tracepoint", "lost", "overwritten", "dropped",
-                                        "damage",     "end",  "notice"};
+                                        "damage",     "end",  "notice",      "crash"};
     return names[type];
 }

@@ -18,6 +18,8 @@ typedef struct TraceModule {
     uint32_t count;
     uint64_t fingerprint;
     const uint32_t *name_hashes;
+    const uint8_t *catalog; /* the binary catalog that the trace holds for it, or NULL */
+    size_t catalog_size;
 } TraceModule;
 
 typedef struct TraceThread {
@@ -43,7 +45,8 @@ typedef struct TraceProcess {
     Ending ending;
     bool has_status;
     uint32_t status;
-    uint64_t end_ticks; /* the latest at which the trace knows it alive */
+    const struct TraceCrash *crash; /* its first, or NULL */
+    uint64_t end_ticks;             /* the latest at which the trace knows it alive */
     uint64_t overwritten;
     uint64_t dropped;
     TraceThread nobody; /* for its notices that belong to no thread */
@@ -63,6 +66,7 @@ typedef enum RecordType {
     RECORD_DAMAGE,      /* counts bytes */
     RECORD_END,
     RECORD_NOTICE, /* of a problem that the recorder met */
+    RECORD_CRASH,
 } RecordType;
 
 static inline bool is_loss(RecordType type)
@@ -77,11 +81,21 @@ typedef struct Record {
     union {
         const TraceModule *module;
         uint64_t count; /* of a notice */
+        const struct TraceCrash *crash;
     };
-    uint32_t size;
+    uint32_t size : 24;
+    uint32_t frames : 7; /* of its call stack, which follows its bytes; see decode/stack.h */
+    uint32_t stack_is_cut : 1;
     uint32_t number : 24;
     uint32_t type : 8;
 } Record;
+
+enum { MAX_RECORD_SIZE = (1 << 24) - 1 };
+
+static inline size_t record_extent(const Record *record)
+{
+    return record->size + record->frames * sizeof(uint64_t);
+}
 
 /* A stream's records come in chunks: what one buffer or block holds, oldest first. */
 typedef struct Chunk {
@@ -137,11 +151,13 @@ struct Trace {
     StringList settings;
     ARRAY_OF(Fact) facts;
     ARRAY_OF(const TraceThread *) threads;
-    ARRAY_OF(const TraceModule *) modules; /* those that the trace lists */
-    ARRAY_OF(Record) notices;              /* that follow its last record */
-    ARRAY_OF(TraceProcess *) processes;    /* at least one */
-    const TraceThread *nobody;             /* that of the first */
-    Buffer window;                         /* holds the chunk last read */
+    ARRAY_OF(const TraceModule *) modules;        /* those that the trace lists */
+    ARRAY_OF(const struct TraceObject *) objects; /* by rising number */
+    ARRAY_OF(const struct TraceCrash *) crashes;  /* the earliest first */
+    ARRAY_OF(Record) notices;                     /* that follow its last record */
+    ARRAY_OF(TraceProcess *) processes;           /* at least one */
+    const TraceThread *nobody;                    /* that of the first */
+    Buffer window;                                /* holds the chunk last read */
 };
 
 /* "normal", "abnormal" and so on. */

@@ -5,7 +5,8 @@
 #ifndef FORMAT_POOL_H
 #define FORMAT_POOL_H
 
-#include "format/trace.h"
+#include "base/bytes.h"
+#include "format/stack.h"
 
 #include <stdbool.h>
 
@@ -24,6 +25,7 @@ typedef enum RegionKind {
     REGION_THREADS,
     REGION_CLAIMS,
     REGION_BLOCKS,
+    REGION_CRASHES, /* from here on they lie before the threads, and may be empty */
     REGIONS_KNOWN,
     REGION_CAPACITY = 12, /* the rest are for later versions, and are zero */
 } RegionKind;
@@ -81,10 +83,11 @@ typedef struct PoolHeader {
     uint32_t process_cursor;
     uint32_t sweep_cursor;
     uint32_t swept_epoch;
-    uint32_t unused;
+    uint32_t crashes;   /* how many have been recorded */
     Atomic64 dropped;   /* by processes that have no slot, or no longer */
     Atomic64 forgotten; /* records of processes whose slots have passed to others */
-    uint32_t reserved[14];
+    uint32_t catalog_blocks;
+    uint32_t reserved[13];
 
     Atomic64 block_cursor; /* with a cache line of its own */
     uint32_t padding[14];
@@ -101,6 +104,26 @@ typedef struct SwitchesEntry {
     uint32_t has_thresholds;
     uint32_t reserved;
 } SwitchesEntry;
+
+/* It is followed by the index (u32) of each block that holds a part of the catalog. */
+typedef struct CatalogEntry {
+    TableEntry head;
+    uint32_t first_id; /* of its module */
+    uint32_t size;     /* 0 if there was no room */
+    uint64_t checksum;
+} CatalogEntry;
+
+static inline uint64_t catalog_checksum(const uint8_t *bytes, size_t size)
+{
+    uint64_t sum = size;
+    for (size_t at = 0, step; at < size; at += step) {
+        step = size - at >= sizeof sum ? sizeof sum : 1;
+        sum = (sum ^ (step == 1 ? bytes[at] : load_u64(bytes + at, false))) *
+              UINT64_C(0x9E3779B97F4A7C15);
+        sum ^= sum >> 29;
+    }
+    return sum;
+}
 
 /* A problem that the recorder met. It is followed by a text, a NUL, and padding. */
 typedef struct NoticeEntry {
@@ -240,6 +263,9 @@ static inline uint32_t claim_thread(uint64_t claim)
     return (uint32_t)((claim & ~CLAIM_PINNED) >> 32);
 }
 
+/* That of a block which is never reused. No thread has this handle. */
+#define CLAIM_FOR_GOOD (CLAIM_PINNED | UINT32_MAX)
+
 /* How many blocks the thread has opened since this one. Sequences wrap. */
 static inline int32_t claim_age(uint64_t claim, uint32_t newest)
 {
@@ -249,6 +275,8 @@ static inline int32_t claim_age(uint64_t claim, uint32_t newest)
 /* In place of a block's stamp while it holds nothing. It is 0 only if it was never claimed. */
 enum { STAMP_VOID = 1 };
 
+typedef enum BlockKind { BLOCK_OF_RECORDS, BLOCK_OF_CATALOG } BlockKind;
+
 typedef struct PoolBlock {
     uint32_t fill;
     uint32_t high_ticks;
@@ -257,7 +285,7 @@ typedef struct PoolBlock {
     uint32_t process;        /* its handle */
     uint32_t process_id;
     uint32_t thread_id;
-    uint32_t kind;        /* 0 for records; a reader skips any other */
+    uint32_t kind;        /* a BlockKind; a reader skips one that it does not know */
     uint32_t latest_high; /* these two are the writer's notes */
     uint32_t next_in_ring;
     char thread_name[THREAD_NAME_SIZE];
@@ -268,7 +296,13 @@ typedef struct PoolBlock {
 enum {
     BLOCK_HEADER_SIZE = 64,
     BLOCK_RECORDS_END = BLOCK_SIZE - 8,
+    BLOCK_CAPACITY = BLOCK_RECORDS_END - BLOCK_HEADER_SIZE,
 };
+
+static inline size_t catalog_blocks(size_t size)
+{
+    return size / BLOCK_CAPACITY + (size % BLOCK_CAPACITY != 0);
+}
 
 static inline uint32_t fill_records(uint32_t fill)
 {

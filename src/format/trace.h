@@ -61,6 +61,8 @@ typedef enum TableEntryKind {
     TABLE_MODULE = 1,
     TABLE_SWITCHES,
     TABLE_NOTICE,
+    TABLE_OBJECT,
+    TABLE_CATALOG,
     TABLE_UNFINISHED = INT32_MAX,
 } TableEntryKind;
 

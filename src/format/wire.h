@@ -10,9 +10,13 @@ enum {
     RECORD_HEADER_SIZE = 8,
     RECORD_SIZE_BITS = 12, /* of a record's tag, below its id */
     MAX_ARGUMENT_BYTES = 4000,
+    MAX_STACK_FRAMES = 64,
+    STACK_BYTES =
+        RECORD_HEADER_SIZE + 8 * MAX_STACK_FRAMES, /* of those, for a record with a stack */
     FILL_COUNT_SHIFT = 16, /* a block's fill is its records << 16 | its bytes */
 
     ID_CLOCK = 0, /* its second word is the high word of the ticks from here on */
+    ID_STACK = 1, /* its second word has flags, and its frames are those of the next record */
     FIRST_MODULE_ID = 16,
     ID_LIMIT = 1 << (32 - RECORD_SIZE_BITS),
 

@@ -34,7 +34,8 @@ typedef enum TdfrtStatus {
 const char *tdfrt_status_text(TdfrtStatus status);
 
 enum {
-    TDFRT_SANDBOX = 1 << 0 /* make no system call after the start; as TDF_TRACE_SANDBOX */
+    TDFRT_SANDBOX = 1 << 0,         /* make no system call after the start; as TDF_TRACE_SANDBOX */
+    TDFRT_NO_CRASH_HANDLER = 1 << 1 /* leave all signals alone; as TDF_TRACE_CRASH=off */
 };
 
 /* How to record. A member that is 0 or NULL has its default, so start from TDFRT_OPTIONS_INIT. */
@@ -47,7 +48,7 @@ typedef struct TdfrtOptions {
     size_t ring_size;      /* how much each thread keeps; as much as the file allows */
     size_t keep;           /* traces of the program that stay in the directory; 10 */
     size_t string_limit;   /* 1024 bytes, and at most 3998 */
-    size_t flags;          /* TDFRT_SANDBOX */
+    size_t flags;          /* TDFRT_SANDBOX, TDFRT_NO_CRASH_HANDLER */
 } TdfrtOptions;
 
 #define TDFRT_OPTIONS_INIT                                                                         \
@@ -93,7 +94,7 @@ TdfrtStatus tdfrt_snapshot(const char *path);
  */
 TdfrtStatus tdfrt_stop(void);
 
-/* The next two take no lock, keep errno, and may be called from a signal handler. */
+/* The next three take no lock, keep errno, and may be called from a signal handler. */
 
 /* Names the calling thread, in up to 15 bytes. Otherwise its name is read at its first record. */
 void tdfrt_name_thread(const char *name);
@@ -103,6 +104,13 @@ void tdfrt_name_thread(const char *name);
  * forked child, the making of a file. Without a recording it does nothing.
  */
 void tdfrt_prepare_thread(void);
+
+/*
+ * Leaves the record of a crash, for a host that handles fatal signals itself. Pass what an
+ * SA_SIGINFO handler gets: the signal, its siginfo_t and its ucontext_t. The last two may be NULL,
+ * and the stack is then the caller's. It returns, and needs 8 KiB of stack.
+ */
+void tdfrt_record_crash(int signal, const void *info, const void *context);
 
 /* The clock of the records, in ticks. Where events are compiled out, the name is a macro for 0. */
 static inline uint64_t(tdfrt_now)(void);
@@ -119,9 +127,10 @@ enum {
     TDFRT_RECORDS_END = TDFRT_BLOCK_SIZE - 8,
     TDFRT_RECORD_HEADER_SIZE = 8,
     TDFRT_MAX_ARGUMENT_BYTES = 4000,
-    TDFRT_SIZE_BITS = 12,   /* of a record's tag, below its id */
-    TDFRT_COUNT_SHIFT = 16, /* a block's fill is its records << 16 | its bytes */
-    TDFRT_EPOCH_SHIFT = 27, /* each thread leaves the fast path once in so many bits of ticks */
+    TDFRT_STACK_BYTES = 520, /* of those, for a record with a stack */
+    TDFRT_SIZE_BITS = 12,    /* of a record's tag, below its id */
+    TDFRT_COUNT_SHIFT = 16,  /* a block's fill is its records << 16 | its bytes */
+    TDFRT_EPOCH_SHIFT = 27,  /* each thread leaves the fast path once in so many bits of ticks */
 
     TDFRT_MAX_STRING = 1024, /* by default */
     TDFRT_STRING_CUT = 0x8000,
@@ -162,13 +171,16 @@ typedef struct TdfrtModule {
     const unsigned char **switches;
     const TdfrtCounter **switched_thresholds;
     size_t string_limit; /* the library's */
+    const void *catalog; /* the module's own, for the trace to hold; or NULL */
+    size_t catalog_size;
 } TdfrtModule;
 
 #define TDFRT_MODULE_2(name, fingerprint, count, points, active, thresholds, switches,             \
-                       switched_thresholds)                                                        \
+                       switched_thresholds, catalog, catalog_size)                                 \
     {                                                                                              \
         2, count, fingerprint, name, points, active, thresholds, NULL, 0, 0, sizeof(TdfrtModule),  \
-            sizeof(TdfrtPoint), switches, switched_thresholds, TDFRT_MAX_STRING                    \
+            sizeof(TdfrtPoint), switches, switched_thresholds, TDFRT_MAX_STRING, catalog,          \
+            catalog_size                                                                           \
     }
 
 void tdfrt_register(TdfrtModule *module);
@@ -200,7 +212,8 @@ uint32_t *tdfrt_reserve(size_t size, uint64_t ticks);
 
 #define TDFRT_MODULE(name, fingerprint, count, points, active, thresholds)                         \
     {                                                                                              \
-        1, count, fingerprint, name, points, active, thresholds, NULL, 0, 0, 0, 0, NULL, NULL, 0   \
+        1, count, fingerprint, name, points, active, thresholds, NULL, 0, 0, 0, 0, NULL, NULL, 0,  \
+            NULL, 0                                                                                \
     }
 
 typedef struct TdfrtWriter {
@@ -321,6 +334,14 @@ TDFRT_INLINE bool tdfrt_begin(TdfrtRecord *record, const TdfrtModule *module, ui
     uint32_t *block = tdfrt_reserve(size, ticks);
     return block && tdfrt_open(record, block, module->first_id + number, size, ticks);
 }
+
+/*
+ * The same for a record with the call stack, from `return_address` outwards. That is the caller's
+ * own, from __builtin_return_address(0). `size` must leave room for TDFRT_STACK_BYTES.
+ */
+__attribute__((visibility("default"))) bool
+tdfrt_begin_with_stack(TdfrtRecord *record, const TdfrtModule *module, uint32_t number, size_t size,
+                       uint64_t ticks, const void *return_address);
 
 /* One store makes the record part of the trace, so a kill leaves all of it or none. */
 TDFRT_INLINE void tdfrt_commit(TdfrtRecord *record)

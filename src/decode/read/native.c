@@ -1,6 +1,8 @@
 /* Opens the traces of libtdfrt, whatever machine wrote them. */
 #include "decode/read/native.h"
 
+#include "decode/stack.h"
+
 #include "catalog/tdf.h"
 
 #include <inttypes.h>
@@ -50,6 +52,8 @@ static const char *ending_text(Arena *arena, const TraceProcess *process)
         [ENDING_STOPPED] = "the program stopped the recording",
         [ENDING_SNAPSHOT] = "the program took this snapshot",
     };
+    if (process->crash && process->ending == ENDING_ABNORMAL && !process->has_status)
+        return arena_format(arena, "the process died of %s", process->crash->signal_name);
     if (process->has_status && process->status)
         return arena_format(arena, "the process exited with status %u", process->status);
     return endings[process->ending];

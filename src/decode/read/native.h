@@ -13,6 +13,7 @@ typedef struct NativeTrace {
     TraceSet *set;
     TraceFile *file;
     bool big_endian;
+    uint64_t blocks_offset;       /* in a pool */
     ARRAY_OF(uint32_t) first_ids; /* of the trace's modules, rising */
 } NativeTrace;
 
@@ -47,6 +48,14 @@ void native_enrol(NativeTrace *native, const NativeFacts *facts);
 
 /* Reads the entries in `size` bytes or, with `ends_at_zero`, those before a head of zeros. */
 void native_read_table(NativeTrace *native, uint64_t offset, size_t size, bool ends_at_zero);
+
+/* The bytes of a CatalogEntry of `length` bytes, or NULL if they are not whole. */
+const uint8_t *native_read_catalog(const NativeTrace *native, const uint8_t *entry, size_t length,
+                                   size_t *size);
+
+/* Gives the record so many frames, which are in the trace's byte order. */
+void native_attach_stack(const NativeTrace *native, Arena *arena, Record *record,
+                         const uint8_t *frames, size_t count, uint32_t flags);
 
 /* A block of records, as far as it could be read. */
 typedef struct NativeBlock {

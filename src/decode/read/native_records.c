@@ -1,5 +1,6 @@
 /* The records in a block of a native trace. Both versions start a block with its fill and ticks. */
 #include "decode/read/native.h"
+#include "decode/stack.h"
 #include "format/pool.h"
 
 #include <inttypes.h>
@@ -23,12 +24,33 @@ static bool identify(const NativeTrace *native, uint32_t id, Record *record)
     return number < record->module->count;
 }
 
+void native_attach_stack(const NativeTrace *native, Arena *arena, Record *record,
+                         const uint8_t *frames, size_t count, uint32_t flags)
+{
+    uint8_t *room = make_room_for_frames(arena, record, count, flags & STACK_IS_CUT);
+    for (size_t i = 0; i < count * sizeof(uint64_t); i += sizeof(uint64_t))
+        memcpy(room + i, &(uint64_t){load_u64(frames + i, native->big_endian)}, sizeof(uint64_t));
+}
+
+/* `stack` is a record of ID_STACK that is known to lie within its block. */
+__attribute__((noinline)) static void attach_stack(const NativeTrace *native, const uint8_t *stack,
+                                                   Chunk *chunk)
+{
+    size_t count =
+        (load_u32(stack, native->big_endian) & ((1U << RECORD_SIZE_BITS) - 1)) / sizeof(uint64_t);
+    native_attach_stack(native, &chunk->texts, &chunk->records[chunk->count - 1],
+                        stack + RECORD_HEADER_SIZE,
+                        count < MAX_CRASH_FRAMES ? count : MAX_CRASH_FRAMES,
+                        load_u32(stack + sizeof(uint32_t), native->big_endian));
+}
+
 /* Returns where the block's sound records end. */
 static size_t add_records(const NativeTrace *native, const TraceThread *thread,
                           const uint8_t *block, size_t used, Chunk *chunk)
 {
     uint64_t high = U32_OF(native, block, PoolBlock, high_ticks);
     size_t at = BLOCK_HEADER_SIZE;
+    const uint8_t *stack = NULL;
     while (at + RECORD_HEADER_SIZE <= used) {
         uint32_t tag = load_u32(block + at, native->big_endian);
         uint32_t low = load_u32(block + at + sizeof tag, native->big_endian);
@@ -40,12 +62,16 @@ static size_t add_records(const NativeTrace *native, const TraceThread *thread,
         if (at + RECORD_HEADER_SIZE + record.size > used)
             break;
         /* The other ids below those of modules are for later versions to use. */
-        if (id == ID_CLOCK && record.size == 0)
+        if (id == ID_CLOCK && record.size == 0) {
             high = low;
-        else if (identify(native, id, &record))
+        } else if (identify(native, id, &record)) {
             *chunk_add(chunk) = record;
-        else if (id == ID_CLOCK || id >= FIRST_MODULE_ID)
+            if (stack)
+                attach_stack(native, stack, chunk);
+        } else if (id == ID_CLOCK || id >= FIRST_MODULE_ID) {
             break;
+        }
+        stack = id == ID_STACK ? block + at : NULL;
         at += RECORD_HEADER_SIZE + record.size;
     }
     return at;

@@ -1,6 +1,8 @@
-/* The table of a native trace: its modules, and the recorder's notices. */
+/* The table of a native trace: its modules with their catalogs, its objects, and the recorder's
+ * notices. */
 #include "base/bounds.h"
 #include "decode/read/native.h"
+#include "decode/stack.h"
 #include "format/pool.h"
 
 /* Returns false if the entry is not sound. */
@@ -20,8 +22,12 @@ static bool add_module(NativeTrace *native, const uint8_t *entry, size_t size, M
     if (length > MAX_NAME_LENGTH || map_find(by_first_id, &first_id, sizeof first_id))
         return false;
     TraceModule *module = ARENA_NEW(arena, TraceModule, 1);
-    *module = (TraceModule){
-        name, name, &native->trace, count, U64_OF(native, entry, ModuleEntry, fingerprint), hashes};
+    *module = (TraceModule){.name = name,
+                            .written = name,
+                            .trace = &native->trace,
+                            .count = count,
+                            .fingerprint = U64_OF(native, entry, ModuleEntry, fingerprint),
+                            .name_hashes = hashes};
     *map_slot(by_first_id, &first_id, sizeof first_id) = module;
     *ARRAY_ADD(arena, &native->first_ids) = first_id;
     return true;
@@ -48,6 +54,40 @@ static void add_notice(NativeTrace *native, const uint8_t *entry, size_t size)
         (const char *)entry + sizeof(NoticeEntry), error ? ": " : "", error ? strerror(error) : "");
 }
 
+/* `unread` bounds all catalogs together by the size of the file. */
+static void add_catalog(NativeTrace *native, const uint8_t *entry, size_t size,
+                        const Map *by_first_id, uint64_t *unread)
+{
+    if (size < sizeof(CatalogEntry) || U32_OF(native, entry, CatalogEntry, size) > *unread)
+        return;
+    uint32_t first_id = U32_OF(native, entry, CatalogEntry, first_id);
+    TraceModule *module = map_find(by_first_id, &first_id, sizeof first_id);
+    if (!module || module->catalog || !U32_OF(native, entry, CatalogEntry, size))
+        return;
+    *unread -= U32_OF(native, entry, CatalogEntry, size);
+    module->catalog = native_read_catalog(native, entry, size, &module->catalog_size);
+    if (!module->catalog)
+        *ARRAY_ADD(native->set->arena, &native->trace.notices) =
+            make_notice(native->set->arena, RECORD_NOTICE, native->trace.nobody, 0,
+                        "the trace's own catalog of module %s is damaged", module->name);
+}
+
+static void add_object(NativeTrace *native, const uint8_t *entry, size_t size, size_t offset)
+{
+    Arena *arena = native->set->arena;
+    uint32_t id_size =
+        size > sizeof(ObjectEntry) ? U32_OF(native, entry, ObjectEntry, build_id_size) : UINT32_MAX;
+    if (id_size > MAX_BUILD_ID_SIZE || id_size >= size - sizeof(ObjectEntry) ||
+        !object_number(offset))
+        return;
+    const char *tail =
+        arena_copy(arena, (const char *)entry + sizeof(ObjectEntry), size - sizeof(ObjectEntry));
+    TraceObject *object = ARENA_NEW(arena, TraceObject, 1);
+    *object = (TraceObject){tail + id_size, (const uint8_t *)tail, id_size, object_number(offset),
+                            U64_OF(native, entry, ObjectEntry, bias)};
+    *ARRAY_ADD(arena, &native->trace.objects) = object;
+}
+
 void native_read_table(NativeTrace *native, uint64_t offset, size_t size, bool ends_at_zero)
 {
     Buffer table = {0};
@@ -56,6 +96,7 @@ void native_read_table(NativeTrace *native, uint64_t offset, size_t size, bool e
     size_t got = read_at(native->file, offset, table.data, wanted);
 
     Map by_first_id = {.arena = native->set->arena};
+    uint64_t unread = native->file->size;
     size_t at = 0;
     for (size_t length; got - at >= sizeof(TableEntry); at += length) {
         uint32_t kind = U32_OF(native, bytes + at, TableEntry, kind);
@@ -67,6 +108,10 @@ void native_read_table(NativeTrace *native, uint64_t offset, size_t size, bool e
             break;
         if (kind == TABLE_NOTICE && ends_at_zero)
             add_notice(native, bytes + at, length);
+        else if (kind == TABLE_OBJECT && ends_at_zero)
+            add_object(native, bytes + at, length, at);
+        else if (kind == TABLE_CATALOG && ends_at_zero)
+            add_catalog(native, bytes + at, length, &by_first_id, &unread);
     }
     if (at < size)
         trace_add_damage(native->set, &native->trace, native->file, offset + at, size - at,

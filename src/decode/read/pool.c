@@ -17,7 +17,7 @@ const uint8_t *read_region(const PoolTrace *pool, RegionKind kind, Buffer *bytes
 /* All but the blocks must be there whole, which bounds the memory that they take. */
 static const char *read_header(PoolTrace *pool)
 {
-    enum { MOST_ANCHORS = 1 << 16 };
+    enum { MOST_ANCHORS = 1 << 16, MOST_CRASHES = 256 };
     static const Region limits[REGIONS_KNOWN] = {
         [REGION_TABLE] = {0, MAX_FILE_SIZE, 1},
         [REGION_ANCHORS] = {0, MOST_ANCHORS, sizeof(StoredAnchor)},
@@ -25,6 +25,7 @@ static const char *read_header(PoolTrace *pool)
         [REGION_THREADS] = {0, MAX_SLOTS, sizeof(ThreadSlot)},
         [REGION_CLAIMS] = {0, MAX_POOL_BLOCKS, sizeof(Atomic64)},
         [REGION_BLOCKS] = {0, MAX_POOL_BLOCKS, BLOCK_SIZE},
+        [REGION_CRASHES] = {0, MOST_CRASHES, sizeof(CrashSlot)},
     };
     const NativeTrace *native = &pool->native;
     if (read_at(native->file, 0, &pool->header, sizeof pool->header) < sizeof pool->header)
@@ -35,6 +36,10 @@ static const char *read_header(PoolTrace *pool)
         Region region = {U64_OF(native, stored, Region, offset),
                          U32_OF(native, stored, Region, count),
                          U32_OF(native, stored, Region, entry_size)};
+        if (kind > REGION_BLOCKS && region.count == 0)
+            continue;
+        if (kind > REGION_BLOCKS)
+            end = 0;
         if (region.count > limits[kind].count || region.entry_size < limits[kind].entry_size ||
             region.entry_size > BLOCK_SIZE || region.offset < end || region.offset > INT64_MAX / 2)
             return HEADER_IS_DAMAGED;
@@ -105,9 +110,11 @@ const char *open_pool(const NativeTrace *start)
     describe(pool);
     read_pool_clock(pool);
     read_processes(pool, locked);
+    pool->native.blocks_offset = pool->regions[REGION_BLOCKS].offset;
     const Region *table = &pool->regions[REGION_TABLE];
     native_read_table(&pool->native, table->offset, table->count, true);
     index_blocks(pool);
+    read_crashes(pool);
     close_processes(pool);
     return NULL;
 }

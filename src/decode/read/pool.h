@@ -51,6 +51,9 @@ void close_processes(PoolTrace *pool);
 /* Adds a stream for each thread. */
 void index_blocks(PoolTrace *pool);
 
+/* pool_crashes.c; it needs the threads */
+void read_crashes(PoolTrace *pool);
+
 /* pool_clock.c */
 void read_pool_clock(PoolTrace *pool);
 

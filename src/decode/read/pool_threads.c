@@ -119,7 +119,7 @@ static void examine_block(Index *index, uint32_t number, uint64_t claim, const u
     } else if (stamp != unpinned && !has_sound_stamp(index->pool, number, stamp)) {
         if (!index->pool->is_moving)
             lose_block(index, number, unpinned, "the header of a block is damaged");
-    } else if (U32_OF(native, header, PoolBlock, kind) == 0) {
+    } else if (U32_OF(native, header, PoolBlock, kind) == BLOCK_OF_RECORDS) {
         FoundBlock found = {.stamp = stamp,
                             .before = U64_OF(native, header, PoolBlock, thread_records),
                             .index = number,

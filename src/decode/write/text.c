@@ -190,6 +190,7 @@ static void write_record(Job *job, const BoundRecord *bound)
     static const char *const notice_labels[] = {
         [RECORD_LOST] = "Lost",     [RECORD_OVERWRITTEN] = "Lost", [RECORD_DROPPED] = "Lost",
         [RECORD_DAMAGE] = "Damage", [RECORD_END] = "End",          [RECORD_NOTICE] = "Notice",
+        [RECORD_CRASH] = "Crash",
     };
     TextState *text = job->state;
     size_t depth = job->presentation.indent ? spans_step(&text->spans, bound).depth : 0;

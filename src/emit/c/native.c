@@ -273,9 +273,10 @@ void emit_native_source(Emitter *emitter)
          arena_format(emitter->arena, "0x%016" PRIx64, module_fingerprint(module)),
          module->tracepoints.count);
     if (events)
-        emit(emitter, "    ut_$m_thresholds, &ut_$m_switches, &ut_$m_switched_thresholds);\n");
+        emit(emitter,
+             "    ut_$m_thresholds, &ut_$m_switches, &ut_$m_switched_thresholds, NULL, 0);\n");
     else
-        emit(emitter, "    NULL, &ut_$m_switches, NULL);\n");
+        emit(emitter, "    NULL, &ut_$m_switches, NULL, NULL, 0);\n");
     emit_registration(emitter);
     if (events) {
         emit_event_writers(emitter);

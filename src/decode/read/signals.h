@@ -1,0 +1,14 @@
+/* Linux's signals and their codes, in words. */
+#ifndef DECODE_READ_SIGNALS_H
+#define DECODE_READ_SIGNALS_H
+
+#include "decode/stack.h"
+
+/*
+ * Fills in the crash's names and words from its numbers. `name` lacks the SIG, and may be empty.
+ * `detail` is the refused system call, or the sender.
+ */
+void describe_signal(Arena *arena, TraceCrash *crash, const char *name, uint32_t detail,
+                     uint32_t pid);
+
+#endif
