@@ -19,6 +19,7 @@
 
 enum {
     PROTECTED_BLOCKS = (256 << 10) / BLOCK_SIZE + 1, /* the open one may be empty */
+    CATALOG_SHARE = 8, /* catalogs take at most one block in so many */
     RESERVE_STEP = 32,
     LARGEST_PAGE = 64 << 10,
 };
@@ -62,6 +63,8 @@ static bool has_space(Pool *pool, uint32_t index)
 static int32_t protected_share(const Pool *pool)
 {
     uint32_t blocks = usable_blocks(pool);
+    uint32_t aside = LOAD(&pool->header->catalog_blocks);
+    blocks -= aside < blocks ? aside : 0;
     uint32_t most = pool->ring_blocks ? pool->ring_blocks : PROTECTED_BLOCKS;
     uint32_t shared = pool->ring_blocks ? blocks - blocks / 16 - 1 : blocks / 2;
     uint32_t threads = LOAD(&pool->header->live_threads);
@@ -74,10 +77,12 @@ static bool is_protected(Pool *pool, uint64_t claim, uint64_t ticks)
 {
     uint32_t process;
     const ThreadSlot *slot = seat_of(pool, claim_thread(claim), &process);
-    if (!slot ||
-        (!(claim & CLAIM_PINNED) && claim_age(claim, LOAD(&slot->newest)) >= protected_share(pool)))
+    if (!slot)
+        return claim == CLAIM_FOR_GOOD;
+    if (!(claim & CLAIM_PINNED) && claim_age(claim, LOAD(&slot->newest)) >= protected_share(pool))
         return false;
-    return process == tdfrt__own_handle(pool) || !tdfrt__has_ended(pool, process, ticks);
+    return process == tdfrt__own_handle(pool) || tdfrt__has_crashed(pool, claim_thread(claim)) ||
+           !tdfrt__has_ended(pool, process, ticks);
 }
 
 /* The block is held once it is ours. A handler that came in between may have let it go again. */
@@ -88,6 +93,8 @@ static bool try_claim(Pool *pool, uint32_t index, uint64_t seen, uint64_t claim)
         SWAP(&block->stamp, &(uint64_t){0}, STAMP_VOID);
     if (!SWAP(&pool->claims[index], &seen, claim))
         return false;
+    if (claim == CLAIM_FOR_GOOD)
+        return true;
     tdfrt_hold(&block->fill);
     return (LOAD(&pool->claims[index]) & ~CLAIM_PINNED) == claim;
 }
@@ -126,6 +133,18 @@ static uint32_t claim_in_ring(Pool *pool, PoolBlock *previous, uint64_t claim, u
     return index;
 }
 
+/* A reader, or a kill, sees the old block, none, or the new one, whose stamp is stored last. */
+static PoolBlock *empty_block(const Pool *pool, uint32_t index, uint64_t stamp, BlockKind kind)
+{
+    PoolBlock *block = &pool->blocks[index];
+    STORE(&block->stamp, STAMP_VOID);
+    STORE(&block->last_stamp, stamp);
+    __atomic_thread_fence(__ATOMIC_RELEASE); /* no later store may pass those two */
+    __atomic_store_n(&block->fill, BLOCK_HEADER_SIZE, __ATOMIC_RELAXED);
+    block->kind = kind;
+    return block;
+}
+
 PoolBlock *tdfrt__open_block(Pool *pool, uint32_t thread, PoolBlock *previous, uint64_t ticks,
                              const char name[static THREAD_NAME_SIZE])
 {
@@ -139,19 +158,35 @@ PoolBlock *tdfrt__open_block(Pool *pool, uint32_t thread, PoolBlock *previous, u
     if (index == NO_BLOCK)
         return NULL;
 
-    /* A reader, or a kill, sees the old block, none, or the new one. */
-    PoolBlock *block = &pool->blocks[index];
-    STORE(&block->stamp, STAMP_VOID);
-    STORE(&block->last_stamp, claim);
-    __atomic_thread_fence(__ATOMIC_RELEASE); /* no later store may pass those two */
-    __atomic_store_n(&block->fill, BLOCK_HEADER_SIZE, __ATOMIC_RELAXED);
+    PoolBlock *block = empty_block(pool, index, claim, BLOCK_OF_RECORDS);
     block->high_ticks = block->latest_high = (uint32_t)(ticks >> 32);
     block->thread_records = records;
     block->process = seated_process(LOAD(&slot->tenant));
     block->process_id = LOAD(&pool->pid);
     block->thread_id = LOAD(&slot->thread_id);
-    block->kind = 0;
     memcpy(block->thread_name, name, THREAD_NAME_SIZE);
     STORE(&block->stamp, claim);
     return block;
+}
+
+bool tdfrt__set_blocks_aside(Pool *pool, size_t count)
+{
+    uint32_t most = usable_blocks(pool) / CATALOG_SHARE;
+    for (uint32_t taken = LOAD(&pool->header->catalog_blocks);
+         taken <= most && count <= most - taken;)
+        if (SWAP(&pool->header->catalog_blocks, &taken, taken + (uint32_t)count))
+            return true;
+    return false;
+}
+
+uint32_t tdfrt__store_for_good(Pool *pool, const uint8_t *bytes, size_t size)
+{
+    const uint64_t stamp = CLAIM_FOR_GOOD & ~CLAIM_PINNED;
+    uint32_t index = claim_from_pool(pool, CLAIM_FOR_GOOD, tdfrt__pool_ticks(pool, tdfrt_now()));
+    if (index != NO_BLOCK) {
+        PoolBlock *block = empty_block(pool, index, stamp, BLOCK_OF_CATALOG);
+        memcpy(block->records, bytes, size);
+        STORE(&block->stamp, stamp);
+    }
+    return index;
 }

@@ -1,6 +1,7 @@
 /* Starts, changes and stops recordings. */
 #include "format/selection.h"
 #include "runtime/recorder.h"
+#include "runtime/stack/stack.h"
 
 #include <errno.h>
 
@@ -64,6 +65,7 @@ static TdfrtStatus fill_settings(Settings *settings, const TdfrtOptions *options
         options->string_limit ? (uint32_t)options->string_limit : DEFAULT_STRING_LIMIT;
     settings->is_directory = options->directory != NULL;
     STORE(&settings->sandboxed, (options->flags & TDFRT_SANDBOX) != 0);
+    settings->catches_signals = !(options->flags & TDFRT_NO_CRASH_HANDLER);
     const char *place = options->directory ? options->directory
                         : options->path    ? options->path
                                            : DEFAULT_PATH;
@@ -139,8 +141,11 @@ static TdfrtStatus start_locked(Recorder *recorder, const TdfrtOptions *options)
     if (status != TDFRT_OK)
         return status;
     set_selection(recorder, options->selection);
+    tdfrt__note_paths();
     if (!tdfrt__watch_process() || !open_pool(false))
         return errno == ERANGE ? TDFRT_ERROR_SIZE : TDFRT_ERROR_SYSTEM;
+    if (recorder->settings.catches_signals)
+        tdfrt__catch_signals(recorder->settings.sandboxed);
     return tdfrt__all_terms_settled(UNMATCHED_QUIET) ? TDFRT_OK : TDFRT_UNMATCHED;
 }
 
@@ -154,6 +159,8 @@ TdfrtStatus tdfrt__start(const TdfrtOptions *options, bool from_environment)
     if (status >= 0)
         recorder->from_environment = from_environment;
     tdfrt__unlock();
+    if (status >= 0)
+        tdfrt__list_objects();
     return status;
 }
 
@@ -165,7 +172,7 @@ static bool read_options(const TdfrtOptions *given, TdfrtOptions *options)
         if (((const char *)given)[i])
             return false;
     return given->size >= sizeof given->size && !(options->path && options->directory) &&
-           !(options->flags & ~(size_t)TDFRT_SANDBOX);
+           !(options->flags & ~(size_t)(TDFRT_SANDBOX | TDFRT_NO_CRASH_HANDLER));
 }
 
 TdfrtStatus tdfrt_start_with(const TdfrtOptions *options)
@@ -247,6 +254,8 @@ TdfrtStatus tdfrt_stop(void)
     tdfrt__recorder.from_environment = false;
     if (running)
         switch_to(NULL, PROCESS_STOPPED);
+    if (running && tdfrt__recorder.settings.catches_signals)
+        tdfrt__release_signals();
     tdfrt__unlock();
     return running ? TDFRT_OK : TDFRT_ERROR_STOPPED;
 }

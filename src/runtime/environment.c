@@ -102,6 +102,7 @@ static void start_from_environment(const char *selection)
     options.keep = count_setting("TDF_TRACE_KEEP", 1000000, "1 to 1000000");
     options.string_limit = string_limit_setting();
     options.flags = flag_setting("TDF_TRACE_SANDBOX", false) ? TDFRT_SANDBOX : 0;
+    options.flags |= flag_setting("TDF_TRACE_CRASH", true) ? 0 : TDFRT_NO_CRASH_HANDLER;
 
     TdfrtStatus status = tdfrt__start(&options, true);
     if (status < 0 && options.directory)

@@ -1,18 +1,19 @@
 /* What the recorder does when its host fails. */
 #include "base/digits.h"
 #include "runtime/recorder.h"
+#include "runtime/stack/stack.h"
 
 #include <stdlib.h>
 
-static void record_assertion(uint32_t id, const char *file, int line, const char *condition)
+static void record_assertion(StackRequest request, const char *file, int line,
+                             const char *condition)
 {
     TdfrtString place = tdfrt_string(file, -1, TDFRT_MAX_STRING);
     TdfrtString text = tdfrt_string(condition, -1, TDFRT_MAX_STRING);
-    size_t size = tdfrt_string_size(place) + sizeof line + tdfrt_string_size(text);
-    uint64_t ticks = tdfrt_now();
-    uint32_t *block = tdfrt__reserve(size, ticks, URGENT);
+    request.size = tdfrt_string_size(place) + sizeof line + tdfrt_string_size(text);
+    request.ticks = tdfrt_now();
     TdfrtRecord record;
-    if (!block || !tdfrt_open(&record, block, id, size, ticks))
+    if (!tdfrt__begin_with_stack(&record, &request, URGENT))
         return;
     tdfrt_put_string(&record, place);
     tdfrt_put(&record, &line, sizeof line);
@@ -20,11 +21,14 @@ static void record_assertion(uint32_t id, const char *file, int line, const char
     tdfrt_commit(&record);
 }
 
-void tdfrt_fail(const TdfrtModule *module, uint32_t number, const char *file, int line,
-                const char *condition)
+__attribute__((noinline)) void tdfrt_fail(const TdfrtModule *module, uint32_t number,
+                                          const char *file, int line, const char *condition)
 {
     if (LOAD(&module->session))
-        record_assertion(module->first_id + number, file, line, condition);
+        record_assertion((StackRequest){.module = module,
+                                        .number = number,
+                                        .return_address = __builtin_return_address(0)},
+                         file, line, condition);
     Pool *pool = tdfrt__current_pool();
     if (pool)
         tdfrt__mark_end(pool, PROCESS_CRASHED, 0);

@@ -1,6 +1,6 @@
 /*
- * A module's entries in the table: its ids and names, and its switches. A module that is loaded
- * again, or by another process of the pool, finds the entries that are there.
+ * A module's entries in the table: its ids and names, its catalog and its switches. A module that
+ * is loaded again, or by another process of the pool, finds the entries that are there.
  */
 #include "format/name_hash.h"
 #include "runtime/recorder.h"
@@ -27,7 +27,7 @@ static size_t switches_size(const TdfrtModule *module)
 
 size_t tdfrt__module_size(const TdfrtModule *module)
 {
-    return entry_size(module) + switches_size(module);
+    return entry_size(module) + switches_size(module) + tdfrt__catalog_entry_size(module);
 }
 
 static bool are_sound_ids(uint32_t first, uint32_t count)
@@ -56,7 +56,8 @@ static uint32_t find_entry(const Pool *pool, const TdfrtModule *module)
             continue;
         uint32_t first = LOAD(&((ModuleEntry *)walk.entry)->first_id);
         if (are_sound_ids(first, module->count) &&
-            (!module->first_id || module->first_id == first) && describes(walk.entry, module))
+            (!module->first_id || module->first_id == first) && describes(walk.entry, module) &&
+            tdfrt__listed_checksum(pool, first) == tdfrt__module_checksum(module))
             return first;
     }
     return 0;
@@ -72,10 +73,11 @@ static uint32_t allot_ids(const Pool *pool, uint32_t count)
 }
 
 /* Returns the first id, or 0. A module keeps the ids that it has, since threads are using them. */
-static uint32_t add_entry(const Pool *pool, const TdfrtModule *module)
+static uint32_t add_entry(Pool *pool, const TdfrtModule *module)
 {
     ModuleEntry *entry =
-        tdfrt__begin_entry(pool, entry_size(module), switches_size(module) + ROOM_FOR_NOTICES);
+        tdfrt__begin_entry(pool, entry_size(module),
+                           tdfrt__module_size(module) - entry_size(module) + ROOM_FOR_NOTICES);
     uint32_t first = module->first_id;
     if (!entry || (!first && !(first = allot_ids(pool, module->count))))
         return 0;
@@ -87,6 +89,7 @@ static uint32_t add_entry(const Pool *pool, const TdfrtModule *module)
         hashes[i] = name_hash(module_point(module, i)->name);
     memcpy(hashes + module->count, module->name, strlen(module->name) + 1);
     tdfrt__finish_entry(entry, TABLE_MODULE);
+    tdfrt__store_catalog(pool, module, first);
     return first;
 }
 

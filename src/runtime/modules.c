@@ -1,6 +1,7 @@
 /* The modules of the process, and which of their tracepoints are on. */
 #include "format/selection.h"
 #include "runtime/recorder.h"
+#include "runtime/stack/stack.h"
 
 #include <errno.h>
 
@@ -139,6 +140,7 @@ void tdfrt_register(TdfrtModule *module)
                           " is not recorded: libtdfrt is too old for it", NULL);
     }
     tdfrt__unlock();
+    tdfrt__list_objects();
     errno = error;
 }
 

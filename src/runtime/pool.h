@@ -29,6 +29,7 @@ typedef struct Pool {
     uint8_t *table;
     StoredAnchor *anchors;
     ProcessSlot *processes;
+    CrashSlot *crashes;
     ThreadSlot *threads;
     Atomic64 *claims;
     PoolBlock *blocks;
@@ -110,8 +111,9 @@ static inline ThreadSlot *seat_of(const Pool *pool, uint32_t thread, uint32_t *p
 uint32_t tdfrt__take_seat(Pool *pool, uint32_t process, uint64_t now, Urgency urgency);
 /* Gives the thread's slot, and so its blocks, back to the pool. */
 void tdfrt__leave_seat(Pool *pool, uint32_t thread);
-/* Does so for the threads of all processes that are gone. */
-void tdfrt__free_orphaned_seats(Pool *pool);
+/* Does so for the threads of all processes that are gone, if need be also for those that crashed.
+ */
+void tdfrt__free_orphaned_seats(Pool *pool, bool under_pressure);
 /* Does so for those among so many slots whose threads, of this process, have ended unnoticed. */
 void tdfrt__free_ended_seats(Pool *pool, uint32_t process, uint32_t most);
 
@@ -124,6 +126,16 @@ bool tdfrt__reserve_blocks(Pool *pool, uint32_t count);
  */
 PoolBlock *tdfrt__open_block(Pool *pool, uint32_t thread, PoolBlock *previous, uint64_t ticks,
                              const char name[static THREAD_NAME_SIZE]);
+
+/* Counts so many blocks as lost to records. Returns false if that would make too many. */
+bool tdfrt__set_blocks_aside(Pool *pool, size_t count);
+/* Puts up to BLOCK_CAPACITY bytes in a block that is never reused. Returns its index or NO_BLOCK.
+ */
+uint32_t tdfrt__store_for_good(Pool *pool, const uint8_t *bytes, size_t size);
+
+/* crash.c */
+/* Whether the pool has the thread's crash. Its last records then outlast its process. */
+bool tdfrt__has_crashed(const Pool *pool, uint32_t thread);
 
 /* table.c */
 /* A place in the table. Start from zeros. */

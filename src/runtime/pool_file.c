@@ -18,7 +18,13 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-enum { MIN_BLOCKS = 3, MIN_PROCESSES = 4, MAX_SPARE_TABLE = 8 << 20, CACHE_LINE = 64 };
+enum {
+    MIN_BLOCKS = 3,
+    MIN_PROCESSES = 4,
+    MAX_CRASHES = 16,
+    MAX_SPARE_TABLE = 8 << 20,
+    CACHE_LINE = 64
+};
 
 /* ThreadSanitizer's, if the host has it. It cannot see how blocks pass from thread to thread. */
 __attribute__((weak, visibility("default"))) void
@@ -44,11 +50,16 @@ static bool lay_out(Pool *pool, size_t file_size, size_t table_needed)
     regions[REGION_ANCHORS] = (Region){0, ANCHOR_COUNT, sizeof(StoredAnchor)};
     regions[REGION_PROCESSES] =
         (Region){0, (uint32_t)clamp(blocks / 4, MIN_PROCESSES, MAX_SLOTS), sizeof(ProcessSlot)};
+    regions[REGION_CRASHES] =
+        (Region){0, (uint32_t)clamp(blocks / 512, 2, MAX_CRASHES), sizeof(CrashSlot)};
     regions[REGION_THREADS] =
         (Region){0, (uint32_t)clamp(blocks - blocks / 4, 2, MAX_SLOTS), sizeof(ThreadSlot)};
     regions[REGION_CLAIMS] = (Region){0, blocks, sizeof(Atomic64)};
     uint64_t end = sizeof(PoolHeader);
-    for (Region *region = regions; region < regions + REGION_BLOCKS; region++) {
+    static const RegionKind order[] = {REGION_TABLE,   REGION_ANCHORS, REGION_PROCESSES,
+                                       REGION_CRASHES, REGION_THREADS, REGION_CLAIMS};
+    for (size_t i = 0; i < sizeof order / sizeof *order; i++) {
+        Region *region = &regions[order[i]];
         region->offset = round_up(end, CACHE_LINE);
         end = region->offset + (uint64_t)region->count * region->entry_size;
     }
@@ -82,6 +93,7 @@ static bool map_file(Pool *pool, int file)
     pool->table = region_of(pool, REGION_TABLE);
     pool->anchors = region_of(pool, REGION_ANCHORS);
     pool->processes = region_of(pool, REGION_PROCESSES);
+    pool->crashes = region_of(pool, REGION_CRASHES);
     pool->threads = region_of(pool, REGION_THREADS);
     pool->claims = region_of(pool, REGION_CLAIMS);
     pool->blocks = region_of(pool, REGION_BLOCKS);
@@ -190,8 +202,8 @@ Pool *tdfrt__create_pool(const Settings *settings, bool is_child, Path *path)
     return NULL;
 }
 
-void tdfrt__release_pool(Pool *pool)
+bool tdfrt__release_pool(Pool *pool)
 {
-    (void)!mmap(pool->header, pool->size, PROT_READ | PROT_WRITE,
-                MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return mmap(pool->header, pool->size, PROT_READ | PROT_WRITE,
+                MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) != MAP_FAILED;
 }

@@ -107,7 +107,7 @@ bool tdfrt__has_ended(Pool *pool, uint32_t handle, uint64_t now)
         if (!reap(pool, process, now))
             return false;
     }
-    tdfrt__free_orphaned_seats(pool);
+    tdfrt__free_orphaned_seats(pool, false);
     return true;
 }
 
@@ -124,7 +124,7 @@ static void reap_a_few(Pool *pool, uint64_t now)
     }
     STORE(&pool->header->sweep_cursor, index);
     if (reaped)
-        tdfrt__free_orphaned_seats(pool);
+        tdfrt__free_orphaned_seats(pool, false);
 }
 
 bool tdfrt__relieve_pressure(Pool *pool, uint64_t now)
@@ -150,7 +150,7 @@ bool tdfrt__relieve_pressure(Pool *pool, uint64_t now)
                 mark_gone(process, pulse);
         }
     }
-    tdfrt__free_orphaned_seats(pool);
+    tdfrt__free_orphaned_seats(pool, true);
     return true;
 }
 

@@ -19,6 +19,7 @@ typedef struct Settings {
     Path place; /* an absolute directory, or a pattern with any %p still in it */
     bool is_directory;
     bool sandboxed;
+    bool catches_signals;
     uint32_t keep;
     uint32_t ring_blocks; /* 0 if there is no ring size */
     uint32_t string_limit;
@@ -30,6 +31,8 @@ typedef struct Settings {
 typedef struct ForkSentinel {
     uint32_t key;       /* that fast paths compare */
     uint32_t first_key; /* on which the threads of a new child agree */
+    uint32_t crashes_begun;
+    uint32_t crashes_recorded;
     bool tried_own_file;
 } ForkSentinel;
 
@@ -101,8 +104,15 @@ static inline const TdfrtPoint *module_point(const TdfrtModule *module, uint32_t
 bool tdfrt__list_module(Pool *pool, TdfrtModule *module);
 /* The switches in the file of a module that is listed, or NULL. It adds them if need be. */
 SwitchesEntry *tdfrt__module_switches(const Pool *pool, const TdfrtModule *module);
-/* The bytes that both take in a table. */
+/* The bytes that all its entries take in a table. */
 size_t tdfrt__module_size(const TdfrtModule *module);
+
+/* catalogs.c; a checksum of 0 stands for no catalog */
+uint64_t tdfrt__module_checksum(const TdfrtModule *module);
+uint64_t tdfrt__listed_checksum(const Pool *pool, uint32_t first_id);
+size_t tdfrt__catalog_entry_size(const TdfrtModule *module);
+/* Copies the module's catalog, if it has one and there is room. */
+void tdfrt__store_catalog(Pool *pool, const TdfrtModule *module, uint32_t first_id);
 
 /* modules.c; these need the lock */
 /* The bytes that the loaded modules take in a table. */
@@ -121,9 +131,19 @@ bool tdfrt__all_terms_settled(Unmatched unmatched);
 /* writer.c */
 /* tdfrt_reserve, which for a failure may take what is kept for that. */
 uint32_t *tdfrt__reserve(size_t size, uint64_t ticks, Urgency urgency);
+/* The calling thread's handle, or 0 if it has no seat in this pool and process. */
+uint32_t tdfrt__own_thread(const Pool *pool);
 /* These two arrange, and cancel, that a thread which ends leaves its seat. */
 void tdfrt__watch_threads(void);
 void tdfrt__unwatch_threads(void);
+
+/* signals.c */
+/* Handles the fatal signals that nobody else does, until they are released. */
+void tdfrt__catch_signals(bool sandboxed);
+void tdfrt__release_signals(void);
+/* These two give the calling thread a stack for a handler, if it has none, and take it back. */
+void tdfrt__give_spare_stack(void);
+void tdfrt__take_spare_stack(void);
 
 /* interface_1.c */
 /* The block of a record of interface 1 that the caller has interrupted, or NULL. It says so once.
@@ -133,8 +153,8 @@ uint32_t *tdfrt__take_interrupted_old_record(void);
 /* pool_file.c; these need the lock */
 /* Makes, joins and names a file. Fails with errno set, to ERANGE if the size is too small. */
 Pool *tdfrt__create_pool(const Settings *settings, bool is_child, Path *path);
-/* Puts zeros in place of the file. */
-void tdfrt__release_pool(Pool *pool);
+/* Puts zeros in place of the file, and returns whether it could. Needs no lock. */
+bool tdfrt__release_pool(Pool *pool);
 
 /* snapshot.c; it needs the lock, and fails with errno set */
 bool tdfrt__write_snapshot(const Pool *pool, Path *path);

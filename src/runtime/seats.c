@@ -115,14 +115,15 @@ void tdfrt__leave_seat(Pool *pool, uint32_t thread)
 }
 
 /* It also counts the seated threads afresh, since a kill can come between a slot and the count. */
-void tdfrt__free_orphaned_seats(Pool *pool)
+void tdfrt__free_orphaned_seats(Pool *pool, bool under_pressure)
 {
     uint32_t seated = 0;
     for (uint32_t index = 0; index < pool_count(pool, REGION_THREADS); index++) {
         uint64_t tenant = LOAD(&pool->threads[index].tenant);
         if (!seated_process(tenant))
             continue;
-        if (tdfrt__process(pool, seated_process(tenant)))
+        if (tdfrt__process(pool, seated_process(tenant)) ||
+            (!under_pressure && tdfrt__has_crashed(pool, seated_thread(tenant, index))))
             seated++;
         else
             tdfrt__leave_seat(pool, seated_thread(tenant, index));

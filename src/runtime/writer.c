@@ -55,8 +55,7 @@ static PoolBlock *own_block(const Pool *pool, uint32_t thread, const uint32_t *f
                : NULL;
 }
 
-/* The calling thread's handle, or 0 if it has no seat in this pool and process. */
-static uint32_t own_thread(const Pool *pool)
+uint32_t tdfrt__own_thread(const Pool *pool)
 {
     uint64_t seat = LOAD(&self.seat);
     uint32_t process;
@@ -195,7 +194,9 @@ static void at_thread_exit(void *value)
         return;
     }
     Pool *pool = tdfrt__current_pool();
-    uint32_t thread = pool ? own_thread(pool) : 0;
+    if (!tdfrt__recorder.settings.sandboxed)
+        tdfrt__take_spare_stack();
+    uint32_t thread = pool ? tdfrt__own_thread(pool) : 0;
     if (!thread)
         return;
     unpin_finished(pool, thread);
@@ -225,7 +226,7 @@ void tdfrt__unwatch_threads(void)
 static void take_seat(Pool *pool, uint32_t process, uint64_t now, Urgency urgency)
 {
     uint64_t seat = LOAD(&self.seat);
-    if (own_thread(pool))
+    if (tdfrt__own_thread(pool))
         return;
     if (has_exit_key)
         pthread_setspecific(exit_key, &self);
@@ -233,6 +234,8 @@ static void take_seat(Pool *pool, uint32_t process, uint64_t now, Urgency urgenc
         tdfrt__free_ended_seats(pool, process, 2);
     if (!*self.name && !pool->sandboxed)
         prctl(PR_GET_NAME, self.name);
+    if (has_exit_key && !self.exit_rounds && !pool->sandboxed)
+        tdfrt__give_spare_stack();
     uint32_t thread = tdfrt__take_seat(pool, process, now, urgency);
     if (thread && !SWAP(&self.seat, &seat, (uint64_t)LOAD(&pool->key) << 32 | thread))
         tdfrt__leave_seat(pool, thread); /* a handler has taken one meanwhile */
@@ -258,11 +261,11 @@ static Pool *renew(Pool *pool, Urgency urgency)
 
 static uint32_t *reserve_in(Pool *pool, size_t size, uint64_t ticks, Urgency urgency)
 {
-    uint32_t thread = own_thread(pool);
+    uint32_t thread = tdfrt__own_thread(pool);
     if (!thread || self.renewed != tdfrt_lease(ticks, LOAD(&pool->key))) {
         if (!(pool = renew(pool, urgency)))
             return NULL;
-        thread = own_thread(pool);
+        thread = tdfrt__own_thread(pool);
     }
     uint64_t lease = self.renewed = tdfrt_lease(ticks, LOAD(&pool->key));
     PoolBlock *block =
@@ -300,7 +303,7 @@ void tdfrt_prepare_thread(void)
     int error = errno;
     Pool *pool = tdfrt__current_pool();
     pool = pool ? renew(pool, ORDINARY) : NULL;
-    uint32_t thread = pool ? own_thread(pool) : 0;
+    uint32_t thread = pool ? tdfrt__own_thread(pool) : 0;
     if (thread && hold_block(pool, thread, 0, tdfrt__pool_ticks(pool, tdfrt_now()))) {
         tdfrt_cursor.lease = 0;
         tdfrt_hold(NULL);
@@ -314,7 +317,7 @@ void tdfrt_name_thread(const char *name)
     memcpy(padded, name, strnlen(name, sizeof padded - 1));
     memcpy(self.name, padded, sizeof padded);
     const Pool *pool = tdfrt__current_pool();
-    uint32_t thread = pool ? own_thread(pool) : 0;
+    uint32_t thread = pool ? tdfrt__own_thread(pool) : 0;
     PoolBlock *block = thread ? own_block(pool, thread, LOAD(&tdfrt_cursor.block)) : NULL;
     if (block)
         memcpy(block->thread_name, padded, sizeof padded);

@@ -94,7 +94,7 @@ class ThreadTest(RecordingCase):
     @needs("clang")
     @unittest.skipIf(SANITIZED, "it builds with a sanitizer of its own")
     def test_threadsanitizer_in_the_library_is_clean(self):
-        sources = [*(SOURCE / "src" / "runtime").glob("*.c"), "ut_probe.c"]
+        sources = [*(SOURCE / "src" / "runtime").rglob("*.c"), "ut_probe.c"]
         sources += [SOURCE / "src" / "format" / name for name in ("selection.c", "liveness.c")]
         flags = ["-include", BUILD / "config.h", f"-I{SOURCE}/src"]
         self.run_program("clang", *THREAD_SANITIZER, *flags, "-c", *sources)

@@ -138,6 +138,7 @@ static inline void add_record(Walk *walk, const Item *item)
     record->bytes = start + header;
     record->module = item->module;
     record->size = (uint32_t)(item->end - item->begin - header - 1) & MAX_RECORD_SIZE;
+    record->frames = record->stack_is_cut = 0;
     record->number = (id - (is_engine ? 0 : FIRST_ID)) & NUMBER_MASK;
     record->type = RECORD_TRACEPOINT;
 }

@@ -1,0 +1,313 @@
+/*
+ * A binary search of .eh_frame_hdr finds the function's *description* (FDE), which leads to the
+ * *common entry* (CIE) that it shares with others. Each holds a small program, whose instructions
+ * advance through the function and change the rules. Running both as far as the address gives the
+ * rules that hold there. DWARF 5, section 6.4, and the LSB's chapter on exception frames define it.
+ */
+#include "runtime/stack/cfi.h"
+
+enum {
+    ENCODING_ABSOLUTE = 0x00,
+    ENCODING_ULEB = 0x01,
+    ENCODING_SIGNED = 0x08,
+    ENCODING_FORMAT = 0x07,
+    ENCODING_FROM_HERE = 0x10,
+    ENCODING_BASE = 0x70,
+    ENCODING_OF_INDEX = 0x3B, /* four signed bytes from the start of the index */
+    MOST_REMEMBERED = 2,
+};
+
+typedef enum Opcode {
+    OP_NOP,
+    OP_ADVANCE_1 = 0x02,
+    OP_ADVANCE_2,
+    OP_ADVANCE_4,
+    OP_OFFSET_EXTENDED,
+    OP_RESTORE_EXTENDED,
+    OP_UNDEFINED,
+    OP_SAME_VALUE,
+    OP_REGISTER,
+    OP_REMEMBER,
+    OP_RECALL,
+    OP_ADDRESS,
+    OP_ADDRESS_REGISTER,
+    OP_ADDRESS_OFFSET,
+    OP_ADDRESS_EXPRESSION,
+    OP_EXPRESSION,
+    OP_OFFSET_SIGNED,
+    OP_ADDRESS_SIGNED,
+    OP_ADDRESS_OFFSET_SIGNED,
+    OP_VALUE_OFFSET,
+    OP_VALUE_OFFSET_SIGNED,
+    OP_VALUE_EXPRESSION,
+    OP_SIGNS_RETURN_ADDRESS = 0x2D,
+    OP_ARGUMENTS_SIZE,
+    /* These have an operand in their low six bits. */
+    OP_ADVANCE = 0x40,
+    OP_OFFSET = 0x80,
+    OP_RESTORE = 0xC0,
+} Opcode;
+
+typedef struct CommonEntry {
+    const uint8_t *program;
+    const uint8_t *end;
+    uint64_t code_unit;
+    int64_t data_unit;
+    uint8_t address_encoding;
+    bool has_extras; /* each description has a block before its program */
+} CommonEntry;
+
+typedef struct Machine {
+    FrameInfo *info;
+    CommonEntry common;
+    uintptr_t location;
+    FrameRules initial; /* as the common entry left them */
+    FrameRules remembered[MOST_REMEMBERED];
+    unsigned depth;
+} Machine;
+
+static uintptr_t take_encoded(const uint8_t **cursor, uint8_t encoding)
+{
+    uintptr_t base = (encoding & ENCODING_BASE) == ENCODING_FROM_HERE ? (uintptr_t)*cursor : 0;
+    unsigned format = encoding & ENCODING_FORMAT;
+    bool is_signed = encoding & ENCODING_SIGNED;
+    if (format == ENCODING_ULEB)
+        return base + (is_signed ? (uintptr_t)take_sleb(cursor) : (uintptr_t)take_uleb(cursor));
+    size_t size =
+        format == ENCODING_ABSOLUTE || format > 4 ? sizeof base : (size_t)1 << (format - 1);
+    return base + (uintptr_t)take_fixed(cursor, size, is_signed);
+}
+
+static const uint8_t *indexed(const uint8_t *index, const uint8_t *field)
+{
+    return index + (intptr_t)take_fixed(&field, sizeof(int32_t), true);
+}
+
+/* The last one that starts at or before the address, or NULL. */
+static const uint8_t *find_description(const uint8_t *index, uintptr_t pc)
+{
+    enum { ROW = 2 * sizeof(int32_t) };
+    if (index[0] != 1 || index[3] != ENCODING_OF_INDEX)
+        return NULL;
+    const uint8_t *rows = index + 4;
+    take_encoded(&rows, index[1]);
+    size_t low = 0;
+    for (size_t high = take_encoded(&rows, index[2]); low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if ((uintptr_t)indexed(index, rows + middle * ROW) <= pc)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? indexed(index, rows + low * ROW - sizeof(int32_t)) : NULL;
+}
+
+static const uint8_t *take_length(const uint8_t **cursor)
+{
+    size_t length = (size_t)take_fixed(cursor, sizeof(uint32_t), false);
+    return length == UINT32_MAX ? *cursor : *cursor + length; /* no linker writes the long form */
+}
+
+static bool read_common_entry(const uint8_t *cursor, CommonEntry *common, FrameInfo *info)
+{
+    common->end = take_length(&cursor);
+    cursor += sizeof(uint32_t);
+    uint8_t version = *cursor++;
+    const char *extras = (const char *)cursor;
+    while (*cursor++)
+        continue;
+    common->code_unit = take_uleb(&cursor);
+    common->data_unit = take_sleb(&cursor);
+    info->return_register = version == 1 ? *cursor++ : (uint32_t)take_uleb(&cursor);
+    info->is_signal_frame = false;
+    common->address_encoding = ENCODING_ABSOLUTE;
+    common->has_extras = *extras == 'z';
+    size_t size = common->has_extras ? (size_t)take_uleb(&cursor) : 0;
+    common->program = cursor + size;
+    for (const char *letter = extras; common->has_extras && *letter; letter++) {
+        uint8_t encoding = *letter == 'R' || *letter == 'P' || *letter == 'L' ? *cursor++ : 0;
+        if (*letter == 'R')
+            common->address_encoding = encoding;
+        else if (*letter == 'P')
+            take_encoded(&cursor, encoding);
+        info->is_signal_frame |= *letter == 'S';
+    }
+    return (version == 1 || version == 3) && (common->has_extras || !*extras) &&
+           info->return_register < REGISTER_COUNT;
+}
+
+/* Rules for the registers that no frame's address depends on, such as vectors, are dropped. */
+static void set_rule(FrameRules *rules, uint64_t number, RuleKind kind, int64_t operand)
+{
+    if (number >= REGISTER_COUNT)
+        return;
+    rules->changed |= UINT64_C(1) << number;
+    rules->kinds[number] = (uint8_t)kind;
+    rules->operands[number] = (int32_t)operand;
+}
+
+static void clear_rule(FrameRules *rules, uint64_t number)
+{
+    if (number < REGISTER_COUNT)
+        rules->changed &= ~(UINT64_C(1) << number);
+}
+
+static void restore_rule(Machine *machine, uint64_t number)
+{
+    const FrameRules *initial = &machine->initial;
+    if (number < REGISTER_COUNT && (initial->changed >> number & 1))
+        set_rule(&machine->info->rules, number, initial->kinds[number], initial->operands[number]);
+    else
+        clear_rule(&machine->info->rules, number);
+}
+
+static const uint8_t *take_expression(const uint8_t **cursor)
+{
+    const uint8_t *expression = *cursor;
+    size_t size = (size_t)take_uleb(cursor);
+    *cursor += size;
+    return expression;
+}
+
+static int64_t take_offset(const Machine *machine, const uint8_t **cursor, bool is_signed)
+{
+    uint64_t units = is_signed ? (uint64_t)take_sleb(cursor) : take_uleb(cursor);
+    return (int64_t)(units * (uint64_t)machine->common.data_unit);
+}
+
+/* Those whose first operand numbers the register that they are about. */
+static bool run_register_instruction(Machine *machine, Opcode opcode, const uint8_t **cursor)
+{
+    FrameRules *rules = &machine->info->rules;
+    uint64_t number = take_uleb(cursor);
+    switch (opcode) {
+    case OP_OFFSET_EXTENDED:
+    case OP_OFFSET_SIGNED:
+        set_rule(rules, number, RULE_SAVED,
+                 take_offset(machine, cursor, opcode == OP_OFFSET_SIGNED));
+        return true;
+    case OP_VALUE_OFFSET:
+    case OP_VALUE_OFFSET_SIGNED:
+        set_rule(rules, number, RULE_VALUE,
+                 take_offset(machine, cursor, opcode == OP_VALUE_OFFSET_SIGNED));
+        return true;
+    case OP_EXPRESSION:
+    case OP_VALUE_EXPRESSION:
+        set_rule(rules, number,
+                 opcode == OP_EXPRESSION ? RULE_SAVED_AT_EXPRESSION : RULE_EXPRESSION,
+                 take_expression(cursor) - machine->info->base);
+        return true;
+    case OP_REGISTER:
+        set_rule(rules, number, RULE_REGISTER, (int64_t)take_uleb(cursor));
+        return true;
+    case OP_UNDEFINED:
+        set_rule(rules, number, RULE_UNDEFINED, 0);
+        return true;
+    case OP_SAME_VALUE:
+        clear_rule(rules, number);
+        return true;
+    case OP_RESTORE_EXTENDED:
+        restore_rule(machine, number);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool run_instruction(Machine *machine, Opcode opcode, const uint8_t **cursor)
+{
+    FrameRules *rules = &machine->info->rules;
+    switch (opcode) {
+    case OP_NOP:
+    case OP_SIGNS_RETURN_ADDRESS: /* every return address has its signature taken off */
+        return true;
+    case OP_ARGUMENTS_SIZE:
+        take_uleb(cursor);
+        return true;
+    case OP_ADVANCE_1:
+    case OP_ADVANCE_2:
+    case OP_ADVANCE_4:
+        machine->location +=
+            (uintptr_t)(take_fixed(cursor, (size_t)1 << (opcode - OP_ADVANCE_1), false) *
+                        machine->common.code_unit);
+        return true;
+    case OP_REMEMBER:
+        if (machine->depth == MOST_REMEMBERED)
+            return false;
+        machine->remembered[machine->depth++] = *rules;
+        return true;
+    case OP_RECALL:
+        if (machine->depth == 0)
+            return false;
+        *rules = machine->remembered[--machine->depth];
+        return true;
+    case OP_ADDRESS:
+    case OP_ADDRESS_SIGNED:
+    case OP_ADDRESS_REGISTER:
+        rules->address_register = (uint32_t)take_uleb(cursor);
+        rules->address_expression = NULL;
+        if (opcode != OP_ADDRESS_REGISTER)
+            rules->address_offset = opcode == OP_ADDRESS
+                                        ? (int32_t)take_uleb(cursor)
+                                        : (int32_t)take_offset(machine, cursor, true);
+        return true;
+    case OP_ADDRESS_OFFSET:
+        rules->address_offset = (int32_t)take_uleb(cursor);
+        return true;
+    case OP_ADDRESS_OFFSET_SIGNED:
+        rules->address_offset = (int32_t)take_offset(machine, cursor, true);
+        return true;
+    case OP_ADDRESS_EXPRESSION:
+        rules->address_expression = take_expression(cursor);
+        return true;
+    default:
+        return run_register_instruction(machine, opcode, cursor);
+    }
+}
+
+static bool run_program(Machine *machine, const uint8_t *cursor, const uint8_t *end, uintptr_t pc)
+{
+    while (cursor < end && machine->location <= pc) {
+        unsigned opcode = *cursor & OP_RESTORE;
+        unsigned operand = *cursor++ & ~(unsigned)OP_RESTORE;
+        if (opcode == OP_ADVANCE)
+            machine->location += (uintptr_t)(operand * machine->common.code_unit);
+        else if (opcode == OP_OFFSET)
+            set_rule(&machine->info->rules, operand, RULE_SAVED,
+                     take_offset(machine, &cursor, false));
+        else if (opcode == OP_RESTORE)
+            restore_rule(machine, operand);
+        else if (!run_instruction(machine, (Opcode)operand, &cursor))
+            return false;
+    }
+    return true;
+}
+
+bool tdfrt__find_frame_info(const uint8_t *index, uintptr_t pc, FrameInfo *info)
+{
+    const uint8_t *cursor = find_description(index, pc);
+    if (!cursor)
+        return false;
+    Machine machine;
+    const uint8_t *end = take_length(&cursor);
+    info->base = cursor;
+    if (end == cursor ||
+        !read_common_entry(info->base - take_fixed(&cursor, sizeof(uint32_t), false),
+                           &machine.common, info))
+        return false;
+    machine.location = take_encoded(&cursor, machine.common.address_encoding);
+    if (pc - machine.location >=
+        take_encoded(&cursor, machine.common.address_encoding & ENCODING_FORMAT))
+        return false;
+    if (machine.common.has_extras)
+        take_expression(&cursor);
+
+    machine.info = info;
+    machine.depth = 0;
+    machine.initial.changed = 0;
+    info->rules = (FrameRules){.address_register = REGISTER_COUNT};
+    if (!run_program(&machine, machine.common.program, machine.common.end, pc))
+        return false;
+    machine.initial = info->rules;
+    return run_program(&machine, cursor, end, pc);
+}

@@ -1,0 +1,187 @@
+/*
+ * The program and its shared objects, as frames name them. An object is known by its build id and
+ * path, not by its address, so a frame stays right when another object is loaded in its place.
+ */
+#include "base/text.h"
+#include "runtime/recorder.h"
+#include "runtime/stack/stack.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+enum { CACHE_SIZE = 128, CACHE_KEY_SHIFT = FRAME_OBJECT_BITS };
+
+/* A handler cannot ask for these, and the host may have changed its root or directory since. */
+static char program_path[PATH_MAX];
+static char first_directory[PATH_MAX];
+
+typedef struct Identity {
+    const char *directory; /* for a relative name, or else empty */
+    const char *name;
+    uintptr_t bias;
+    const uint8_t *build_id;
+    uint32_t build_id_size;
+} Identity;
+
+static void find_build_id(Identity *identity, const uint8_t *notes, size_t size, size_t alignment)
+{
+    ElfW(Nhdr) note;
+    for (size_t at = 0; at + sizeof note <= size;) {
+        memcpy(&note, notes + at, sizeof note);
+        const uint8_t *owner = notes + at + sizeof note;
+        size_t body = (at + sizeof note + note.n_namesz + alignment - 1) / alignment * alignment;
+        if (note.n_namesz > size || body > size || note.n_descsz > size - body)
+            return;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
+            memcmp(owner, "GNU", sizeof "GNU") == 0 && note.n_descsz <= MAX_BUILD_ID_SIZE) {
+            identity->build_id = notes + body;
+            identity->build_id_size = note.n_descsz;
+        }
+        at = (body + note.n_descsz + alignment - 1) / alignment * alignment;
+    }
+}
+
+static Identity identify(const char *name, uintptr_t bias, const ElfW(Phdr) * segments,
+                         size_t count)
+{
+    bool is_relative = *name && *name != '/' && strchr(name, '/');
+    Identity identity = {is_relative ? first_directory : "", *name ? name : program_path, bias,
+                         NULL, 0};
+    for (size_t i = 0; i < count && !identity.build_id; i++)
+        if (segments[i].p_type == PT_NOTE) // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            find_build_id(&identity, (const uint8_t *)(bias + segments[i].p_vaddr),
+                          segments[i].p_memsz, segments[i].p_align == 8 ? 8 : 4);
+    return identity;
+}
+
+static bool describes(const ObjectEntry *entry, const Identity *identity)
+{
+    const char *path = (const char *)(entry + 1) + identity->build_id_size;
+    size_t length = strlen(identity->directory);
+    return entry->build_id_size == identity->build_id_size &&
+           (!identity->build_id ||
+            memcmp(entry + 1, identity->build_id, identity->build_id_size) == 0) &&
+           memcmp(path, identity->directory, length) == 0 &&
+           memcmp(path + length, identity->name, strlen(identity->name) + 1) == 0;
+}
+
+/* Returns the object's number, or 0 if the table lacks the room. */
+static uint32_t list_object(const Pool *pool, const Identity *identity, size_t spare)
+{
+    size_t size = sizeof(ObjectEntry) + identity->build_id_size + strlen(identity->directory) +
+                  strlen(identity->name) + 1;
+    ObjectEntry *entry = NULL;
+    for (TableWalk walk = {0}; !entry && tdfrt__next_entry(pool, &walk);)
+        if (walk.kind == TABLE_OBJECT && walk.size >= size && describes(walk.entry, identity))
+            entry = walk.entry;
+    if (!entry && (entry = tdfrt__begin_entry(pool, size, spare))) {
+        entry->bias = identity->bias;
+        entry->build_id_size = identity->build_id_size;
+        char *text = (char *)(entry + 1);
+        if (identity->build_id)
+            text = mempcpy(text, identity->build_id, identity->build_id_size);
+        memcpy(stpcpy(text, identity->directory), identity->name, strlen(identity->name) + 1);
+        tdfrt__finish_entry(entry, TABLE_OBJECT);
+    }
+    return entry ? object_number((size_t)((uint8_t *)entry - pool->table)) : 0;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
+    return hash ^ hash >> 29;
+}
+
+/* One word holds both the key and the number, so the cache needs no lock. */
+static uint32_t number_of(const Pool *pool, const Identity *identity)
+{
+    static Atomic64 cache[CACHE_SIZE];
+    uint64_t hash = mix(mix(0, (uintptr_t)pool), identity->bias);
+    for (size_t i = 0; i + sizeof(uint64_t) <= identity->build_id_size; i += sizeof(uint64_t))
+        hash = mix(hash, load_u64(identity->build_id + i, false));
+    for (const char *c = identity->name; identity->build_id_size < sizeof(uint64_t) && *c; c++)
+        hash = mix(hash, (uint8_t)*c);
+    Atomic64 *cached = &cache[hash % CACHE_SIZE];
+    uint64_t word = LOAD(cached);
+    if (word >> CACHE_KEY_SHIFT != hash >> CACHE_KEY_SHIFT)
+        STORE(cached,
+              word = hash >> CACHE_KEY_SHIFT << CACHE_KEY_SHIFT | list_object(pool, identity, 0));
+    return (uint32_t)(word & ((1U << CACHE_KEY_SHIFT) - 1));
+}
+
+#if defined(DLFO_STRUCT_HAS_EH_DBASE)
+bool tdfrt__find_object(const Pool *pool, uintptr_t address, LoadedObject *object)
+{
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0) // NOLINT(performance-no-int-to-ptr)
+        return false;
+    const struct link_map *map = found.dlfo_link_map;
+    const ElfW(Ehdr) *header = found.dlfo_map_start;
+    const ElfW(Phdr) *segments = NULL;
+    size_t count = 0;
+    if (!*map->l_name) {
+        segments = (const void *)getauxval(AT_PHDR); // NOLINT(performance-no-int-to-ptr)
+        count = getauxval(AT_PHNUM);
+    } else if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0) {
+        segments = (const void *)((const char *)header + header->e_phoff);
+        count = header->e_phnum;
+    }
+    Identity identity = identify(map->l_name, map->l_addr, segments, count);
+    *object = (LoadedObject){(uintptr_t)found.dlfo_map_start, (uintptr_t)found.dlfo_map_end,
+                             map->l_addr, found.dlfo_eh_frame, number_of(pool, &identity)};
+    return true;
+}
+#else
+/* Before glibc 2.35 the loader answers only under its lock, for which no record may wait. */
+bool tdfrt__find_object(const Pool *pool, uintptr_t address, LoadedObject *object)
+{
+    (void)pool, (void)address, (void)object, (void)number_of;
+    return false;
+}
+#endif
+
+void tdfrt__note_paths(void)
+{
+    if (*program_path)
+        return;
+    if (readlink("/proc/self/exe", program_path, sizeof program_path - 1) <= 0)
+        strncpy(program_path, program_invocation_name, sizeof program_path - 1);
+    if (getcwd(first_directory, sizeof first_directory - 1))
+        first_directory[strlen(first_directory)] = '/';
+}
+
+typedef struct Listing {
+    const Pool *pool;
+    bool is_under_way;
+} Listing;
+
+/* Modules come first, so half the table is left to them. A frame lists its object in any case. */
+static int list_loaded_object(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    /* The loader's lock guards these. */
+    static const Pool *listed_in;
+    static unsigned long long listed_loads;
+    Listing *listing = context;
+    if (!listing->is_under_way && LOAD(&listed_in) == listing->pool &&
+        LOAD(&listed_loads) == object->dlpi_adds)
+        return 1;
+    listing->is_under_way = true;
+    STORE(&listed_in, listing->pool);
+    STORE(&listed_loads, object->dlpi_adds);
+    Identity identity =
+        identify(object->dlpi_name, object->dlpi_addr, object->dlpi_phdr, object->dlpi_phnum);
+    list_object(listing->pool, &identity, pool_count(listing->pool, REGION_TABLE) / 2);
+    return 0;
+}
+
+/* A child may have been forked while another thread held the loader's lock. */
+void tdfrt__list_objects(void)
+{
+    Listing listing = {tdfrt__current_pool(), false};
+    if (listing.pool && !LOAD(&tdfrt__recorder.sentinel->first_key))
+        dl_iterate_phdr(list_loaded_object, &listing);
+}

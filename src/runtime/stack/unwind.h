@@ -1,0 +1,25 @@
+/* Steps from a frame to its caller's. It takes no lock, allocates nothing, and always ends. */
+#ifndef RUNTIME_STACK_UNWIND_H
+#define RUNTIME_STACK_UNWIND_H
+
+#include "runtime/stack/registers.h"
+
+typedef struct Unwinder {
+    Registers registers;
+    bool is_exact;      /* the pc is where the code stopped, and not a return address */
+    bool asks_kernel;   /* whether memory can be read, since the stack may be damaged */
+    uintptr_t readable; /* the page that was last found to be */
+} Unwinder;
+
+/* The address of the instruction that the frame is at. */
+static inline uintptr_t unwinder_place(const Unwinder *unwinder)
+{
+    return unwinder->registers.pc - !unwinder->is_exact;
+}
+
+/* `index` is the .eh_frame_hdr of the frame's object. Returns false if there is no caller. */
+bool tdfrt__step(Unwinder *unwinder, const uint8_t *index);
+/* The same for a call through a bad pointer, which has made no frame yet. */
+bool tdfrt__step_from_bad_call(Unwinder *unwinder);
+
+#endif
