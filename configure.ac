@@ -48,6 +48,10 @@ m4_define([TDFC_GENERATOR],
 
 AS_IF([test "x$enable_runtime_only" != xyes], [
     AC_CHECK_HEADER([xxhash.h], [], [AC_MSG_ERROR([xxhash.h is needed (Debian: libxxhash-dev)])])
+    # libdw is loaded only when a stack needs it, so the build takes just its headers.
+    AC_CHECK_HEADER([elfutils/libdwelf.h], [],
+        [AC_MSG_ERROR([the headers of libdw are needed (Debian: libdw-dev)])])
+    AC_SEARCH_LIBS([dlopen], [dl])
     PKG_CHECK_MODULES([EXPAT], [expat >= 2.4])
     TDFC_GENERATOR([RE2C], [re2c], [grammar/tdf_lexer.c])
     TDFC_GENERATOR([BISON], [bison], [grammar/tdf_parser.c])

@@ -65,6 +65,7 @@ static Status run(Arena *arena, int argc, char **argv)
 
 static const OptionGroup groups[] = {
     {CATALOG_OPTIONS(Settings, inputs)},
+    {SYMBOL_OPTIONS(Settings, inputs)},
     {FILTER_OPTIONS(Settings, inputs)},
     {.options = options},
     {0},

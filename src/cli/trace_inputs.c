@@ -5,6 +5,8 @@
 #include "cli/definition_options.h"
 #include "cli/progress.h"
 
+#include <unistd.h>
+
 const Option catalog_options[] = {
     {"--catalog", "PATH",
      "a catalog, definitions, or a directory of them; repeatable. TDF_CATALOG_PATH and the "
@@ -12,6 +14,21 @@ const Option catalog_options[] = {
      ADDS_TO_LIST(TraceInputs, catalogs)},
     {"--module", "NAME", "name the module of a JFR .xml given as a catalog",
      CALLS(take_module_name, TraceInputs, xml_module, const char *)},
+    {0},
+};
+
+static bool take_symbols(void *target, const char *value, Arena *arena)
+{
+    if (access(value, R_OK) != 0)
+        return report_errno(&terminal, "search", value);
+    StringList *directories = target;
+    *ARRAY_ADD(arena, directories) = value;
+    return true;
+}
+
+const Option symbol_options[] = {
+    {"--symbols", "DIR", "look there too for the objects and debug files of stacks; repeatable",
+     CALLS(take_symbols, TraceInputs, request.symbol_directories, StringList)},
     {0},
 };
 

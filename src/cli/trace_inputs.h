@@ -23,6 +23,11 @@ extern const Option catalog_options[];
 #define CATALOG_OPTIONS(Settings, member)                                                          \
     catalog_options, .offset = TYPED_OFFSET(Settings, member, TraceInputs)
 
+/* --symbols. */
+extern const Option symbol_options[];
+#define SYMBOL_OPTIONS(Settings, member)                                                           \
+    symbol_options, .offset = TYPED_OFFSET(Settings, member, TraceInputs)
+
 /* --select, --thread, --since, --until, --last and --timezone. */
 extern const Option filter_options[];
 #define FILTER_OPTIONS(Settings, member)                                                           \

@@ -142,12 +142,14 @@ Status decode_traces(const TraceSet *traces, Catalogs *catalogs, const Request *
     job->arena = traces->arena;
     job->traces = traces;
     job->presentation = request->presentation;
+    job->symbols = symbols_open(job->arena, &request->symbol_directories, traces->reporter);
     job->json.out = &job->out;
     decoder->request = request;
     points_init(&job->points, traces, catalogs, request->filters.selection);
 
     Status status = run(decoder);
     sink_close(&decoder->sink);
+    symbols_close(job->symbols);
     points_free(&job->points);
     buffer_free(&job->out);
     buffer_free(&job->scratch);

@@ -9,6 +9,7 @@ typedef struct Request {
     const OutputFormat *writer; /* NULL for only a summary */
     bool summary;
     Filters filters;
+    StringList symbol_directories;
     Presentation presentation;
     void (*on_progress)(uint64_t done, uint64_t total); /* may be NULL */
 } Request;

@@ -6,6 +6,7 @@
 #include "base/output.h"
 #include "decode/bind/bound_record.h"
 #include "decode/calendar.h"
+#include "decode/symbols/symbols.h"
 
 typedef struct Presentation {
     Calendar calendar;
@@ -20,6 +21,7 @@ typedef struct Job {
     Arena *arena;
     const TraceSet *traces;
     Points points;
+    Symbols *symbols;
     Presentation presentation;
     Buffer out; /* the decoder empties it into the output now and then */
     Buffer scratch;

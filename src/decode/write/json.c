@@ -113,10 +113,14 @@ static void write_record(Job *job, const BoundRecord *bound)
         add_tracepoint(job, bound);
     else if (record->type == RECORD_END)
         add_ending(json, record->thread->process);
+    else if (record->type == RECORD_CRASH)
+        add_json_crash(json, record->crash);
     else if (is_loss(record->type))
         json_unsigned(json, "count", record->count);
     const Buffer *message = message_of(job, bound);
     json_text(json, "message", message->data, message->length);
+    if (record->frames || record->type == RECORD_CRASH)
+        add_json_stack(job, "stack", record);
     json_end_object(json);
     json_end_line(json);
 }

@@ -159,3 +159,23 @@ void add_units(Json *json, const char *key, const TdfTracepoint *tracepoint)
     if (added)
         json_end_object(json);
 }
+
+void add_json_crash(Json *json, const TraceCrash *crash)
+{
+    json_string(json, "signal", crash->signal_name);
+    json_unsigned(json, "signal_number", crash->signal);
+    json_string(json, "code", crash->code_name);
+    if (crash->has_code)
+        json_signed(json, "code_number", crash->code);
+    if (crash->has_address)
+        json_hex(json, "address", crash->address);
+    else
+        json_null(json, "address");
+}
+
+void add_json_stack(Job *job, const char *key, const Record *record)
+{
+    json_stack(&job->json, key, symbols_of_stack(job->symbols, record));
+    if (record->stack_is_cut)
+        json_bool(&job->json, "stack_is_cut", true);
+}

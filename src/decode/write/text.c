@@ -155,15 +155,32 @@ static inline void add_line_end(Job *job, size_t start, bool is_plain)
     buffer_add_char(&job->out, '\n');
 }
 
+/* A line for each call, below the record. */
+static void write_stack(Job *job, const Record *record)
+{
+    Buffer *out = &job->out;
+    Places places = symbols_of_stack(job->symbols, record);
+    for (size_t i = 0; i < places.count; i++) {
+        buffer_add_string(out, "    #");
+        buffer_add_decimal(out, i, 1);
+        buffer_add_string(out, i < 10 ? "  " : " ");
+        add_place(out, &places.items[i]);
+        buffer_add_string(out, places.items[i].is_inlined ? " (inlined)\n" : "\n");
+    }
+    if (record->stack_is_cut)
+        buffer_add_string(out, "    ... the rest of the stack was not recorded\n");
+}
+
 static void write_notice(Job *job, const BoundRecord *bound, const char *label, const char *text)
 {
-    add_line_start(job, bound, YELLOW);
+    add_line_start(job, bound, bound->record->type == RECORD_CRASH ? RED : YELLOW);
     buffer_format(&job->out, "%-*s %-*s  ", PLACE_WIDTH, "-", LABEL_WIDTH, label);
     size_t start = job->out.length;
     const TraceThread *thread = bound->record->thread;
     if (bound->record->type == RECORD_END && job->traces->traces.count > 1)
         buffer_format(&job->out, "%s: ", thread->trace->path);
-    if (thread->trace->processes.count > 1 && (is_nobody(thread) || text == thread->name))
+    if (thread->trace->processes.count > 1 &&
+        (is_nobody(thread) || text == thread->name || bound->record->type == RECORD_CRASH))
         buffer_format(&job->out, "process %u: ", thread->process->pid);
     buffer_add_string(&job->out, text);
     add_line_end(job, start, false);
@@ -201,6 +218,8 @@ static void write_record(Job *job, const BoundRecord *bound)
     if (!point) {
         write_notice(job, bound, notice_labels[bound->record->type],
                      (const char *)bound->record->bytes);
+        if (bound->record->frames)
+            write_stack(job, bound->record);
         return;
     }
     void **slot = point_state(job, point);
@@ -215,6 +234,8 @@ static void write_record(Job *job, const BoundRecord *bound)
     size_t start = job->out.length;
     add_message(&job->out, bound);
     add_line_end(job, start, state->is_plain);
+    if (bound->record->frames)
+        write_stack(job, bound->record);
 }
 
 const OutputFormat text_output = {.begin = begin, .write = write_record};
