@@ -5,8 +5,11 @@
 #include "base/bytes.h"
 
 #define CATALOG_MAGIC "\x89TDF\r\n\x1a\n"
+/* Comes right before each catalog that a program holds. */
+#define EMBEDDING_MARK "tdfc-catalog-v1:"
 
 enum {
+    EMBEDDING_MARK_SIZE = sizeof EMBEDDING_MARK - 1,
     CATALOG_VERSION = 1,
     CATALOG_MAGIC_SIZE = 8,
     CATALOG_CHECKSUM_OFFSET = 8,

@@ -50,7 +50,7 @@ static Status load_place(CatalogSearch *search, const char *path, bool named, bo
             check == CHECK_BAD_CATALOG ? SEVERITY_WARNING : SEVERITY_OFF;
     Loader loader = {
         .diagnostics = &diagnostics, .xml_module = search->xml_module, .shallow = shallow};
-    load_path(&loader, path);
+    load_input(&loader, path);
     add_modules(&search->catalogs, &loader.modules);
     Status status = print_diagnostics(&diagnostics);
     arena_free(&scratch);
@@ -108,5 +108,6 @@ Status catalog_search_start(CatalogSearch *search, Arena *arena, const StringLis
     Status status = STATUS_OK;
     for (size_t i = 0; i < given->count; i++)
         status = worse_status(status, load_place(search, given->items[i], true, false));
+    search->catalogs.last_named_place = search->catalogs.place;
     return status;
 }

@@ -15,7 +15,7 @@ typedef struct CatalogSearch {
 
 /*
  * Loads the `given` catalogs and reports their faults. TDF_CATALOG_PATH and the directories of the
- * traces wait until a module is missing.
+ * traces wait until a module is in neither those nor its trace.
  */
 Status catalog_search_start(CatalogSearch *search, Arena *arena, const StringList *given,
                             const StringList *traces, const char *xml_module);

@@ -43,6 +43,8 @@ bool wants_colour(int descriptor);
 
 /* inputs.c */
 
+/* As load_path, but it also takes a trace, for the catalogs in it. */
+void load_input(Loader *loader, const char *path);
 /* Returns whether a module was loaded. If none was, a finding says why. */
 bool load_paths(Loader *loader, const StringList *paths);
 /* Complains of a catalog that is too large for tdfc to read back. */

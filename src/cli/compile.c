@@ -12,6 +12,7 @@ typedef struct Settings {
     const char *directory;
     uint64_t threshold;
     const char *depfile;
+    bool no_embed;
     bool only_names;
     Loader loader;
     WarningFlags warnings;
@@ -24,6 +25,8 @@ static const Option options[] = {
      SETS_STRING(Settings, directory)},
     {"--threshold", "N", "compile out tracepoints whose Overhead is above N (default: 1)",
      SETS_COUNT(Settings, threshold, MAX_OVERHEAD)},
+    {"--no-embed", .help = "keep the catalog, and so the templates, out of ut_M.c and the traces",
+     SETS_FLAG(Settings, no_embed)},
     {"--depfile", "FILE", "write a make rule that names the files read",
      SETS_STRING(Settings, depfile)},
     {"--print-modules", .help = "only print the name of each module, one a line",
@@ -71,7 +74,7 @@ static bool make_directories(Arena *arena, const char *path)
 }
 
 /*
- * The code is left alone if it has not changed, so that nothing is recompiled. The catalog is
+ * A file of code is left alone if it has not changed, so that it is not recompiled. The catalog is
  * always replaced, and last, so that a build can take it as the stamp of the run.
  */
 static void stage_module(const Settings *settings, Module *module, OutputSet *outputs,
@@ -84,11 +87,12 @@ static void stage_module(const Settings *settings, Module *module, OutputSet *ou
     Buffer contents = {0};
     emit_header(module, settings->target, (unsigned)settings->threshold, &contents);
     outputs_stage(outputs, arena_format(arena, "%s.h", stem), &contents, REWRITE_IF_CHANGED);
-    emit_source(module, settings->target, &contents);
+    Buffer binary = {0};
+    emit_binary_catalog(&(ModuleList){&module, 1, 1}, &binary);
+    emit_source(module, settings->target, settings->no_embed ? NULL : &binary, &contents);
     outputs_stage(outputs, arena_format(arena, "%s.c", stem), &contents, REWRITE_IF_CHANGED);
-    emit_binary_catalog(&(ModuleList){&module, 1, 1}, &contents);
-    outputs->failed |= !is_readable_catalog(catalog, &contents);
-    outputs_stage(outputs, catalog, &contents, REWRITE_ALWAYS);
+    outputs->failed |= !is_readable_catalog(catalog, &binary);
+    outputs_stage(outputs, catalog, &binary, REWRITE_ALWAYS);
 
     if (settings->depfile && !emit_dependencies(module, catalog, rules)) {
         complain("cannot write %s: make cannot name a file with a line end, ';', '=', '%%' or '|'",

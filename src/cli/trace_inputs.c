@@ -9,8 +9,8 @@
 
 const Option catalog_options[] = {
     {"--catalog", "PATH",
-     "a catalog, definitions, or a directory of them; repeatable. TDF_CATALOG_PATH and the "
-     "trace's directory are searched next",
+     "a catalog, definitions, a program, or a directory of the first two; repeatable. Next come "
+     "the trace's own catalogs, TDF_CATALOG_PATH and the trace's directory",
      ADDS_TO_LIST(TraceInputs, catalogs)},
     {"--module", "NAME", "name the module of a JFR .xml given as a catalog",
      CALLS(take_module_name, TraceInputs, xml_module, const char *)},

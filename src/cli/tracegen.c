@@ -65,7 +65,7 @@ static bool generate(const OmrOptions *options, const Module *module, Arena *are
     emit_partial_catalog(module, &contents);
     stage(options, module, "pdat", &contents, &outputs);
     if (options->generate_c_files) {
-        emit_source(module, TARGET_OMR, &contents);
+        emit_source(module, TARGET_OMR, NULL, &contents);
         stage(options, module, "c", &contents, &outputs);
     }
     return outputs_commit(&outputs);

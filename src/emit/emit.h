@@ -9,7 +9,8 @@ enum { DEFAULT_THRESHOLD = 1, TEXT_MAJOR_VERSION = 5, TEXT_MINOR_VERSION = 1 };
 
 /* `threshold` is the default of UT_TRACE_OVERHEAD. */
 void emit_header(const Module *module, Target target, unsigned threshold, Buffer *out);
-void emit_source(const Module *module, Target target, Buffer *out);
+/* `catalog` is the module's binary catalog, for the native target to embed, or NULL. */
+void emit_source(const Module *module, Target target, const Buffer *catalog, Buffer *out);
 
 /*
  * The modules must be sorted, with different names, and pass require_joinable. Whatever a later

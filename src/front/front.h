@@ -8,11 +8,17 @@
 void read_tdf(Source *source, Diagnostics *diagnostics, ModuleList *modules);
 void read_text_catalog(Source *source, Diagnostics *diagnostics, ModuleList *modules);
 void read_binary_catalog(Source *source, Diagnostics *diagnostics, ModuleList *modules);
+/* The source holds the start of the file. `rest` is a descriptor that reads on from there, or -1.
+ */
+void read_program(Source *source, int rest, Diagnostics *diagnostics, ModuleList *modules);
 /* `name` names the module; NULL takes the file's name. */
 void read_jfr_xml(Source *source, const char *name, Diagnostics *diagnostics, ModuleList *modules);
 
 /* Whether the source begins as a merged text catalog or a .pdat does. */
 bool looks_like_text_catalog(const Source *source);
+enum { PROGRAM_MAGIC_SIZE = 8 };
+/* Whether a file's first bytes, with a NUL after them, are those of ELF or of a static library. */
+bool looks_like_program(const char *start);
 /* Whether the source's root element is that of a whole set of JFR definitions. */
 bool looks_like_jfr_xml(const Source *source);
 

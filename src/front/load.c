@@ -6,6 +6,9 @@
 #include "front/front.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 typedef enum Format {
     FORMAT_UNKNOWN,
@@ -13,6 +16,7 @@ typedef enum Format {
     FORMAT_XML,
     FORMAT_BINARY_CATALOG,
     FORMAT_TEXT_CATALOG,
+    FORMAT_PROGRAM,
 } Format;
 
 /* Pipes have no telling name, and both kinds of catalog end in .dat, so contents come first. */
@@ -22,6 +26,8 @@ static Format format_of(const Source *source)
     start += strspn(start, " \t\r\n");
     if (starts_with(source->text, CATALOG_MAGIC))
         return FORMAT_BINARY_CATALOG;
+    if (looks_like_program(source->text))
+        return FORMAT_PROGRAM;
     if (ends_with_any_case(source->path, ".tdf"))
         return FORMAT_TDF;
     if (ends_with_any_case(source->path, ".xml") || *start == '<')
@@ -46,6 +52,9 @@ void load_source(Loader *loader, Source *source)
         break;
     case FORMAT_TEXT_CATALOG:
         read_text_catalog(source, diagnostics, &loader->modules);
+        break;
+    case FORMAT_PROGRAM:
+        read_program(source, -1, diagnostics, &loader->modules);
         break;
     case FORMAT_UNKNOWN:
         diagnose(diagnostics, CHECK_BAD_CATALOG, whole_file(source), "%s",
@@ -75,7 +84,7 @@ static bool is_ours(const char *path, Buffer *contents)
     /* A .dat of numbers may begin as a text catalog does, but it has no quoted text. */
     if (format == FORMAT_TEXT_CATALOG && ends_with_any_case(path, ".dat"))
         return strchr(peek.text, '"') != NULL;
-    return format != FORMAT_UNKNOWN;
+    return format != FORMAT_UNKNOWN && format != FORMAT_PROGRAM;
 }
 
 static void load_directory(Loader *loader, const char *directory)
@@ -104,12 +113,31 @@ static void load_directory(Loader *loader, const char *directory)
     buffer_free(&contents);
 }
 
+/* Returns whether the file is a program. A pipe cannot be peeked at, so it is read whole. */
+static bool load_program(Loader *loader, const char *path)
+{
+    struct stat about;
+    int descriptor = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? open(path, O_RDONLY) : -1;
+    if (descriptor < 0)
+        return false;
+    char start[PROGRAM_MAGIC_SIZE + 1] = "";
+    bool is_program =
+        pread(descriptor, start, PROGRAM_MAGIC_SIZE, 0) > 0 && looks_like_program(start);
+    if (is_program)
+        read_program(source_new(loader->diagnostics->arena, path, "", 0), descriptor,
+                     loader->diagnostics, &loader->modules);
+    close(descriptor);
+    return is_program;
+}
+
 void load_path(Loader *loader, const char *path)
 {
     if (is_directory(path)) {
         load_directory(loader, path);
         return;
     }
+    if (load_program(loader, path))
+        return;
     Source *source = read_source(loader->diagnostics, path);
     if (source)
         load_source(loader, source);

@@ -10,6 +10,9 @@
 #include "fuzz.h"
 #include "model/later_version.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 static const char released[] =
     "Executable=shop\n"
     "TraceEntry=Trc_Shop_serve_Entry NoEnv Template=\"order %d for %s\"\n"
@@ -74,7 +77,10 @@ static void generate(Arena *arena, Module *module)
         if (diagnostics_status(&diagnostics) == STATUS_OK &&
             !(module->flags & TDF_MODULE_FROM_TEXT)) {
             emit_header(module, target, 1, &out);
-            emit_source(module, target, &out);
+            Buffer catalog = {0};
+            emit_binary_catalog(&(ModuleList){&module, 1, 1}, &catalog);
+            emit_source(module, target, &catalog, &out);
+            buffer_free(&catalog);
         }
         report(&diagnostics);
     }
@@ -152,6 +158,24 @@ void fuzz_binary_catalog(Arena *arena, const uint8_t *data, size_t size)
     for (uint32_t i = 0; module && i < tdf_module_tracepoint_count(module); i++)
         tdf_render(module, i, i, data + size / 2, size / 2, text, sizeof text, NULL);
     tdf_catalog_close(catalog);
+}
+
+/* The first byte chooses how much has been read already, so that the window ends anywhere. */
+void fuzz_program(Arena *arena, const uint8_t *data, size_t size)
+{
+    Diagnostics whole = diagnostics_new(arena, NULL);
+    ModuleList modules = {0};
+    read_program(source_new(arena, "input", (const char *)data, size), -1, &whole, &modules);
+
+    size_t start = size ? data[0] * size / UINT8_MAX : 0;
+    int rest = open(as_file(data + start, size - start), O_RDONLY);
+    Diagnostics parts = diagnostics_new(arena, NULL);
+    ModuleList again = {0};
+    read_program(source_new(arena, "input", (const char *)data, start), rest, &parts, &again);
+    close(rest);
+    require(again.count == modules.count && parts.found.count == whole.found.count,
+            "a program reads the same in parts as whole");
+    report(&parts);
 }
 
 void fuzz_calls(Arena *arena, const uint8_t *data, size_t size)

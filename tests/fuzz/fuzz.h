@@ -11,6 +11,7 @@ FuzzTarget fuzz_tdf;
 FuzzTarget fuzz_xml;
 FuzzTarget fuzz_text_catalog;
 FuzzTarget fuzz_binary_catalog;
+FuzzTarget fuzz_program;
 FuzzTarget fuzz_calls;
 FuzzTarget fuzz_baseline;
 FuzzTarget fuzz_render;

@@ -20,6 +20,7 @@ static const struct {
     {"xml", fuzz_xml},
     {"text-catalog", fuzz_text_catalog},
     {"binary-catalog", fuzz_binary_catalog},
+    {"program", fuzz_program},
     {"calls", fuzz_calls},
     {"baseline", fuzz_baseline},
     {"render", fuzz_render},

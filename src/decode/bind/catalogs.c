@@ -1,6 +1,9 @@
 /*
  * Chooses the catalog for a trace's module.
  *
+ * If the trace holds the module's catalog, only one that the user has named can go before it, and
+ * nothing is searched. Otherwise:
+ *
  * 1. Of the candidates that fit, take the nearest: the fewest renames, then the fewest additions,
  *    then the first. While that leaves none, or one with renames, search the next place. An OMR
  *    trace says nothing of its definitions, so every candidate fits, and the first is taken.
@@ -17,6 +20,7 @@
 typedef struct Candidates {
     ARRAY_OF(Candidate) list;
     bool rivals_reported;
+    bool misfit_reported;
 } Candidates;
 
 bool catalogs_add(Catalogs *catalogs, const Buffer *bytes, const char *path)
@@ -72,12 +76,14 @@ static bool is_nearer(const TdfModule *module, uint32_t renamed, const Fit *best
     return tdf_module_tracepoint_count(module) < tdf_module_tracepoint_count(best->chosen.module);
 }
 
-static Fit nearest_fit(const Candidates *candidates, const TraceModule *wanted)
+static Fit nearest_fit(const Candidates *candidates, uint32_t last_place, const TraceModule *wanted)
 {
     Fit fit = {0};
     for (size_t i = 0; candidates && i < candidates->list.count; i++) {
         const Candidate *candidate = &candidates->list.items[i];
         uint32_t renamed;
+        if (candidate->place > last_place)
+            break;
         if (wanted->count == 0)
             return (Fit){.chosen = *candidate};
         if (!fits(candidate->module, wanted, &renamed)) {
@@ -213,13 +219,53 @@ static void add_groups(Catalogs *catalogs, const Candidates *candidates, Candida
     } while (catalogs->wants_groups && search_next_place(catalogs));
 }
 
+/* The module in the trace's own catalog. NULL if it has none that is sound and fits. */
+static const TdfModule *own_module(Catalogs *catalogs, const TraceModule *wanted)
+{
+    if (!wanted->catalog)
+        return NULL;
+    catalogs->by_contents.arena = catalogs->arena;
+    void **slot = map_slot(&catalogs->by_contents, wanted->catalog, wanted->catalog_size);
+    if (!*slot) {
+        TdfCatalog *catalog;
+        if (tdf_catalog_open_memory(wanted->catalog, wanted->catalog_size, &catalog) != TDF_OK)
+            return NULL;
+        *slot = *ARRAY_ADD(catalogs->arena, &catalogs->opened) = catalog;
+    }
+    const TdfModule *module = tdf_catalog_find_module(*slot, wanted->name);
+    return module && fits(module, wanted, NULL) ? module : NULL;
+}
+
+static Fit named_or_own(Catalogs *catalogs, const TdfModule *own, const TraceModule *wanted)
+{
+    Candidates *candidates = map_get(&catalogs->by_name, wanted->name);
+    Fit fit = nearest_fit(candidates, catalogs->last_named_place, wanted);
+    const TdfModule *named = fit.chosen.module;
+    if (named && !candidates->rivals_reported)
+        report_rivals(catalogs, candidates, &fit, wanted);
+    if (!named && fit.misfit && !candidates->misfit_reported) {
+        candidates->misfit_reported = true;
+        report_problem(catalogs->reporter,
+                       "note: module '%s' in %s is from another build and does not fit %s; using "
+                       "the trace's own catalog",
+                       wanted->name, fit.misfit, wanted->trace->path);
+    }
+    if (named && !(is_from_text(named) && can_replace(own, named, wanted)))
+        return fit;
+    return (Fit){.chosen = {own, wanted->trace->path, catalogs->last_named_place}};
+}
+
 Fit catalogs_find(Catalogs *catalogs, const TraceModule *wanted)
 {
+    const TdfModule *own = own_module(catalogs, wanted);
+    if (own)
+        return named_or_own(catalogs, own, wanted);
+
     Candidates *candidates;
     Fit fit;
     do {
         candidates = map_get(&catalogs->by_name, wanted->name);
-        fit = nearest_fit(candidates, wanted);
+        fit = nearest_fit(candidates, catalogs->place, wanted);
     } while ((!fit.chosen.module || fit.renamed) && search_next_place(catalogs));
     if (!fit.chosen.module)
         return fit;

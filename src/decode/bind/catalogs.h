@@ -16,12 +16,14 @@ typedef struct Candidate {
 typedef struct Catalogs {
     Arena *arena;
     const Reporter *reporter;
-    Map by_name; /* -> the candidates, in order of precedence */
+    Map by_name;     /* -> the candidates, in order of precedence */
+    Map by_contents; /* the traces' own catalogs, which many modules may share */
     ARRAY_OF(TdfCatalog *) opened;
     /* Adds the catalogs of the next place to search. Returns false if none is left. May be NULL. */
     bool (*search_further)(struct Catalogs *catalogs);
-    bool wants_groups; /* so a text catalog, which has none, does not end the search */
-    uint32_t place;    /* of the catalogs that are being added */
+    bool wants_groups;         /* so a text catalog, which has none, does not end the search */
+    uint32_t place;            /* of the catalogs that are being added */
+    uint32_t last_named_place; /* those up to it come before a trace's own catalogs */
 } Catalogs;
 
 /*
@@ -39,7 +41,10 @@ typedef struct Fit {
     uint32_t renamed;   /* tracepoints that the chosen one names otherwise than the trace */
 } Fit;
 
-/* Warns, once for each module, if the trace could be of catalogs that disagree on its text. */
+/*
+ * Prefers a catalog that the user has named, then the trace's own, and only then searches. Warns,
+ * once for each module, if the trace could be of catalogs that disagree on its text.
+ */
 Fit catalogs_find(Catalogs *catalogs, const TraceModule *wanted);
 
 #endif

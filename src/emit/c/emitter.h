@@ -21,6 +21,7 @@ struct Emitter {
     const char *upper_name;
     Buffer *out;
     Arena *arena;
+    const Buffer *catalog; /* to embed, or NULL */
 };
 
 /* Takes %s, %d, %u, %zu and %% as printf does; $m is the module's name, and $M that in capitals. */
@@ -36,5 +37,7 @@ void emit_native_source(Emitter *emitter);
 void emit_event_declarations(Emitter *emitter);
 void emit_event_classes(Emitter *emitter);
 void emit_event_writers(Emitter *emitter);
+/* Defines the array ut_M_catalog: EMBEDDING_MARK, the catalog and a NUL. */
+void emit_embedded_catalog(Emitter *emitter);
 
 #endif

@@ -1,10 +1,11 @@
 /*
- * Generates ut_M.h and ut_M.c for libtdfrt. Neither holds a template's words, so rewording one
- * changes only the catalog.
+ * Generates ut_M.h and ut_M.c for libtdfrt. The header holds none of a template's words, so
+ * rewording one recompiles only ut_M.c, which holds the catalog.
  */
 #include "base/escape.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "catalog/layout.h"
 #include "emit/c/macros.h"
 #include "emit/c/record_writer.h"
 
@@ -267,16 +268,22 @@ void emit_native_source(Emitter *emitter)
              "const TdfrtCounter *ut_$m_switched_thresholds = ut_$m_thresholds;\n",
              module->tracepoints.count + 1);
     emit_points(emitter);
+    if (emitter->catalog)
+        emit_embedded_catalog(emitter);
     emit(emitter,
          "\nstatic TdfrtModule ut_$m_module = TDFRT_MODULE_2(\n"
          "    \"$m\", UINT64_C(%s), %zu, ut_$m_points, ut_$m_active,\n",
          arena_format(emitter->arena, "0x%016" PRIx64, module_fingerprint(module)),
          module->tracepoints.count);
     if (events)
-        emit(emitter,
-             "    ut_$m_thresholds, &ut_$m_switches, &ut_$m_switched_thresholds, NULL, 0);\n");
+        emit(emitter, "    ut_$m_thresholds, &ut_$m_switches, &ut_$m_switched_thresholds,\n");
     else
-        emit(emitter, "    NULL, &ut_$m_switches, NULL, NULL, 0);\n");
+        emit(emitter, "    NULL, &ut_$m_switches, NULL,\n");
+    if (emitter->catalog)
+        emit(emitter, "    &ut_$m_catalog[%d], %zu);\n", EMBEDDING_MARK_SIZE,
+             emitter->catalog->length);
+    else
+        emit(emitter, "    NULL, 0);\n");
     emit_registration(emitter);
     if (events) {
         emit_event_writers(emitter);
