@@ -113,14 +113,18 @@ typedef struct CatalogEntry {
     uint64_t checksum;
 } CatalogEntry;
 
+static inline uint64_t scramble(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
+    return hash ^ hash >> 29;
+}
+
 static inline uint64_t catalog_checksum(const uint8_t *bytes, size_t size)
 {
     uint64_t sum = size;
     for (size_t at = 0, step; at < size; at += step) {
         step = size - at >= sizeof sum ? sizeof sum : 1;
-        sum = (sum ^ (step == 1 ? bytes[at] : load_u64(bytes + at, false))) *
-              UINT64_C(0x9E3779B97F4A7C15);
-        sum ^= sum >> 29;
+        sum = scramble(sum, step == 1 ? bytes[at] : load_u64(bytes + at, false));
     }
     return sum;
 }

@@ -21,6 +21,7 @@
 enum {
     MIN_BLOCKS = 3,
     MIN_PROCESSES = 4,
+    MANY_PROCESSES = 1024,
     MAX_CRASHES = 16,
     MAX_SPARE_TABLE = 8 << 20,
     CACHE_LINE = 64
@@ -48,8 +49,9 @@ static bool lay_out(Pool *pool, size_t file_size, size_t table_needed)
     Region *regions = pool->regions;
     regions[REGION_TABLE] = (Region){0, (uint32_t)round_up(table_needed + spare, CACHE_LINE), 1};
     regions[REGION_ANCHORS] = (Region){0, ANCHOR_COUNT, sizeof(StoredAnchor)};
-    regions[REGION_PROCESSES] =
-        (Region){0, (uint32_t)clamp(blocks / 4, MIN_PROCESSES, MAX_SLOTS), sizeof(ProcessSlot)};
+    uint64_t processes =
+        clamp(blocks / 8, clamp(blocks / 4, MIN_PROCESSES, MANY_PROCESSES), MAX_SLOTS);
+    regions[REGION_PROCESSES] = (Region){0, (uint32_t)processes, sizeof(ProcessSlot)};
     regions[REGION_CRASHES] =
         (Region){0, (uint32_t)clamp(blocks / 512, 2, MAX_CRASHES), sizeof(CrashSlot)};
     regions[REGION_THREADS] =
@@ -82,14 +84,24 @@ static void *region_of(const Pool *pool, RegionKind kind)
     return (char *)pool->header + pool->regions[kind].offset;
 }
 
+/* Code of interface 1 trusts a block's fill, so a damaged one must still lead to our own memory. */
+static size_t mapped_size(const Pool *pool)
+{
+    return pool->size + UINT16_MAX + BLOCK_SIZE;
+}
+
 static bool map_file(Pool *pool, int file)
 {
-    void *mapping = mmap(NULL, pool->size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    const int access = PROT_READ | PROT_WRITE;
+    void *mapping =
+        mmap(NULL, mapped_size(pool), access, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED)
+        return false;
+    pool->header = mapping;
+    if (mmap(mapping, pool->size, access, MAP_SHARED | MAP_FIXED, file, 0) == MAP_FAILED)
         return false;
     /* The mapping keeps the lock after the descriptor is closed, until the last process ends. */
     flock(file, LOCK_EX | LOCK_NB);
-    pool->header = mapping;
     pool->table = region_of(pool, REGION_TABLE);
     pool->anchors = region_of(pool, REGION_ANCHORS);
     pool->processes = region_of(pool, REGION_PROCESSES);
@@ -174,7 +186,7 @@ static bool create_file(Pool *pool, const Settings *settings, Path *path)
     if (!made)
         unlink(temporary.text);
     if (!made && pool->header)
-        munmap(pool->header, pool->size);
+        munmap(pool->header, mapped_size(pool));
     close(file);
     errno = error;
     return made;

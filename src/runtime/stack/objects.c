@@ -89,21 +89,21 @@ static uint32_t list_object(const Pool *pool, const Identity *identity, size_t s
     return entry ? object_number((size_t)((uint8_t *)entry - pool->table)) : 0;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word)
+static uint64_t hash_of(const Identity *identity)
 {
-    hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
-    return hash ^ hash >> 29;
+    uint64_t hash = scramble(1, identity->bias);
+    for (size_t i = 0; i + sizeof(uint64_t) <= identity->build_id_size; i += sizeof(uint64_t))
+        hash = scramble(hash, load_u64(identity->build_id + i, false));
+    for (const char *c = identity->name; identity->build_id_size < sizeof(uint64_t) && *c; c++)
+        hash = scramble(hash, (uint8_t)*c);
+    return hash;
 }
 
 /* One word holds both the key and the number, so the cache needs no lock. */
-static uint32_t number_of(const Pool *pool, const Identity *identity)
+static uint32_t number_of(const Pool *pool, const Identity *identity, uint64_t hash)
 {
     static Atomic64 cache[CACHE_SIZE];
-    uint64_t hash = mix(mix(0, (uintptr_t)pool), identity->bias);
-    for (size_t i = 0; i + sizeof(uint64_t) <= identity->build_id_size; i += sizeof(uint64_t))
-        hash = mix(hash, load_u64(identity->build_id + i, false));
-    for (const char *c = identity->name; identity->build_id_size < sizeof(uint64_t) && *c; c++)
-        hash = mix(hash, (uint8_t)*c);
+    hash = scramble(hash, (uintptr_t)pool);
     Atomic64 *cached = &cache[hash % CACHE_SIZE];
     uint64_t word = LOAD(cached);
     if (word >> CACHE_KEY_SHIFT != hash >> CACHE_KEY_SHIFT)
@@ -130,15 +130,21 @@ bool tdfrt__find_object(const Pool *pool, uintptr_t address, LoadedObject *objec
         count = header->e_phnum;
     }
     Identity identity = identify(map->l_name, map->l_addr, segments, count);
-    *object = (LoadedObject){(uintptr_t)found.dlfo_map_start, (uintptr_t)found.dlfo_map_end,
-                             map->l_addr, found.dlfo_eh_frame, number_of(pool, &identity)};
+    uint64_t hash = hash_of(&identity);
+    bool is_unique = identity.build_id_size >= sizeof hash || !*map->l_name;
+    *object = (LoadedObject){(uintptr_t)found.dlfo_map_start,
+                             (uintptr_t)found.dlfo_map_end,
+                             map->l_addr,
+                             found.dlfo_eh_frame,
+                             number_of(pool, &identity, hash),
+                             is_unique ? hash : 0};
     return true;
 }
 #else
 /* Before glibc 2.35 the loader answers only under its lock, for which no record may wait. */
 bool tdfrt__find_object(const Pool *pool, uintptr_t address, LoadedObject *object)
 {
-    (void)pool, (void)address, (void)object, (void)number_of;
+    (void)pool, (void)address, (void)object, (void)number_of, (void)hash_of;
     return false;
 }
 #endif

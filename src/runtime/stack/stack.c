@@ -3,7 +3,7 @@
 #include "runtime/stack/unwind.h"
 
 /* The recorder's own frames, between the unwinder and the call that asked for a stack. */
-enum { MOST_OWN_FRAMES = 8 };
+enum { MOST_OWN_FRAMES = 12 };
 
 typedef struct Walk {
     const Pool *pool;
@@ -21,9 +21,10 @@ static void find_object(Walk *walk)
 
 static bool step(Walk *walk)
 {
-    bool has_caller = walk->object.frame_index
-                          ? tdfrt__step(&walk->unwinder, walk->object.frame_index)
-                          : !walk->object.end && tdfrt__step_from_bad_call(&walk->unwinder);
+    bool has_caller =
+        walk->object.frame_index
+            ? tdfrt__step(&walk->unwinder, walk->object.frame_index, walk->object.build)
+            : !walk->object.end && tdfrt__step_from_bad_call(&walk->unwinder);
     /* Code that is in no object, such as a JIT's, may have anything on top of its stack. */
     bool was_guessed = !walk->object.end;
     if (has_caller)
@@ -52,23 +53,33 @@ static bool capture(Walk *walk, StackSink sink)
     return true;
 }
 
-__attribute__((noinline)) bool tdfrt__capture_from_call(const Pool *pool,
-                                                        const void *return_address, StackSink sink)
+__attribute__((noinline)) static bool capture_from(Walk *walk, uintptr_t return_address,
+                                                   StackSink sink)
 {
-    Walk walk = {.pool = pool, .unwinder = {.is_exact = true}};
-    Registers *registers = &walk.unwinder.registers;
-    uintptr_t wanted = without_signature((uintptr_t)return_address);
+    Registers *registers = &walk->unwinder.registers;
     read_own_registers(registers);
-    find_object(&walk);
-    for (int own = 0; own < MOST_OWN_FRAMES && walk.object.end && step(&walk); own++)
-        if (registers->pc == wanted)
-            return capture(&walk, sink);
+    find_object(walk);
+    for (int own = 0; own < MOST_OWN_FRAMES && walk->object.end && step(walk); own++)
+        if (registers->pc == return_address)
+            return capture(walk, sink);
 
     /* Without the means to unwind, the one frame is still known. */
-    walk.unwinder = (Unwinder){.registers = {.pc = wanted}};
-    find_object(&walk);
-    walk.object.frame_index = NULL;
-    return capture(&walk, sink);
+    registers->pc = return_address;
+    walk->unwinder.is_exact = false;
+    find_object(walk);
+    walk->object.frame_index = NULL;
+    return capture(walk, sink);
+}
+
+bool tdfrt__capture_from_call(const Pool *pool, const void *return_address, StackSink sink)
+{
+    for (bool takes_shortcuts = true;; takes_shortcuts = false) {
+        Walk walk = {.pool = pool,
+                     .unwinder = {.is_exact = true, .takes_shortcuts = takes_shortcuts}};
+        bool is_cut = capture_from(&walk, without_signature((uintptr_t)return_address), sink);
+        if (!takes_shortcuts || !walk.unwinder.lacked_register)
+            return is_cut;
+    }
 }
 
 bool tdfrt__capture_from_signal(const Pool *pool, const void *context, StackSink sink)

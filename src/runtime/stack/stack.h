@@ -13,6 +13,7 @@ typedef struct LoadedObject {
     uintptr_t bias;             /* of its addresses from those in its file */
     const uint8_t *frame_index; /* its .eh_frame_hdr, or NULL */
     uint32_t number;            /* in the table, or 0 if that is full */
+    uint64_t build; /* differs for other code at these addresses; 0 if that cannot be told */
 } LoadedObject;
 
 /* Returns false if no object has the address. It lists one that the table lacks. */

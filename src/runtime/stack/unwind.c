@@ -1,6 +1,6 @@
 #include "runtime/stack/unwind.h"
 
-#include "runtime/stack/cfi.h"
+#include "runtime/stack/shortcuts.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -147,12 +147,37 @@ static bool recover(Unwinder *unwinder, const FrameInfo *info, unsigned number, 
     }
 }
 
-bool tdfrt__step(Unwinder *unwinder, const uint8_t *index)
+static bool take_shortcut(Unwinder *unwinder, Shortcut shortcut)
+{
+    Registers *registers = &unwinder->registers;
+    uintptr_t frame;
+    if (!shortcut.rule.return_offset ||
+        !read_register(registers, shortcut.rule.address_register, &frame))
+        return false;
+    frame += (uintptr_t)shortcut.rule.address_offset;
+    if (frame - registers->values[REGISTER_STACK] >= LARGEST_FRAME ||
+        !read_word(unwinder, frame + (uintptr_t)shortcut.rule.return_offset, &registers->pc))
+        return false;
+    registers->known &= UINT64_C(1) << REGISTER_STACK | UINT64_C(1) << REGISTER_FRAME;
+    registers->values[REGISTER_STACK] = frame;
+    registers->pc = without_signature(registers->pc);
+    unwinder->is_exact = false;
+    return registers->pc && (!shortcut.rule.pointer_offset ||
+                             read_word(unwinder, frame + (uintptr_t)shortcut.rule.pointer_offset,
+                                       &registers->values[REGISTER_FRAME]));
+}
+
+__attribute__((noinline)) static bool follow_rules(Unwinder *unwinder, const uint8_t *index,
+                                                   uint64_t key)
 {
     FrameInfo info;
     uintptr_t frame;
-    if (!CAN_UNWIND || !tdfrt__find_frame_info(index, unwinder_place(unwinder), &info) ||
-        !find_frame_address(unwinder, &info, &frame))
+    if (!tdfrt__find_frame_info(index, unwinder_place(unwinder), &info))
+        return false;
+    if (key)
+        tdfrt__keep_shortcut(key, &info);
+    unwinder->lacked_register = !find_frame_address(unwinder, &info, &frame);
+    if (unwinder->lacked_register)
         return false;
     Registers caller = unwinder->registers;
     caller.values[REGISTER_STACK] = frame;
@@ -171,6 +196,15 @@ bool tdfrt__step(Unwinder *unwinder, const uint8_t *index)
     unwinder->registers = caller;
     unwinder->is_exact = info.is_signal_frame;
     return has_moved && (caller.pc || info.is_signal_frame);
+}
+
+bool tdfrt__step(Unwinder *unwinder, const uint8_t *index, uint64_t build)
+{
+    Shortcut shortcut;
+    uint64_t key = build && unwinder->takes_shortcuts ? build ^ unwinder_place(unwinder) : 0;
+    if (key && tdfrt__find_shortcut(key, &shortcut))
+        return take_shortcut(unwinder, shortcut);
+    return CAN_UNWIND && follow_rules(unwinder, index, key);
 }
 
 bool tdfrt__step_from_bad_call(Unwinder *unwinder)

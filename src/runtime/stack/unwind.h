@@ -9,6 +9,8 @@ typedef struct Unwinder {
     bool is_exact;      /* the pc is where the code stopped, and not a return address */
     bool asks_kernel;   /* whether memory can be read, since the stack may be damaged */
     uintptr_t readable; /* the page that was last found to be */
+    bool takes_shortcuts;
+    bool lacked_register; /* which a shortcut may have lost */
 } Unwinder;
 
 /* The address of the instruction that the frame is at. */
@@ -17,8 +19,8 @@ static inline uintptr_t unwinder_place(const Unwinder *unwinder)
     return unwinder->registers.pc - !unwinder->is_exact;
 }
 
-/* `index` is the .eh_frame_hdr of the frame's object. Returns false if there is no caller. */
-bool tdfrt__step(Unwinder *unwinder, const uint8_t *index);
+/* The last two are of the frame's LoadedObject. Returns false if there is no caller. */
+bool tdfrt__step(Unwinder *unwinder, const uint8_t *index, uint64_t build);
 /* The same for a call through a bad pointer, which has made no frame yet. */
 bool tdfrt__step_from_bad_call(Unwinder *unwinder);
 
