@@ -203,7 +203,8 @@ enum {
     TDF_TRACEPOINT_TIMED = 1 << 3,       /* its records hold a duration */
     TDF_TRACEPOINT_THREAD = 1 << 4,      /* an event that belongs to its thread */
     TDF_TRACEPOINT_STACK_TRACE = 1 << 5, /* its records hold the call site */
-    TDF_TRACEPOINT_EXPERIMENTAL = 1 << 6
+    TDF_TRACEPOINT_EXPERIMENTAL = 1 << 6,
+    TDF_TRACEPOINT_STACK = 1 << 7 /* Stack in a .tdf; it adds nothing to a record's own bytes */
 };
 
 /*

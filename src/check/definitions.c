@@ -418,6 +418,10 @@ void check_module(const Module *module, Target target, Diagnostics *diagnostics)
         else
             check_template(&checker, target);
         check_kind(&checker);
+        if (target == TARGET_OMR && asks_for_stack(checker.tracepoint))
+            report(&checker, CHECK_IGNORED_FIELD, checker.tracepoint->name.location,
+                   "Stack has no effect with OMR's engine, which records '%s' without one",
+                   checker.tracepoint->name.text);
     }
     if (has_macros && target == TARGET_OMR)
         check_placeholders(module, diagnostics);

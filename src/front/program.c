@@ -75,7 +75,7 @@ void read_program(Source *source, int rest, Diagnostics *diagnostics, ModuleList
     while (find_catalog(&window)) {
         found = true;
         size_t size = entry_word(window.bytes.data + window.at, HEADER_FILE_SIZE);
-        if (size > MAX_FILE_SIZE || !holds(&window, size))
+        if (size < CATALOG_MAGIC_SIZE || size > MAX_FILE_SIZE || !holds(&window, size))
             size = CATALOG_MAGIC_SIZE; /* which is then reported as cut short */
         read_binary_catalog(
             source_new(diagnostics->arena, source->path, window.bytes.data + window.at, size),

@@ -46,6 +46,7 @@ static const Keyword keys[KEY_COUNT] = {
     {"Test", FORM_FLAG, ""},
     {"Assert", FORM_STRING, "=\"P1 != NULL\""},
     {"Args", FORM_WORDS, "=first,second"},
+    {"Stack", FORM_FLAG, ""},
     {"Explicit", FORM_ANY, ""},
     {"Prefix", FORM_ANY, ""},
     {"Suffix", FORM_ANY, ""},
@@ -103,8 +104,9 @@ static void refuse_flag_as_value(TdfBuilder *builder, Location word)
 {
     const char *text = word.source->text + word.begin;
     size_t key = is_blank(text[-1]) ? find_keyword(word, keys, KEY_COUNT) : KEY_COUNT;
-    /* "Group=a, test" and "Args=fd, env" are plausible, and mean what they say. */
-    bool is_plain_word = key == KEY_ENV || (key == KEY_TEST && *text == 't');
+    /* "Group=a, test", "Group=a, Stack" and "Args=fd, env" are plausible, and mean what they say.
+     */
+    bool is_plain_word = key == KEY_ENV || key == KEY_STACK || (key == KEY_TEST && *text == 't');
     if (key == KEY_COUNT || keys[key].forms != FORM_FLAG || is_plain_word)
         return;
     diagnose(builder->diagnostics, CHECK_SYNTAX, word,
@@ -304,6 +306,10 @@ void build_field(TdfBuilder *builder, Location keyword, const Setting *setting)
     case KEY_TEST:
         tracepoint->flags |= TDF_TRACEPOINT_TEST;
         break;
+    case KEY_STACK:
+        if (tracepoint->kind != TDF_KIND_ASSERT)
+            tracepoint->flags |= TDF_TRACEPOINT_STACK;
+        break;
     default:
         warn_historical(builder, &keys[key], keyword);
     }
@@ -355,6 +361,7 @@ static void finish_tracepoint(TdfBuilder *builder, Tracepoint *tracepoint)
     if (tracepoint->kind == TDF_KIND_ASSERT) {
         ignore_key(builder, KEY_TEMPLATE, "on an assertion, whose text is fixed");
         ignore_key(builder, KEY_ARGS, "on an assertion, whose parameters are P1, P2 and so on");
+        ignore_key(builder, KEY_STACK, "on an assertion, whose failure always has a stack");
         tracepoint->template = (Name){.text = ASSERTION_TEMPLATE};
     } else {
         ignore_key(builder, KEY_ASSERT, "unless the kind is TraceAssert");

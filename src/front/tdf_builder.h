@@ -25,6 +25,7 @@ typedef enum Key {
     KEY_TEST,
     KEY_ASSERT,
     KEY_ARGS,
+    KEY_STACK,
     KEY_FIRST_HISTORICAL,
     KEY_COUNT = KEY_FIRST_HISTORICAL + 5,
 } Key;

@@ -114,6 +114,12 @@ static inline bool takes_thread(const Tracepoint *tracepoint)
     return !(tracepoint->flags & TDF_TRACEPOINT_NO_ENV);
 }
 
+/* Whether it asks for the call stack, in either language. A failed assertion has one unasked. */
+static inline bool asks_for_stack(const Tracepoint *tracepoint)
+{
+    return tracepoint->flags & (TDF_TRACEPOINT_STACK | TDF_TRACEPOINT_STACK_TRACE);
+}
+
 Module *module_new(Arena *arena, Source *source, Origin origin);
 /* Adds a tracepoint with the next number and the default level. Earlier ones may move. */
 Tracepoint *module_add_tracepoint(Arena *arena, Module *module, Name name, TdfKind kind);

@@ -135,7 +135,7 @@ class GeneratedCodeTest(Case):
         self.run_program(*CC, *STRICT, "-DTDF_DISABLE_TRACING", "main.c", "ut_shop.c")
         self.assertEqual(self.run_program("./a.out", env=RECORDING).stdout, "0 0\n")
 
-    def test_rewording_changes_only_the_catalog(self):
+    def test_rewording_leaves_the_header(self):
         self.write_shop()
         before = {
             name: (self.dir / name).read_bytes()
@@ -148,7 +148,7 @@ class GeneratedCodeTest(Case):
         self.tdfc("compile", "shop.tdf")
         self.assertEqual(
             [name for name in before if (self.dir / name).read_bytes() != before[name]],
-            ["ut_shop.dat"],
+            ["ut_shop.c", "ut_shop.dat"],
         )
 
     @needs("clang", "clang++")

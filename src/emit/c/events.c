@@ -45,6 +45,12 @@ static bool has_site(const Tracepoint *event)
     return event->flags & TDF_TRACEPOINT_STACK_TRACE;
 }
 
+/* What lies between the user's function and a writer of stacks must have no frame, even at -O0. */
+static const char *commit_attributes(const Tracepoint *event)
+{
+    return has_site(event) ? "__attribute__((always_inline)) " : "";
+}
+
 static const char *member_name(const Emitter *emitter, const Field *field)
 {
     return c_name(emitter->arena, field->name.text);
@@ -162,22 +168,26 @@ static void emit_lifecycle(Emitter *emitter, const Tracepoint *event)
          "TDFC_INLINE bool $m_%s_should_commit($m_%s *event)\n"
          "{\n"
          "    return ut_$m_on(%u) && tdfc_should_commit(&event->tdfc_timing, %s);\n"
-         "}\n"
-         "TDFC_INLINE void $m_%s_commit%s($m_%s *event%s)\n"
-         "{\n"
-         "    if (ut_$m_on(%u) && tdfc_will_commit(&event->tdfc_timing, %s))\n"
-         "        ut_$m_write_%s(event%s);\n"
          "}\n",
-         name, name, event->number, rule, name, has_site(event) ? "_at" : "", name,
+         name, name, event->number, rule);
+    emit(emitter,
+         "%sTDFC_INLINE void $m_%s_commit%s($m_%s *event%s)\n"
+         "{\n"
+         "    if (!ut_$m_on(%u) || !tdfc_will_commit(&event->tdfc_timing, %s))\n"
+         "        return;\n"
+         "    ut_$m_write_%s(event%s);\n%s"
+         "}\n",
+         commit_attributes(event), name, has_site(event) ? "_at" : "", name,
          has_site(event) ? ", TdfcSite site" : "", event->number, rule, name,
-         has_site(event) ? ", site" : "");
+         has_site(event) ? ", site" : "",
+         has_site(event) ? "    TDFC_CALLED_AT(site.line);\n" : "");
 }
 
 static void emit_one_call(Emitter *emitter, const Tracepoint *event)
 {
     const char *name = event->name.text;
     const char *at = has_site(event) ? "_at" : "";
-    emit(emitter, "TDFC_INLINE void $m_%s_emit%s(", name, at);
+    emit(emitter, "%sTDFC_INLINE void $m_%s_emit%s(", commit_attributes(event), name, at);
     emit_list(emitter, event, LIST_DECLARED, times_of(event, LIST_DECLARED));
     if (has_site(event))
         emit(emitter, "%sTdfcSite tdfc_at", has_parameters(event) ? ", " : "");
@@ -275,18 +285,18 @@ static void emit_commit_methods(Emitter *emitter, const Tracepoint *event)
     const char *at = has_site(event) ? "_at" : "";
     const char *declared = has_site(event) ? ", TdfcSite tdfc_at = tdfc_site()" : "";
     const char *passed = has_site(event) ? ", tdfc_at" : "";
-    emit(emitter, "    void commit(%s) { $m_%s_commit%s(&tdfc_event%s); }\n",
-         *declared ? declared + strlen(", ") : "", name, at, passed);
+    emit(emitter, "    %svoid commit(%s) { $m_%s_commit%s(&tdfc_event%s); }\n",
+         commit_attributes(event), *declared ? declared + strlen(", ") : "", name, at, passed);
     if (event->fields.count == 0)
         return;
-    emit(emitter, "    static void commit(");
+    emit(emitter, "    %sstatic void commit(", commit_attributes(event));
     emit_list(emitter, event, LIST_DECLARED, times_of(event, LIST_DECLARED));
     emit(emitter, "%s)\n    {\n        $m_%s_emit%s(", declared, name, at);
     emit_list(emitter, event, LIST_PASSED, times_of(event, LIST_PASSED));
     emit(emitter, "%s);\n    }\n", passed);
     if (!is_timed(event))
         return;
-    emit(emitter, "    void commit(");
+    emit(emitter, "    %svoid commit(", commit_attributes(event));
     emit_list(emitter, event, LIST_DECLARED, "");
     emit(emitter, "%s)\n    {\n        if (!this->should_commit())\n            return;\n",
          declared);
@@ -387,6 +397,7 @@ void emit_event_writers(Emitter *emitter)
             .number = arena_format(emitter->arena, "%u", event->number),
             .ticks = is_timed(event) ? "event->tdfc_timing.end" : "event->tdfc_timing.start",
             .has_given_ticks = true,
+            .has_stack = asks_for_stack(event),
             .slots = &slots,
         };
         emit_record_writer(emitter, &writer);

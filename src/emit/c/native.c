@@ -49,12 +49,16 @@ static void find_slots(Emitter *emitter, const Tracepoint *tracepoint, Slots *sl
     }
 }
 
+typedef struct WriterName {
+    char text[sizeof "_with_stack_" + 3 * (size_t)MAX_SPECIFIERS];
+} WriterName;
+
 /* Tracepoints that pass the same types share a writer, which is named by their letters. */
-static void writer_letters(const Tracepoint *tracepoint, Storage *letters)
+static void name_writer(const Tracepoint *tracepoint, WriterName *name)
 {
     Arguments arguments;
     template_arguments(tracepoint, &arguments);
-    char *letter = letters->letters;
+    char *letter = stpcpy(name->text, asks_for_stack(tracepoint) ? "_with_stack" : "");
     for (size_t i = 0; i < arguments.count; i++) {
         if (i == 0)
             *letter++ = '_';
@@ -86,6 +90,7 @@ static void emit_writer(Emitter *emitter, const Tracepoint *tracepoint, const ch
                            .preamble = "",
                            .number = "number",
                            .ticks = "tdfrt_now()",
+                           .has_stack = asks_for_stack(tracepoint),
                            .slots = &slots};
     if (with_body)
         emit_record_writer(emitter, &writer);
@@ -98,12 +103,11 @@ static void emit_writers(Emitter *emitter, bool with_bodies)
     Map emitted = {.arena = emitter->arena};
     for (size_t i = 0; i < emitter->module->tracepoints.count; i++) {
         const Tracepoint *tracepoint = &emitter->module->tracepoints.items[i];
-        Storage name;
-        writer_letters(tracepoint, &name);
-        if (!records_arguments(tracepoint) ||
-            !map_mark(&emitted, name.letters, strlen(name.letters)))
+        WriterName name;
+        name_writer(tracepoint, &name);
+        if (!records_arguments(tracepoint) || !map_mark(&emitted, name.text, strlen(name.text)))
             continue;
-        emit_writer(emitter, tracepoint, name.letters, with_bodies);
+        emit_writer(emitter, tracepoint, name.text, with_bodies);
     }
 }
 
@@ -127,10 +131,10 @@ static void emit_action_start(Emitter *emitter, const Tracepoint *tracepoint)
 
 static void emit_record(Emitter *emitter, const Tracepoint *tracepoint, const Parameters *named)
 {
-    Storage name;
-    writer_letters(tracepoint, &name);
+    WriterName name;
+    name_writer(tracepoint, &name);
     emit_action_start(emitter, tracepoint);
-    emit(emitter, "ut_$m_write%s(%u", name.letters, tracepoint->number);
+    emit(emitter, "ut_$m_write%s(%u", name.text, tracepoint->number);
     for (size_t i = 0; i < named->arguments.count; i++) {
         Argument argument = named->arguments.items[i];
         const Specifier *specifier = &argument.field->specifier;
@@ -143,21 +147,25 @@ static void emit_record(Emitter *emitter, const Tracepoint *tracepoint, const Pa
             emit(emitter, "(%slong)", argument.field->type == type ? "unsigned " : "");
         emit(emitter, "(%s)", named->names[i]);
     }
-    emit(emitter, ")");
+    emit(emitter, ")%s", asks_for_stack(tracepoint) ? "; TDFC_CALLED_AT(__LINE__)" : "");
 }
 
 static void emit_assertion(Emitter *emitter, const Tracepoint *tracepoint)
 {
     emit_action_start(emitter, tracepoint);
-    emit(emitter, "if (%s) {} else ut_$m_fail(%u, __FILE__, __LINE__, UT_STR((%s)))",
-         tracepoint->condition.text, tracepoint->number, tracepoint->condition.text);
+    emit(emitter, "if (%s) {} else ut_$m_fail(%u, UT_STR((%s)))", tracepoint->condition.text,
+         tracepoint->number, tracepoint->condition.text);
 }
 
 static void emit_tracepoint_declarations(Emitter *emitter)
 {
     emit(emitter,
-         "UT_LINKAGE __attribute__((noreturn, cold))\n"
-         "void ut_$m_fail(uint32_t number, const char *file, int line, const char *text);\n");
+         "/* It points at tdfrt_fail, whose caller is the first frame of the stack. */\n"
+         "extern UT_LINKAGE void (*const ut_$m_failure)(const struct TdfrtModule *, uint32_t,\n"
+         "    const char *, int, const char *);\n"
+         "#define ut_$m_fail(number, text) do { \\\n"
+         "    ut_$m_failure(&ut_$m_module, number, __FILE__, __LINE__, text); \\\n"
+         "    TDFC_CALLED_AT(__LINE__); __builtin_unreachable(); } while (0)\n");
     emit_writers(emitter, false);
     emit(emitter, "\n/* The module registers itself. This lets code written for OMR compile. */\n"
                   "static inline __attribute__((unused)) int ut_$m_loaded(const void *interface)\n"
@@ -179,6 +187,11 @@ void emit_native_header(Emitter *emitter)
     };
     bool events = emitter->module->flags & TDF_MODULE_EVENTS;
     emit(emitter, "#include <stddef.h>\n#include <stdint.h>\n\n");
+    emit(emitter, "/* After a call, this keeps it from becoming a jump or being joined with "
+                  "another line's. */\n"
+                  "#if !defined(TDFC_CALLED_AT)\n"
+                  "#define TDFC_CALLED_AT(line) __asm__ __volatile__(\"\" : : \"g\"(line))\n"
+                  "#endif\n\n");
     if (events)
         emit_lines(emitter, events_h);
     else
@@ -191,6 +204,7 @@ void emit_native_header(Emitter *emitter)
          "#if defined(__cplusplus)\n"
          "extern \"C\" {\n"
          "#endif\n\n"
+         "extern UT_LINKAGE struct TdfrtModule ut_$m_module;\n"
          "extern UT_LINKAGE unsigned char ut_$m_active[];\n"
          "/* It points into the trace while there is one, and else at that array. */\n"
          "extern UT_LINKAGE const unsigned char *ut_$m_switches;\n"
@@ -271,7 +285,7 @@ void emit_native_source(Emitter *emitter)
     if (emitter->catalog)
         emit_embedded_catalog(emitter);
     emit(emitter,
-         "\nstatic TdfrtModule ut_$m_module = TDFRT_MODULE_2(\n"
+         "\nTdfrtModule ut_$m_module = TDFRT_MODULE_2(\n"
          "    \"$m\", UINT64_C(%s), %zu, ut_$m_points, ut_$m_active,\n",
          arena_format(emitter->arena, "0x%016" PRIx64, module_fingerprint(module)),
          module->tracepoints.count);
@@ -289,10 +303,8 @@ void emit_native_source(Emitter *emitter)
         emit_event_writers(emitter);
     } else {
         emit(emitter,
-             "\nvoid ut_$m_fail(uint32_t number, const char *file, int line, const char *text)\n"
-             "{\n"
-             "    tdfrt_fail(&ut_$m_module, number, file, line, text);\n"
-             "}\n");
+             "\nvoid (*const ut_$m_failure)(const TdfrtModule *, uint32_t, const char *, int,\n"
+             "    const char *) = tdfrt_fail;\n");
         emit_writers(emitter, true);
     }
     emit(emitter, "\n#endif\n");

@@ -3,9 +3,10 @@
 #include "format/wire.h"
 
 /* Strings share what the other values leave of a record, so that a record always fits. */
-static size_t string_room(const Slots *slots)
+static size_t string_room(const RecordWriter *writer)
 {
-    size_t room = MAX_ARGUMENT_BYTES;
+    const Slots *slots = writer->slots;
+    size_t room = MAX_ARGUMENT_BYTES - (writer->has_stack ? STACK_BYTES : 0);
     size_t strings = 0;
     for (size_t i = 0; i < slots->count; i++) {
         const TypeInfo *type = tdf__type(slots->items[i].type);
@@ -38,7 +39,7 @@ static void emit_body(Emitter *emitter, const RecordWriter *writer, const char *
                       const char *failure)
 {
     const Slots *slots = writer->slots;
-    size_t room = string_room(slots);
+    size_t room = string_room(writer);
     emit(emitter, "{\n%s    uint64_t ticks = %s;\n", writer->preamble, writer->ticks);
     if (room)
         emit(emitter, "    size_t limit = tdfrt_string_limit(&ut_$m_module, %zu);\n", room);
@@ -51,8 +52,9 @@ static void emit_body(Emitter *emitter, const RecordWriter *writer, const char *
     emit_size(emitter, slots);
     emit(emitter,
          "    TdfrtRecord record;\n"
-         "    if (!%s(&record, &ut_$m_module, %s, size, ticks))%s\n",
-         begin, writer->number, failure);
+         "    if (!%s(&record, &ut_$m_module, %s, size, ticks%s))%s\n",
+         begin, writer->number,
+         writer->has_stack ? ",\n            __builtin_return_address(0)" : "", failure);
     for (size_t i = 0; i < slots->count; i++) {
         const Slot *slot = &slots->items[i];
         if (is_string_type(slot->type))
@@ -67,11 +69,19 @@ static void emit_body(Emitter *emitter, const RecordWriter *writer, const char *
 
 /*
  * A writer without strings calls nothing unless its fast path fails, so it saves no registers. Then
- * it jumps to a twin that does all again, and can call the library.
+ * it jumps to a twin that does all again, and can call the library. A writer of a stack must have
+ * a frame of its own, even with link-time optimisation, to know its caller's.
  */
 void emit_record_writer(Emitter *emitter, const RecordWriter *writer)
 {
-    bool has_twin = string_room(writer->slots) == 0;
+    if (writer->has_stack) {
+        emit(emitter,
+             "\nTDFRT_WRITER __attribute__((noinline)) UT_LINKAGE\nvoid ut_$m_write%s(%s)\n",
+             writer->name, writer->parameters);
+        emit_body(emitter, writer, "tdfrt_begin_with_stack", "\n        return;");
+        return;
+    }
+    bool has_twin = string_room(writer) == 0;
     if (has_twin)
         emit(emitter, "\nTDFRT_SLOW_WRITER void ut_$m_slowly%s(%s)\n", writer->name,
              writer->parameters);

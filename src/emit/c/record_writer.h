@@ -18,7 +18,7 @@ typedef struct Slots {
     Slot items[PREFIX_COUNT + MAX_EVENT_FIELDS];
 } Slots;
 
-/* All but the slots and the flag are pieces of C. */
+/* All but the slots and the flags are pieces of C. */
 typedef struct RecordWriter {
     const char *name; /* after ut_M_write */
     const char *parameters;
@@ -27,6 +27,7 @@ typedef struct RecordWriter {
     const char *number;
     const char *ticks;
     bool has_given_ticks; /* and does not read the clock */
+    bool has_stack;       /* from its caller outwards, who must end the call with TDFC_CALLED_AT */
     const Slots *slots;
 } RecordWriter;
 

@@ -33,6 +33,7 @@ void emit_listing_text(const Module *module, Buffer *out)
         }
         buffer_add_string(out, tracepoint->groups.count ? "}" : "");
         buffer_add_string(out, is_live(tracepoint) ? "" : " obsolete");
+        buffer_add_string(out, asks_for_stack(tracepoint) ? " stack" : "");
         const char *text =
             tracepoint->condition.text ? tracepoint->condition.text : tracepoint->template.text;
         if (text) {
@@ -116,8 +117,9 @@ static void add_tracepoint(Json *json, const Module *module, const Tracepoint *t
     if (module->flags & TDF_MODULE_EVENTS) {
         json_bool(json, "instant", !(tracepoint->flags & TDF_TRACEPOINT_TIMED));
         json_bool(json, "thread", tracepoint->flags & TDF_TRACEPOINT_THREAD);
-        json_bool(json, "stack_trace", tracepoint->flags & TDF_TRACEPOINT_STACK_TRACE);
     }
+    if ((module->flags & TDF_MODULE_EVENTS) || asks_for_stack(tracepoint))
+        json_bool(json, "stack_trace", asks_for_stack(tracepoint));
     add_fields(json, tracepoint->fields.items, tracepoint->fields.count);
     json_end_object(json);
 }

@@ -59,7 +59,7 @@ class Project:
         self.assert_crash_decodes(catalog, shop)
 
         self.edit("src/warehouse.tdf", "took", "shipped")
-        self.assertEqual(self.rebuild(), (one_module, []))
+        self.assertEqual(self.rebuild(), (one_module, ["ut_stock"]))
         self.assertEqual(self.rebuild(), nothing)
         self.assert_crash_decodes(catalog, shop, goods="shipped tea")
 
