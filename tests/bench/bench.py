@@ -201,6 +201,17 @@ def bench_host(options: argparse.Namespace) -> None:
         report(f"start-up on {system}", f"{statistics.median(times):.2f} ms")
 
 
+def bench_stacks(options: argparse.Namespace) -> None:
+    build_program("stacks")
+    for depth in (0, 14, 58):
+        recording = ["env", "TDF_TRACE=all", "TDF_TRACE_FILE=bench.trace"]
+        frames, ours, theirs = map(int, output_of([*recording, "./stacks", depth]).split())
+        rows = output_of([TDFC, "decode", "--format=json", "--last=1", "bench.trace"]).splitlines()
+        if [len(row["stack"]) for row in map(json.loads, rows) if "stack" in row] != [frames]:
+            sys.exit("the record does not have the frames that backtrace() finds")
+        report(f"a stack of {frames} / backtrace()", f"{ours} ns / {theirs} = {ours / theirs:.2f}")
+
+
 def bench_record(options: argparse.Namespace) -> None:
     with_lttng = shutil.which("lttng-sessiond") and shutil.which("babeltrace2")
     build_program("recorder", *(["-DWITH_LTTNG", "-llttng-ust"] if with_lttng else []))
@@ -250,6 +261,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
     "decode": bench_decode,
     "record": bench_record,
     "host": bench_host,
+    "stacks": bench_stacks,
     "scaling": bench_scaling,
 }
 
