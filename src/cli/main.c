@@ -7,7 +7,7 @@
 #include <signal.h>
 
 static const Command *const commands[] = {
-    &compile_command, &check_command,    &merge_command,      &list_command,
+    &compile_command, &check_command,    &merge_command,      &list_command, &report_command,
     &decode_command,  &tracegen_command, &tracemerge_command, NULL,
 };
 

@@ -45,7 +45,7 @@ static bool take_selection(void *target, const char *value, Arena *arena)
     return true;
 }
 
-static bool take_threads(void *target, const char *value, Arena *arena)
+bool take_threads(void *target, const char *value, Arena *arena)
 {
     StringList *threads = target;
     for (size_t length; *value; value += length + (value[length] == ',')) {
@@ -64,7 +64,7 @@ static bool take_last(void *target, const char *value, Arena *arena)
     return parse_count("--last", value, UINT64_MAX, &filters->last);
 }
 
-static bool take_time_zone(void *target, const char *value, Arena *arena)
+bool take_time_zone(void *target, const char *value, Arena *arena)
 {
     (void)arena;
     if (parse_time_zone(value, target))

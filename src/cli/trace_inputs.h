@@ -33,6 +33,10 @@ extern const Option filter_options[];
 #define FILTER_OPTIONS(Settings, member)                                                           \
     filter_options, .offset = TYPED_OFFSET(Settings, member, TraceInputs)
 
+/* Those of --thread and --timezone, for a command that takes no other filter. */
+OptionCallback take_threads;
+OptionCallback take_time_zone;
+
 /* Call it after parse_options, since a zone may follow the times. Returns false after a complaint.
  */
 bool settle_filters(TraceInputs *inputs);

@@ -22,12 +22,20 @@ typedef struct TraceModule {
     size_t catalog_size;
 } TraceModule;
 
+typedef enum ThreadLife {
+    THREAD_UNKNOWN,
+    THREAD_ENDED,  /* before its process */
+    THREAD_STAYED, /* to its process's end, or until the file was copied */
+    THREAD_RUNS,
+} ThreadLife;
+
 typedef struct TraceThread {
     uint64_t id;
     const char *name;
     const Trace *trace;
     const struct TraceProcess *process;
     uint32_t index; /* among the threads of all traces */
+    ThreadLife life;
 } TraceThread;
 
 typedef enum Ending {

@@ -1,6 +1,7 @@
 #include "decode/spans.h"
 
 #include "base/text.h"
+#include "decode/bind/subjects.h"
 
 #include <strings.h>
 
@@ -111,6 +112,30 @@ static const Family *find_family(Spans *spans, const Point *point)
     return is_complete(family) ? family : NULL;
 }
 
+static bool was_recorded(const Spans *spans, const Point *point)
+{
+    Subject subject = point_subject(point, spans->arena);
+    return tdfrt__apply_selection(spans->recorded, &subject, false).on;
+}
+
+/* An entry that is off too was recorded under another selection, of which nothing is known. */
+static bool lacks_exits(Spans *spans, const Point *entry, const Family *family)
+{
+    if (!spans->recorded || !is_entry_kind(entry->kind) || !was_recorded(spans, entry))
+        return false;
+    const TdfModule *module = entry->binding->fit.chosen.module;
+    Point other = *entry;
+    for (other.number = 0; (other.tracepoint = tdf_module_tracepoint(module, other.number));
+         other.number++) {
+        other.name = tdf_tracepoint_name(other.tracepoint);
+        other.kind = tdf_tracepoint_kind(other.tracepoint);
+        if (is_exit_kind(other.kind) && find_family(spans, &other) == family &&
+            was_recorded(spans, &other))
+            return false;
+    }
+    return true;
+}
+
 static const Family *family_of(Spans *spans, const Point *point)
 {
     if (!pairs_at_all(point->kind))
@@ -118,8 +143,10 @@ static const Family *family_of(Spans *spans, const Point *point)
     while (point->index >= spans->members.count)
         *ARRAY_ADD(spans->arena, &spans->members) = (Member){0};
     Member *member = &spans->members.items[point->index];
-    if (!member->is_known)
-        *member = (Member){true, find_family(spans, point)};
+    if (!member->is_known) {
+        const Family *family = find_family(spans, point);
+        *member = (Member){true, lacks_exits(spans, point, family) ? NULL : family};
+    }
     return member->family;
 }
 

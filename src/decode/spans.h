@@ -17,6 +17,8 @@ typedef struct Spans {
     struct OpenEntries *threads;     /* by index */
     Map families;                    /* module and stem -> Family */
     ARRAY_OF(struct Member) members; /* by the index of a point */
+    /* What the trace recorded. If it is set, an entry whose exits were all off opens nothing. */
+    const char *recorded;
 } Spans;
 
 typedef enum SpanRole { SPAN_NONE, SPAN_OPENS, SPAN_CLOSES } SpanRole;

@@ -38,6 +38,7 @@ typedef struct Index {
     const uint8_t *slots;
     Buffer found;    /* FoundBlock */
     Map damaged;     /* the claims of blocks that are lost to damage */
+    Map seated;      /* the handles of the processes that have a thread in a slot */
     LostBlocks lost; /* those that have no notice yet */
 } Index;
 
@@ -260,6 +261,28 @@ static void account_for(const Index *index, Run run, PoolProcess *account)
     }
 }
 
+static void find_seated_processes(Index *index)
+{
+    const Region *region = &index->pool->regions[REGION_THREADS];
+    for (size_t i = 0; i < region->count; i++) {
+        const uint8_t *slot = index->slots + i * region->entry_size;
+        uint32_t process = seated_process(U64_OF(&index->pool->native, slot, ThreadSlot, tenant));
+        if (process)
+            map_mark(&index->seated, &process, sizeof process);
+    }
+}
+
+/* A process that is gone, or presumed so, loses all its slots at once. That says nothing. */
+static ThreadLife life_of(const Index *index, const PoolProcess *account, uint32_t handle,
+                          bool is_seated)
+{
+    if (is_seated)
+        return account->process->ending == ENDING_RUNNING ? THREAD_RUNS : THREAD_STAYED;
+    bool keeps_slots = tenant_presence(account->slot.tenant) == PRESENCE_HERE ||
+                       map_find(&index->seated, &handle, sizeof handle);
+    return keeps_slots ? THREAD_ENDED : THREAD_UNKNOWN;
+}
+
 static void add_thread(const Index *index, Run run)
 {
     PoolTrace *pool = index->pool;
@@ -278,6 +301,7 @@ static void add_thread(const Index *index, Run run)
     TraceThread *thread = trace_add_thread(set, &pool->native.trace, run.last->thread_id,
                                            header + offsetof(PoolBlock, thread_name));
     thread->process = account->process;
+    thread->life = life_of(index, account, run.last->process, is_seated);
 
     /* One that started during the copy has no slot in it yet. */
     if (moved_on || (pool->is_moving && !is_seated))
@@ -299,7 +323,9 @@ void index_blocks(PoolTrace *pool)
     Buffer slots = {0};
     Index index = {.pool = pool,
                    .slots = read_region(pool, REGION_THREADS, &slots),
-                   .damaged = {.arena = arena}};
+                   .damaged = {.arena = arena},
+                   .seated = {.arena = arena}};
+    find_seated_processes(&index);
     find_blocks(&index);
     size_t count = index.found.length / sizeof(FoundBlock);
     FoundBlock *blocks = (void *)buffer_finish(&index.found, arena);

@@ -213,15 +213,19 @@ TraceProcess *trace_add_process(TraceSet *set, Trace *trace)
 {
     TraceProcess *process = ARENA_NEW(set->arena, TraceProcess, 1);
     process->index = set->process_count++;
-    process->nobody = (TraceThread){0, "", trace, process, set->thread_count++};
+    process->nobody = (TraceThread){0, "", trace, process, set->thread_count++, THREAD_UNKNOWN};
     return *ARRAY_ADD(set->arena, &trace->processes) = process;
 }
 
 TraceThread *trace_add_thread(TraceSet *set, Trace *trace, uint64_t id, const char *name)
 {
     TraceThread *thread = ARENA_NEW(set->arena, TraceThread, 1);
-    *thread = (TraceThread){id, arena_copy(set->arena, name, strlen(name)), trace,
-                            trace->processes.items[0], set->thread_count++};
+    *thread = (TraceThread){id,
+                            arena_copy(set->arena, name, strlen(name)),
+                            trace,
+                            trace->processes.items[0],
+                            set->thread_count++,
+                            THREAD_UNKNOWN};
     *ARRAY_ADD(set->arena, &trace->threads) = thread;
     return thread;
 }

@@ -1,0 +1,105 @@
+#include "decode/report/findings.h"
+
+BoundRecord bind_kept(const Findings *findings, const KeptRecord *kept)
+{
+    BoundRecord bound = {.record = &kept->record,
+                         .time_ns =
+                             clock_time_ns(&findings->survey.trace->clock, kept->record.ticks),
+                         .point = kept->point,
+                         .values = findings->values};
+    read_values(&bound);
+    if (bound.problem)
+        points_report(&findings->job->points, bound.point, bound.problem);
+    return bound;
+}
+
+static const Trace *later_of(const Trace *a, const Trace *b)
+{
+    bool is_later =
+        a && clock_time_ns(&a->clock, a->start_ticks) > clock_time_ns(&b->clock, b->start_ticks);
+    return is_later ? a : b;
+}
+
+/* A server that goes on after a worker's crash has failed too. */
+static bool has_failed(const Trace *trace)
+{
+    return trace->ending == ENDING_ABNORMAL || trace->crashes.count;
+}
+
+static const Trace *choose_run(const TraceSet *traces, Choice *choice)
+{
+    const Trace *latest = NULL;
+    const Trace *failed = NULL;
+    *choice = (Choice){.runs = traces->traces.count};
+    for (size_t i = 0; i < traces->traces.count; i++) {
+        const Trace *trace = traces->traces.items[i];
+        latest = later_of(latest, trace);
+        failed = has_failed(trace) ? later_of(failed, trace) : failed;
+        choice->failures += has_failed(trace);
+    }
+    const Trace *chosen = failed ? failed : latest;
+    for (size_t i = 0; i < traces->traces.count; i++) {
+        const Trace *trace = traces->traces.items[i];
+        if (trace != chosen && trace->ending == ENDING_RUNNING)
+            choice->running = later_of(choice->running, trace);
+    }
+    return chosen;
+}
+
+static Status report_run(Findings *findings, const Trace *trace, const bool *wanted)
+{
+    Job *job = findings->job;
+    const ReportRequest *request = findings->request;
+    survey_trace(&findings->survey, trace, &job->points,
+                 request->last ? (size_t)request->last : USUAL_LAST);
+    ask_kernel(&findings->survey, job->arena);
+    findings->folds = fold_threads(&findings->survey, job->arena, wanted,
+                                   request->all && !job->presentation.json);
+    if (job->presentation.json)
+        write_report_json(findings);
+    else
+        write_report_text(findings);
+    return findings->survey.losses.counts[RECORD_DAMAGE] ? STATUS_BAD_INPUT : STATUS_OK;
+}
+
+static Status report_runs(Job *job, const ReportRequest *request)
+{
+    const TraceSet *traces = job->traces;
+    Findings findings = {.job = job, .request = request, .values = record_values_new(job->arena)};
+    Filter filter;
+    filter_init(&filter, &(Filters){.threads = request->common->filters.threads}, &job->points,
+                &job->presentation.calendar);
+    if (request->chooses_run)
+        return report_run(&findings, choose_run(traces, &findings.choice), filter.thread_wanted);
+    Status status = STATUS_OK;
+    for (size_t i = 0; i < traces->traces.count; i++) {
+        if (i > 0 && !job->presentation.json)
+            buffer_add_char(&job->out, '\n');
+        status = worse_status(status,
+                              report_run(&findings, traces->traces.items[i], filter.thread_wanted));
+    }
+    return status;
+}
+
+Status report_traces(const TraceSet *traces, Catalogs *catalogs, const ReportRequest *request,
+                     const Output *output)
+{
+    Job *job = ARENA_NEW(traces->arena, Job, 1);
+    job->arena = traces->arena;
+    job->traces = traces;
+    job->presentation = request->common->presentation;
+    job->json.out = &job->out;
+    job->symbols = symbols_open(job->arena, &request->common->symbol_directories, traces->reporter);
+    points_init(&job->points, traces, catalogs, NULL);
+
+    Status status = report_runs(job, request);
+    if (job->points.incomplete)
+        status = STATUS_BAD_INPUT;
+    if (!trace_set_is_readable(traces) || !output_write(output, job->out.data, job->out.length))
+        status = STATUS_FAILURE;
+    symbols_close(job->symbols);
+    points_free(&job->points);
+    buffer_free(&job->out);
+    buffer_free(&job->scratch);
+    return status;
+}
