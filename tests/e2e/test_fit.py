@@ -19,7 +19,7 @@ REFUSED = "[no catalog fits"
 class FitCase(CheckCase):
     def record(self, definitions: list[str], body: str) -> None:
         """Compile into `built`, and leave the trace where no catalog is."""
-        self.tdfc("compile", "-o", "built", *definitions)
+        self.tdfc("compile", "--no-embed", "-o", "built", *definitions)
         sources = sorted(self.dir.glob("built/*.c"))
         includes = "".join(f'#include "{path.with_suffix(".h")}"\n' for path in sources)
         self.write("main.c", f"{includes}int main(void) {{ {body} }}\n")

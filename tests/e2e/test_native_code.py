@@ -115,18 +115,17 @@ class GeneratedCodeTest(Case):
         )
         self.tdfc("compile", "shop.tdf")
 
-    def test_off_evaluates_nothing_and_templates_stay_out(self):
+    def test_off_evaluates_nothing(self):
         self.write_shop()
         program = self.build_native("main.c", "ut_shop.c")
         self.assertEqual(self.run_program(program).stdout, "0 0\n")
         self.assertEqual(self.run_program(program, env=RECORDING).stdout, "1 1\n")
         self.assertEqual(self.tdfc_json("decode", "t.trace")[0]["args"], {"thr": 1, "class": "me"})
-        self.assertNotIn(b"secret", program.read_bytes())
 
     def test_compiled_out_leaves_no_code(self):
         self.write_shop()
         for flag, wanted in [
-            ("-DUT_TRACE_OVERHEAD=5", 4),
+            ("-DUT_TRACE_OVERHEAD=5", 5),
             ("-DUT_TRACE_OVERHEAD=1", 2),
             ("-DTDF_DISABLE_TRACING", 0),
         ]:
@@ -240,7 +239,7 @@ class FitTest(Case):
             f"{directory}/m.in",
             "Executable=m\n" + "".join(f"TraceEvent={line}\n" for line in lines),
         )
-        self.tdfc("compile", "-o", directory, source)
+        self.tdfc("compile", "--no-embed", "-o", directory, source)
 
     def decode(self, catalog, status=0):
         done = self.tdfc(

@@ -113,3 +113,7 @@ class PlainMake(fixture.InstalledCase):
         self.output("make", "tdfc-check")
         self.output("./shop", env={"TDF_TRACE": "all", "TDF_TRACE_FILE": "shop.trace"})
         self.assertIn("open at 9", self.output("tdfc", "decode", "shop.trace"))
+        self.assertIn(b"open at", (self.dir / "shop").read_bytes())
+        self.output("make", "tdfc-clean")
+        self.output("make", "TDFC_FLAGS=--no-embed")
+        self.assertNotIn(b"open at", (self.dir / "shop").read_bytes())

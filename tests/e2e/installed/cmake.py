@@ -35,6 +35,13 @@ class CMakeProject(Project):
     def check(self, **options):
         return self.output("ctest", "--output-on-failure", cwd=self.binary, **options)
 
+    def test_a_module_can_keep_its_text_out(self):
+        self.edit("CMakeLists.txt", "shop src/shop.tdf", "shop src/shop.tdf OPTIONS --no-embed")
+        self.configure()
+        self.build()
+        listing = self.output("tdfc", "list", self.binary / "shop")
+        self.assertEqual(("Trc_Stock" in listing, "Trc_Shop" in listing), (True, False))
+
     def test_a_subdirectory_adds_a_module_that_is_later_renamed(self):
         self.edit("CMakeLists.txt", "tdfc_add_modules(shop src/shop.tdf)", "add_subdirectory(src)")
         self.write(self.source / "src/CMakeLists.txt", "tdfc_add_modules(shop shop.tdf)\n")

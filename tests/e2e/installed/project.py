@@ -62,6 +62,7 @@ class Project:
         self.assertEqual(self.rebuild(), (one_module, ["ut_stock"]))
         self.assertEqual(self.rebuild(), nothing)
         self.assert_crash_decodes(catalog, shop, goods="shipped tea")
+        self.assert_crash_decodes(shop, shop, goods="shipped tea")
 
         self.edit("src/a b.xml", "price", "amount")
         self.assertEqual(self.rebuild(), (one_module, ["ut_sales"]))
