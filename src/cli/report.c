@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "cli/trace_inputs.h"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum { MOST_LAST = 1000000 };
@@ -51,6 +52,9 @@ static Status run(Arena *arena, int argc, char **argv)
     common->presentation.json = settings.format == REPORT_JSON;
     common->presentation.colour = wants_colour(STDOUT_FILENO);
     settings.request.common = common;
+    struct winsize window;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0)
+        settings.request.columns = window.ws_col;
     return consume_traces(&settings.inputs, arena, write_report, &settings.request);
 }
 

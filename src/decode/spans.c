@@ -5,9 +5,6 @@
 
 #include <strings.h>
 
-/* A deeper entry is left unpaired, so that missing exits cannot use up time and memory. */
-enum { MOST_DEPTH = 256 };
-
 typedef struct Family {
     bool has_entry;
     bool has_exit;
@@ -136,18 +133,24 @@ static bool lacks_exits(Spans *spans, const Point *entry, const Family *family)
     return true;
 }
 
-static const Family *family_of(Spans *spans, const Point *point)
+__attribute__((noinline)) static const Family *enrol(Spans *spans, const Point *point)
+{
+    while (point->index >= spans->members.count)
+        *ARRAY_ADD(spans->arena, &spans->members) = (Member){0};
+    const Family *family = find_family(spans, point);
+    if (lacks_exits(spans, point, family))
+        family = NULL;
+    spans->members.items[point->index] = (Member){true, family};
+    return family;
+}
+
+static inline const Family *family_of(Spans *spans, const Point *point)
 {
     if (!pairs_at_all(point->kind))
         return NULL;
-    while (point->index >= spans->members.count)
-        *ARRAY_ADD(spans->arena, &spans->members) = (Member){0};
-    Member *member = &spans->members.items[point->index];
-    if (!member->is_known) {
-        const Family *family = find_family(spans, point);
-        *member = (Member){true, lacks_exits(spans, point, family) ? NULL : family};
-    }
-    return member->family;
+    if (point->index < spans->members.count && spans->members.items[point->index].is_known)
+        return spans->members.items[point->index].family;
+    return enrol(spans, point);
 }
 
 SpanStep spans_step(Spans *spans, const BoundRecord *bound)
@@ -159,9 +162,16 @@ SpanStep spans_step(Spans *spans, const BoundRecord *bound)
         return (SpanStep){SPAN_NONE, 0, before};
     }
     const Family *family = bound->point ? family_of(spans, bound->point) : NULL;
-    if (family && is_entry_kind(bound->point->kind) && before < MOST_DEPTH) {
+    if (family && is_entry_kind(bound->point->kind) && before < SPANS_DEPTH) {
         *ARRAY_ADD(spans->arena, &open->stack) = family;
         return (SpanStep){SPAN_OPENS, before, 0};
+    }
+    if (family && is_entry_kind(bound->point->kind) && spans->keeps_innermost) {
+        for (size_t i = SPANS_OUTER; i + SPANS_FORGOTTEN < before; i++)
+            open->stack.items[i] = open->stack.items[i + SPANS_FORGOTTEN];
+        open->stack.count -= SPANS_FORGOTTEN;
+        *ARRAY_ADD(spans->arena, &open->stack) = family;
+        return (SpanStep){SPAN_DISPLACES, before - SPANS_FORGOTTEN, 0};
     }
     for (size_t depth = before; family && is_exit_kind(bound->point->kind) && depth > 0; depth--) {
         if (open->stack.items[depth - 1] == family) {

@@ -12,6 +12,9 @@
 
 #include "decode/bind/bound_record.h"
 
+/* A thread's stack is limited, so that missing exits cannot use up time and memory. */
+enum { SPANS_DEPTH = 256, SPANS_OUTER = 64, SPANS_FORGOTTEN = 128 };
+
 typedef struct Spans {
     Arena *arena;
     struct OpenEntries *threads;     /* by index */
@@ -19,9 +22,16 @@ typedef struct Spans {
     ARRAY_OF(struct Member) members; /* by the index of a point */
     /* What the trace recorded. If it is set, an entry whose exits were all off opens nothing. */
     const char *recorded;
+    bool keeps_innermost; /* of too many open entries; otherwise the new ones pair with nothing */
 } Spans;
 
-typedef enum SpanRole { SPAN_NONE, SPAN_OPENS, SPAN_CLOSES } SpanRole;
+typedef enum SpanRole {
+    SPAN_NONE,
+    SPAN_OPENS,
+    SPAN_CLOSES,
+    /* With keeps_innermost: it opens, once the SPANS_FORGOTTEN after the SPANS_OUTER are gone. */
+    SPAN_DISPLACES,
+} SpanRole;
 
 /* What a record does to its thread's stack. */
 typedef struct SpanStep {

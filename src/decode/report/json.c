@@ -140,6 +140,8 @@ static void write_thread(const Findings *findings, const Story *story, size_t pl
     for (size_t i = 0; i < story->open.count; i++)
         add_record(findings, story, &story->open.items[i]);
     json_end_array(json);
+    if (story->forgotten)
+        json_unsigned(json, "more_open", story->forgotten);
     json_begin_array(json, "last");
     for (size_t back = story->last.count; back-- > 0;)
         add_record(findings, story, story_last(story, back));

@@ -152,6 +152,9 @@ static void ask_about(Inquiry *inquiry, Story *story)
     if (letter != 'S' && letter != 'D')
         return;
     const char *channel = read_task_file(inquiry, thread->process->pid, thread->id, "wchan");
+    /* __x64_sys_pause and the like are named after their system calls. */
+    if (*channel == '_' && strstr(channel, "_sys_"))
+        channel = strstr(channel, "_sys_") + strlen("_sys_");
     if (*channel && !is_digit(*channel))
         story->kernel.channel = arena_copy(inquiry->arena, channel, strlen(channel));
     size_t pointer_size = thread->trace->encoding & TDF_ENCODING_POINTER_32 ? 4 : 8;

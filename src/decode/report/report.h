@@ -7,6 +7,7 @@
 typedef struct ReportRequest {
     const Request *common; /* of its filters, only the threads count */
     uint64_t last;         /* records of each thread; 0 for as many as suit a screen */
+    size_t columns;        /* of the terminal; text is laid out for at least 100 */
     bool all;              /* nothing is folded, cut or left out */
     bool chooses_run;      /* only the latest failed one of the traces, or else the latest */
 } ReportRequest;

@@ -53,7 +53,7 @@ void sheet_add(Sheet *sheet, LineStyle style, const char *text, size_t length)
     const char *rest = buffer_string(&escaped);
     size_t left = escaped.length;
     for (size_t row = 1, indentation = 0;; row++, indentation = style.hanging) {
-        size_t columns = SHEET_COLUMNS - indentation;
+        size_t columns = sheet->columns - indentation;
         size_t fitting = bytes_within(rest, left, columns);
         if (fitting == left || sheet->is_endless || !style.rows) {
             add_row(sheet, style.ink, indentation, rest, left, false);
@@ -65,7 +65,10 @@ void sheet_add(Sheet *sheet, LineStyle style, const char *text, size_t length)
             break;
         }
         size_t taken = break_before(rest, fitting);
-        add_row(sheet, style.ink, indentation, rest, taken, false);
+        size_t shown = taken;
+        while (shown > 0 && rest[shown - 1] == ' ')
+            shown--;
+        add_row(sheet, style.ink, indentation, rest, shown, false);
         taken += rest[taken] == ' ';
         rest += taken;
         left -= taken;
@@ -120,9 +123,12 @@ const char *count_text(Arena *arena, uint64_t count, const char *noun)
         buffer_add_char(&text, ',');
         buffer_add_decimal(&text, count / scale % 1000, 3);
     }
-    const char *plural =
-        noun[strlen(noun) - 1] == 's' || noun[strlen(noun) - 1] == 'h' ? "es" : "s";
-    buffer_format(&text, " %s%s", noun, count == 1 ? "" : plural);
+    buffer_format(&text, " %s", noun);
+    char ending = text.data[text.length - 1];
+    if (count != 1) {
+        text.length -= ending == 'y';
+        buffer_add_string(&text, ending == 'y' ? "ies" : ending == 's' ? "es" : "s");
+    }
     return buffer_finish(&text, arena);
 }
 

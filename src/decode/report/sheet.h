@@ -15,6 +15,7 @@ typedef struct Sheet {
     Buffer *out;
     bool colour;
     bool is_endless; /* no line is wrapped or cut */
+    size_t columns;
     size_t lines;
 } Sheet;
 

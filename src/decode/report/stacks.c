@@ -64,9 +64,9 @@ static void write_place(Sheet *sheet, Place place, size_t number)
         line.length = 0;
         buffer_format(&line, "  #%-3zu ", number);
         add_place(&line, &place);
-        if (line.length <= SHEET_COLUMNS || sheet->is_endless)
+        if (line.length <= sheet->columns || sheet->is_endless)
             break;
-        size_t excess = line.length - SHEET_COLUMNS + strlen("...");
+        size_t excess = line.length - sheet->columns + strlen("...");
         size_t length = place.function ? strlen(place.function) : 0;
         if (attempt == 0 && place.file)
             place.file = path_name(place.file);

@@ -39,12 +39,28 @@ static void keep(KeptRecord *slot, const BoundRecord *bound, uint64_t serial)
     slot->serial = serial;
 }
 
+/* The slots are swapped, since each owns its room. */
+static void forget_middle(Story *story)
+{
+    KeptRecord *open = story->open.items;
+    for (size_t i = SPANS_OUTER; i + SPANS_FORGOTTEN < story->open.count; i++) {
+        KeptRecord forgotten = open[i];
+        open[i] = open[i + SPANS_FORGOTTEN];
+        open[i + SPANS_FORGOTTEN] = forgotten;
+    }
+    story->forgotten += SPANS_FORGOTTEN;
+}
+
 /* Slots beyond the count are zero or still have their room, since the arena's memory is zeroed. */
-static void follow_spans(Surveyor *surveyor, Story *story, const BoundRecord *bound)
+static inline void follow_spans(Surveyor *surveyor, Story *story, const BoundRecord *bound)
 {
     SpanStep step = spans_step(&surveyor->spans, bound);
+    if (step.role == SPAN_DISPLACES)
+        forget_middle(story);
+    else if (step.depth < SPANS_OUTER)
+        story->forgotten = 0;
     story->open.count = step.depth;
-    if (step.role == SPAN_OPENS)
+    if (step.role == SPAN_OPENS || step.role == SPAN_DISPLACES)
         keep(ARRAY_ADD(surveyor->arena, &story->open), bound, story->records);
 }
 
@@ -221,6 +237,7 @@ void survey_trace(Survey *survey, const Trace *trace, Points *points, size_t las
     Surveyor surveyor = {.survey = survey, .arena = arena, .points = points, .last = last};
     spans_init(&surveyor.spans, traces);
     surveyor.spans.recorded = trace->selection;
+    surveyor.spans.keeps_innermost = true;
     begin_stories(survey, arena);
     Chunk chunk = {0};
     for (size_t i = 0; i < traces->streams.count; i++)

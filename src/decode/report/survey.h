@@ -34,6 +34,7 @@ typedef struct Story {
     const char *name;
     const TraceCrash *crash;   /* its first, at which its story stops; or NULL */
     ARRAY_OF(KeptRecord) open; /* entries without an exit, the outermost first */
+    uint64_t forgotten;        /* more of them, after the first SPANS_OUTER */
     ARRAY_OF(KeptRecord) last; /* a ring; see story_last */
     uint64_t records;
     bool has_ended; /* before its process */

@@ -89,13 +89,14 @@ static void write_outcome(const Findings *findings, Sheet *sheet, Buffer *text,
                                 : outcome->fates.count > 1 ? ", the last at "
                                                            : " at ");
         add_moment(text, &findings->job->presentation.calendar, latest->end_ns,
-                   latest->end_ns - findings->survey.start_ns > 12 * 3600 * NS_PER_SECOND);
+                   latest->end_ns - findings->survey.start_ns > NS_PER_SECOND * 12 * 3600);
     }
     write_item(sheet, label, outcome->is_failure ? INK_RED : INK_PLAIN, 2, text);
     if (!outcome->vanished)
         return;
-    buffer_add_string(text, "so it was killed (SIGKILL, the OOM killer, SIGTERM), or it used _exit "
-                            "or exec, or this is a copy of the trace of a process that still ran");
+    buffer_add_string(
+        text, "so it was killed (SIGKILL, the OOM killer, SIGTERM) or used _exit or exec, perhaps "
+              "much later; or this is a copy of the trace of a process that was running");
     write_item(sheet, "", INK_PLAIN, 2, text);
 }
 
@@ -135,7 +136,7 @@ static void write_coverage(const Findings *findings, Sheet *sheet, Buffer *text)
     }
     buffer_format(text, "%s of %s", count_text(arena, survey->records, "record"),
                   count_text(arena, survey->stories.count, "thread"));
-    if (has_times(findings)) {
+    if (has_times(findings) && survey->records > 1) {
         int64_t span = survey->last_ns - survey->first_ns;
         int64_t whole = survey->last_ns - survey->losses.latest_ns;
         buffer_format(text, ", over %s", duration_text(arena, span > 0 ? span : 0));
@@ -186,7 +187,12 @@ static void write_notices(const Findings *findings, Sheet *sheet, Buffer *text)
 void write_report_text(const Findings *findings)
 {
     Job *job = findings->job;
-    Sheet sheet = {job->arena, &job->out, job->presentation.colour, findings->request->all, 0};
+    const ReportRequest *request = findings->request;
+    Sheet sheet = {.arena = job->arena,
+                   .out = &job->out,
+                   .colour = job->presentation.colour,
+                   .is_endless = request->all,
+                   .columns = request->columns > SHEET_COLUMNS ? request->columns : SHEET_COLUMNS};
     Buffer text = {0};
     write_source(findings, &sheet, &text);
     write_program(findings, &sheet, &text);

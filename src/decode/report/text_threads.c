@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum { WHEN_WIDTH = 19, MOST_NAME_WIDTH = 36, MOST_IDS = 5 };
+enum { WHEN_WIDTH = 19, MOST_NAME_WIDTH = 36, MOST_IDS = 5, MOST_COMPARED = 3 };
 
 /* The most that a paragraph shows of each. */
 typedef struct Detail {
@@ -34,7 +34,7 @@ typedef struct Paragraph {
 typedef struct Step {
     const KeptRecord *kept;
     bool is_open;
-    size_t left_out;
+    uint64_t left_out;
 } Step;
 
 static void add_id(Buffer *text, const TraceThread *thread)
@@ -159,8 +159,10 @@ static size_t list_steps(const Story *story, Detail detail, Step *steps)
     size_t left_out = earlier > detail.open + 1 ? earlier - detail.open : 0;
     for (size_t i = 0; i < earlier; i++) {
         if (left_out && i == gap_at) {
-            steps[count++] = (Step){.left_out = left_out};
+            steps[count++] = (Step){.left_out = left_out + story->forgotten};
             i += left_out;
+        } else if (!left_out && story->forgotten && i == SPANS_OUTER) {
+            steps[count++] = (Step){.left_out = story->forgotten};
         }
         steps[count++] = (Step){&story->open.items[i], true, 0};
     }
@@ -173,7 +175,6 @@ static size_t list_steps(const Story *story, Detail detail, Step *steps)
     return count;
 }
 
-/* A text catalog of OpenJ9's may name a tracepoint, and no catalog does not. */
 static const char *name_of(Arena *arena, const Point *point)
 {
     return point->name && *point->name
@@ -198,18 +199,19 @@ static const char *when_text(const Paragraph *paragraph, Step step)
     return arena_format(arena, "%s %s", duration, is_now ? "ago" : "before");
 }
 
-static void write_step(const Paragraph *paragraph, Step step, int name_width, unsigned rows)
+static void write_step(const Paragraph *paragraph, Step step, const char *label, int width,
+                       unsigned rows)
 {
     Sheet *sheet = paragraph->sheet;
     if (!step.kept) {
-        sheet_format(sheet, (LineStyle){.ink = INK_DIM}, "%*s  and %zu more open entries",
-                     WHEN_WIDTH, "", step.left_out);
+        sheet_format(sheet, (LineStyle){.ink = INK_DIM}, "%*s  %s", WHEN_WIDTH, "...",
+                     count_text(sheet->arena, step.left_out, "more open entry"));
         return;
     }
     BoundRecord bound = bind_kept(paragraph->findings, step.kept);
     Buffer text = {0};
-    buffer_format(&text, "%*s  %-*s  ", WHEN_WIDTH, when_text(paragraph, step), name_width,
-                  name_of(sheet->arena, bound.point));
+    buffer_format(&text, "%*s  %-*s  ", WHEN_WIDTH, when_text(paragraph, step), width,
+                  label ? label : name_of(sheet->arena, bound.point));
     add_message(&text, &bound);
     while (text.data[text.length - 1] == ' ')
         text.length--;
@@ -221,11 +223,30 @@ static void write_step(const Paragraph *paragraph, Step step, int name_width, un
     buffer_free(&text);
 }
 
+/* A few threads in one place may be waiting for each other, which their arguments would show. */
+static void compare_companions(const Paragraph *paragraph, int width)
+{
+    const Fold *fold = paragraph->fold;
+    if (paragraph->story->crash || !paragraph->story->open.count ||
+        fold->stories.count > 1 + MOST_COMPARED)
+        return;
+    for (size_t i = 1; i < fold->stories.count; i++) {
+        Paragraph other = *paragraph;
+        other.story = fold->stories.items[i];
+        Buffer label = {0};
+        buffer_add_string(&label, "in thread ");
+        add_thread(&label, other.story);
+        Step step = {&other.story->open.items[other.story->open.count - 1], true, 0};
+        write_step(&other, step, buffer_string(&label), width, 1);
+        buffer_free(&label);
+    }
+}
+
 static void write_steps(const Paragraph *paragraph)
 {
     const Story *story = paragraph->story;
     Arena *arena = paragraph->sheet->arena;
-    Step *steps = ARENA_NEW(arena, Step, story->open.count + story->last.count);
+    Step *steps = ARENA_NEW(arena, Step, story->open.count + story->last.count + 1);
     size_t count = list_steps(story, paragraph->detail, steps);
     size_t width = 0;
     for (size_t i = 0; i < count; i++) {
@@ -233,8 +254,9 @@ static void write_steps(const Paragraph *paragraph)
         width = length > width && length <= MOST_NAME_WIDTH ? length : width;
     }
     for (size_t i = 0; i < count; i++)
-        write_step(paragraph, steps[i], (int)width,
+        write_step(paragraph, steps[i], NULL, (int)width,
                    i + 1 == count ? paragraph->detail.last_rows : 1);
+    compare_companions(paragraph, (int)width);
     if (!count)
         sheet_format(paragraph->sheet, (LineStyle){.ink = INK_DIM},
                      "  the trace has no record of it");
@@ -300,7 +322,8 @@ static bool fit_fold(const Findings *findings, Sheet *sheet, size_t index, size_
 static void write_remainder(Sheet *sheet, Folds folds, size_t first)
 {
     enum { CRASHED, PRESENT, ENDED, KINDS };
-    static const char *const words[KINDS] = {" that crashed", "", " that had ended"};
+    static const char *const words[KINDS] = {" that crashed", " in other places",
+                                             " that had ended"};
     uint64_t counts[KINDS] = {0};
     for (size_t i = first; i < folds.count; i++) {
         Rank rank = folds.items[i]->rank;
@@ -314,7 +337,7 @@ static void write_remainder(Sheet *sheet, Folds folds, size_t first)
             buffer_format(&text, "%s%s%s", text.length ? ", " : "",
                           count_text(sheet->arena, counts[kind], "thread"), words[kind]);
     sheet_skip_line(sheet);
-    sheet_format(sheet, (LineStyle){INK_DIM, 1, 0}, "Left out: %s; see --all and --thread",
+    sheet_format(sheet, (LineStyle){.ink = INK_DIM}, "Left out: %s; see --all",
                  buffer_string(&text));
     buffer_free(&text);
 }
