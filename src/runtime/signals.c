@@ -2,10 +2,11 @@
  * Catches the fatal signals that nobody else handles, records the crash, and lets the process die
  * as it would have.
  *
- * The handler restores the default action, queues the same signal with the same details for its own
- * thread, and returns. The signal then arrives in the very context that it first did, so the status
- * and the core file are the same. If two threads crash at once, the later one gives way to the
- * earlier, which in turn gives it a moment to finish its record. Neither waits for long.
+ * The handler restores the default action and returns, so that a faulting instruction faults again.
+ * Any other signal it queues for its own thread, with the same details. Either way the signal
+ * arrives in the context that it first did, so the status and the core file are the same. If two
+ * threads crash at once, the later one gives way to the earlier, which in turn gives it a moment to
+ * finish its record. Neither waits for long.
  */
 #include "runtime/recorder.h"
 
@@ -16,7 +17,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { SPARE_STACK_SIZE = 96 << 10, GUARD_SIZE = 64 << 10 };
+enum { SPARE_STACK_SIZE = 96 << 10, GUARD_SIZE = 64 << 10, SEGV_LATE_TAG_CHECK = 8 };
 
 #define WAIT_FOR_RECORDS_NS UINT64_C(200000000)
 #define WAIT_FOR_DEATH_NS UINT64_C(2000000000)
@@ -28,7 +29,8 @@ static __thread char *spare_stack __attribute__((tls_model("initial-exec")));
 /* An instruction that has faulted does so again. A breakpoint or a system call is already past. */
 static bool will_recur(int number, const siginfo_t *info)
 {
-    bool is_fault = number == SIGSEGV || number == SIGILL || number == SIGFPE ||
+    bool is_fault = (number == SIGSEGV && info->si_code != SEGV_LATE_TAG_CHECK) ||
+                    number == SIGILL || number == SIGFPE ||
                     (number == SIGBUS && info->si_code != BUS_MCEERR_AO);
     return is_fault && info->si_code > 0 && (info->si_code != SI_KERNEL || number == SIGSEGV);
 }
@@ -44,13 +46,13 @@ static void wait_until_equal(const uint32_t *a, const uint32_t *b, uint64_t most
 
 static void die(int number, siginfo_t *info, ucontext_t *context, bool sandboxed)
 {
-    /* The kernel kills a thread that faults with the signal blocked. That takes no system call. */
-    if (sandboxed && info && context && will_recur(number, info)) {
+    bool recurs = info && context && will_recur(number, info);
+    if (sandboxed && recurs) /* the kernel kills a thread that faults with the signal blocked */
         sigaddset(&context->uc_sigmask, number);
-        return;
-    }
-    if (!sandboxed || number != SIGABRT)
+    else if (!sandboxed || number != SIGABRT)
         sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    if (recurs)
+        return;
     if (sandboxed || !info ||
         syscall(SYS_rt_tgsigqueueinfo, getpid(), tdfrt__thread_id(false), number, info) != 0)
         raise(number);

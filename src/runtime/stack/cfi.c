@@ -49,8 +49,7 @@ typedef enum Opcode {
 } Opcode;
 
 typedef struct CommonEntry {
-    const uint8_t *program;
-    const uint8_t *end;
+    Cursor program;
     uint64_t code_unit;
     int64_t data_unit;
     uint8_t address_encoding;
@@ -66,9 +65,9 @@ typedef struct Machine {
     unsigned depth;
 } Machine;
 
-static uintptr_t take_encoded(const uint8_t **cursor, uint8_t encoding)
+static uintptr_t take_encoded(Cursor *cursor, uint8_t encoding)
 {
-    uintptr_t base = (encoding & ENCODING_BASE) == ENCODING_FROM_HERE ? (uintptr_t)*cursor : 0;
+    uintptr_t base = (encoding & ENCODING_BASE) == ENCODING_FROM_HERE ? cursor_address(*cursor) : 0;
     unsigned format = encoding & ENCODING_FORMAT;
     bool is_signed = encoding & ENCODING_SIGNED;
     if (format == ENCODING_ULEB)
@@ -78,61 +77,72 @@ static uintptr_t take_encoded(const uint8_t **cursor, uint8_t encoding)
     return base + (uintptr_t)take_fixed(cursor, size, is_signed);
 }
 
-static const uint8_t *indexed(const uint8_t *index, const uint8_t *field)
+static Cursor indexed(Cursor index, Cursor field)
 {
-    return index + (intptr_t)take_fixed(&field, sizeof(int32_t), true);
+    return moved_by(index, (size_t)take_fixed(&field, sizeof(int32_t), true));
 }
 
-/* The last one that starts at or before the address, or NULL. */
-static const uint8_t *find_description(const uint8_t *index, uintptr_t pc)
+/* The last one that starts at or before the address. */
+static bool find_description(Cursor index, uintptr_t pc, Cursor *description)
 {
     enum { ROW = 2 * sizeof(int32_t) };
-    if (index[0] != 1 || index[3] != ENCODING_OF_INDEX)
-        return NULL;
-    const uint8_t *rows = index + 4;
-    take_encoded(&rows, index[1]);
+    Cursor rows = index;
+    uint8_t version = take_byte(&rows);
+    uint8_t start_encoding = take_byte(&rows);
+    uint8_t count_encoding = take_byte(&rows);
+    if (version != 1 || take_byte(&rows) != ENCODING_OF_INDEX)
+        return false;
+    take_encoded(&rows, start_encoding);
     size_t low = 0;
-    for (size_t high = take_encoded(&rows, index[2]); low < high;) {
+    for (size_t high = take_encoded(&rows, count_encoding); low < high;) {
         size_t middle = low + (high - low) / 2;
-        if ((uintptr_t)indexed(index, rows + middle * ROW) <= pc)
+        if (cursor_address(indexed(index, moved_by(rows, middle * ROW))) <= pc)
             low = middle + 1;
         else
             high = middle;
     }
-    return low ? indexed(index, rows + low * ROW - sizeof(int32_t)) : NULL;
+    *description = indexed(index, moved_by(rows, low * ROW - sizeof(int32_t)));
+    return low > 0;
 }
 
-static const uint8_t *take_length(const uint8_t **cursor)
+/* No linker writes the long form of a length. */
+static Cursor entry_at(Cursor cursor)
 {
-    size_t length = (size_t)take_fixed(cursor, sizeof(uint32_t), false);
-    return length == UINT32_MAX ? *cursor : *cursor + length; /* no linker writes the long form */
+    uint64_t length = take_fixed(&cursor, sizeof(uint32_t), false);
+    return take_part(&cursor, length == UINT32_MAX ? 0 : length);
 }
 
-static bool read_common_entry(const uint8_t *cursor, CommonEntry *common, FrameInfo *info)
+/* Each letter says what the next of the extras is. */
+static void read_extras(Cursor letters, Cursor extras, CommonEntry *common, FrameInfo *info)
 {
-    common->end = take_length(&cursor);
-    cursor += sizeof(uint32_t);
-    uint8_t version = *cursor++;
-    const char *extras = (const char *)cursor;
-    while (*cursor++)
+    for (uint8_t letter; (letter = take_byte(&letters));) {
+        uint8_t encoding = letter == 'R' || letter == 'P' || letter == 'L' ? take_byte(&extras) : 0;
+        if (letter == 'R')
+            common->address_encoding = encoding;
+        else if (letter == 'P')
+            take_encoded(&extras, encoding);
+        info->is_signal_frame |= letter == 'S';
+    }
+}
+
+static bool read_common_entry(Cursor cursor, CommonEntry *common, FrameInfo *info)
+{
+    take_part(&cursor, sizeof(uint32_t));
+    uint8_t version = take_byte(&cursor);
+    Cursor letters = cursor;
+    uint8_t first = take_byte(&letters);
+    while (take_byte(&cursor))
         continue;
     common->code_unit = take_uleb(&cursor);
     common->data_unit = take_sleb(&cursor);
-    info->return_register = version == 1 ? *cursor++ : (uint32_t)take_uleb(&cursor);
+    info->return_register = version == 1 ? take_byte(&cursor) : (uint32_t)take_uleb(&cursor);
     info->is_signal_frame = false;
     common->address_encoding = ENCODING_ABSOLUTE;
-    common->has_extras = *extras == 'z';
-    size_t size = common->has_extras ? (size_t)take_uleb(&cursor) : 0;
-    common->program = cursor + size;
-    for (const char *letter = extras; common->has_extras && *letter; letter++) {
-        uint8_t encoding = *letter == 'R' || *letter == 'P' || *letter == 'L' ? *cursor++ : 0;
-        if (*letter == 'R')
-            common->address_encoding = encoding;
-        else if (*letter == 'P')
-            take_encoded(&cursor, encoding);
-        info->is_signal_frame |= *letter == 'S';
-    }
-    return (version == 1 || version == 3) && (common->has_extras || !*extras) &&
+    common->has_extras = first == 'z';
+    if (common->has_extras)
+        read_extras(letters, take_block(&cursor), common, info);
+    common->program = cursor;
+    return (version == 1 || version == 3) && (common->has_extras || !first) &&
            info->return_register < REGISTER_COUNT;
 }
 
@@ -161,22 +171,21 @@ static void restore_rule(Machine *machine, uint64_t number)
         clear_rule(&machine->info->rules, number);
 }
 
-static const uint8_t *take_expression(const uint8_t **cursor)
+static int32_t take_expression(const Machine *machine, Cursor *cursor)
 {
-    const uint8_t *expression = *cursor;
-    size_t size = (size_t)take_uleb(cursor);
-    *cursor += size;
-    return expression;
+    size_t distance = cursor->at - machine->info->base.at;
+    take_block(cursor);
+    return (int32_t)distance;
 }
 
-static int64_t take_offset(const Machine *machine, const uint8_t **cursor, bool is_signed)
+static int64_t take_offset(const Machine *machine, Cursor *cursor, bool is_signed)
 {
     uint64_t units = is_signed ? (uint64_t)take_sleb(cursor) : take_uleb(cursor);
     return (int64_t)(units * (uint64_t)machine->common.data_unit);
 }
 
 /* Those whose first operand numbers the register that they are about. */
-static bool run_register_instruction(Machine *machine, Opcode opcode, const uint8_t **cursor)
+static bool run_register_instruction(Machine *machine, Opcode opcode, Cursor *cursor)
 {
     FrameRules *rules = &machine->info->rules;
     uint64_t number = take_uleb(cursor);
@@ -195,7 +204,7 @@ static bool run_register_instruction(Machine *machine, Opcode opcode, const uint
     case OP_VALUE_EXPRESSION:
         set_rule(rules, number,
                  opcode == OP_EXPRESSION ? RULE_SAVED_AT_EXPRESSION : RULE_EXPRESSION,
-                 take_expression(cursor) - machine->info->base);
+                 take_expression(machine, cursor));
         return true;
     case OP_REGISTER:
         set_rule(rules, number, RULE_REGISTER, (int64_t)take_uleb(cursor));
@@ -214,7 +223,7 @@ static bool run_register_instruction(Machine *machine, Opcode opcode, const uint
     }
 }
 
-static bool run_instruction(Machine *machine, Opcode opcode, const uint8_t **cursor)
+static bool run_instruction(Machine *machine, Opcode opcode, Cursor *cursor)
 {
     FrameRules *rules = &machine->info->rules;
     switch (opcode) {
@@ -245,7 +254,7 @@ static bool run_instruction(Machine *machine, Opcode opcode, const uint8_t **cur
     case OP_ADDRESS_SIGNED:
     case OP_ADDRESS_REGISTER:
         rules->address_register = (uint32_t)take_uleb(cursor);
-        rules->address_expression = NULL;
+        rules->address_expression = 0;
         if (opcode != OP_ADDRESS_REGISTER)
             rules->address_offset = opcode == OP_ADDRESS
                                         ? (int32_t)take_uleb(cursor)
@@ -258,18 +267,19 @@ static bool run_instruction(Machine *machine, Opcode opcode, const uint8_t **cur
         rules->address_offset = (int32_t)take_offset(machine, cursor, true);
         return true;
     case OP_ADDRESS_EXPRESSION:
-        rules->address_expression = take_expression(cursor);
+        rules->address_expression = take_expression(machine, cursor);
         return true;
     default:
         return run_register_instruction(machine, opcode, cursor);
     }
 }
 
-static bool run_program(Machine *machine, const uint8_t *cursor, const uint8_t *end, uintptr_t pc)
+static bool run_program(Machine *machine, Cursor cursor, uintptr_t pc)
 {
-    while (cursor < end && machine->location <= pc) {
-        unsigned opcode = *cursor & OP_RESTORE;
-        unsigned operand = *cursor++ & ~(unsigned)OP_RESTORE;
+    while (has_more(&cursor) && machine->location <= pc) {
+        unsigned byte = take_byte(&cursor);
+        unsigned opcode = byte & OP_RESTORE;
+        unsigned operand = byte - opcode;
         if (opcode == OP_ADVANCE)
             machine->location += (uintptr_t)(operand * machine->common.code_unit);
         else if (opcode == OP_OFFSET)
@@ -283,31 +293,30 @@ static bool run_program(Machine *machine, const uint8_t *cursor, const uint8_t *
     return true;
 }
 
-bool tdfrt__find_frame_info(const uint8_t *index, uintptr_t pc, FrameInfo *info)
+bool tdfrt__find_frame_info(Cursor index, uintptr_t pc, FrameInfo *info)
 {
-    const uint8_t *cursor = find_description(index, pc);
-    if (!cursor)
+    if (!find_description(index, pc, &info->base))
         return false;
     Machine machine;
-    const uint8_t *end = take_length(&cursor);
-    info->base = cursor;
-    if (end == cursor ||
-        !read_common_entry(info->base - take_fixed(&cursor, sizeof(uint32_t), false),
-                           &machine.common, info))
+    Cursor cursor = entry_at(info->base);
+    Cursor common = index;
+    common.at = cursor.at;
+    common.at -= (size_t)take_fixed(&cursor, sizeof(uint32_t), false);
+    if (!has_more(&cursor) || !read_common_entry(entry_at(common), &machine.common, info))
         return false;
     machine.location = take_encoded(&cursor, machine.common.address_encoding);
     if (pc - machine.location >=
         take_encoded(&cursor, machine.common.address_encoding & ENCODING_FORMAT))
         return false;
     if (machine.common.has_extras)
-        take_expression(&cursor);
+        take_block(&cursor);
 
     machine.info = info;
     machine.depth = 0;
     machine.initial.changed = 0;
     info->rules = (FrameRules){.address_register = REGISTER_COUNT};
-    if (!run_program(&machine, machine.common.program, machine.common.end, pc))
+    if (!run_program(&machine, machine.common.program, pc))
         return false;
     machine.initial = info->rules;
-    return run_program(&machine, cursor, end, pc);
+    return run_program(&machine, cursor, pc);
 }

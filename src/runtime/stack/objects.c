@@ -113,6 +113,18 @@ static uint32_t number_of(const Pool *pool, const Identity *identity, uint64_t h
 }
 
 #if defined(DLFO_STRUCT_HAS_EH_DBASE)
+/* The tables lie in the segment that has their index. */
+static Cursor frame_index(const uint8_t *index, uintptr_t bias, const ElfW(Phdr) * segments,
+                          size_t count)
+{
+    for (size_t i = 0; index && i < count; i++) {
+        size_t at = (uintptr_t)index - bias - segments[i].p_vaddr;
+        if (segments[i].p_type == PT_LOAD && at < segments[i].p_memsz)
+            return (Cursor){index - at, segments[i].p_memsz, at};
+    }
+    return (Cursor){0};
+}
+
 bool tdfrt__find_object(const Pool *pool, uintptr_t address, LoadedObject *object)
 {
     struct dl_find_object found;
@@ -132,10 +144,12 @@ bool tdfrt__find_object(const Pool *pool, uintptr_t address, LoadedObject *objec
     Identity identity = identify(map->l_name, map->l_addr, segments, count);
     uint64_t hash = hash_of(&identity);
     bool is_unique = identity.build_id_size >= sizeof hash || !*map->l_name;
-    *object = (LoadedObject){(uintptr_t)found.dlfo_map_start,
-                             (uintptr_t)found.dlfo_map_end,
+    uintptr_t begin = (uintptr_t)found.dlfo_map_start;
+    uintptr_t end = (uintptr_t)found.dlfo_map_end;
+    *object = (LoadedObject){begin,
+                             end,
                              map->l_addr,
-                             found.dlfo_eh_frame,
+                             frame_index(found.dlfo_eh_frame, map->l_addr, segments, count),
                              number_of(pool, &identity, hash),
                              is_unique ? hash : 0};
     return true;

@@ -21,15 +21,19 @@ static void find_object(Walk *walk)
 
 static bool step(Walk *walk)
 {
-    bool has_caller =
-        walk->object.frame_index
-            ? tdfrt__step(&walk->unwinder, walk->object.frame_index, walk->object.build)
-            : !walk->object.end && tdfrt__step_from_bad_call(&walk->unwinder);
+    Unwinder *unwinder = &walk->unwinder;
     /* Code that is in no object, such as a JIT's, may have anything on top of its stack. */
-    bool was_guessed = !walk->object.end;
+    bool is_guess = !walk->object.end;
+    bool has_caller = is_guess
+                          ? tdfrt__step_from_bad_call(unwinder)
+                          : tdfrt__step(unwinder, walk->object.frame_index, walk->object.build);
+#if defined(__aarch64__)
+    if (!has_caller && tdfrt__step_from_handler(unwinder))
+        has_caller = true, is_guess = false;
+#endif
     if (has_caller)
         find_object(walk);
-    return has_caller && (walk->object.end || !was_guessed);
+    return has_caller && (walk->object.end || !is_guess);
 }
 
 static uint64_t frame_of(const Walk *walk)
@@ -67,8 +71,9 @@ __attribute__((noinline)) static bool capture_from(Walk *walk, uintptr_t return_
     registers->pc = return_address;
     walk->unwinder.is_exact = false;
     find_object(walk);
-    walk->object.frame_index = NULL;
-    return capture(walk, sink);
+    sink.frames[0] = frame_of(walk);
+    STORE(sink.count, 1);
+    return false;
 }
 
 bool tdfrt__capture_from_call(const Pool *pool, const void *return_address, StackSink sink)

@@ -3,6 +3,7 @@
 #define RUNTIME_STACK_STACK_H
 
 #include "runtime/pool.h"
+#include "runtime/stack/cursor.h"
 #include "runtime/tdfrt.h"
 
 /* objects.c */
@@ -10,10 +11,10 @@
 typedef struct LoadedObject {
     uintptr_t begin;
     uintptr_t end;
-    uintptr_t bias;             /* of its addresses from those in its file */
-    const uint8_t *frame_index; /* its .eh_frame_hdr, or NULL */
-    uint32_t number;            /* in the table, or 0 if that is full */
-    uint64_t build; /* differs for other code at these addresses; 0 if that cannot be told */
+    uintptr_t bias;     /* of its addresses from those in its file */
+    Cursor frame_index; /* at its .eh_frame_hdr; empty if it has none */
+    uint32_t number;    /* in the table, or 0 if that is full */
+    uint64_t build;     /* differs for other code at these addresses; 0 if that cannot be told */
 } LoadedObject;
 
 /* Returns false if no object has the address. It lists one that the table lacks. */

@@ -17,7 +17,9 @@ static bool is_readable(Unwinder *unwinder, uintptr_t address)
     if (!page || address % sizeof address)
         return false;
     if (unwinder->asks_kernel && page != unwinder->readable &&
-        syscall(SYS_rt_sigprocmask, NO_REQUEST, page, NULL, MASK_SIZE) != 0 && errno == EFAULT)
+        syscall(SYS_rt_sigprocmask, NO_REQUEST, address & ~(uintptr_t)(MASK_SIZE - 1), NULL,
+                MASK_SIZE) != 0 &&
+        errno == EFAULT)
         return false;
     unwinder->readable = page;
     return true;
@@ -80,15 +82,15 @@ static bool combine(unsigned operation, uintptr_t *left, uintptr_t right)
 }
 
 /* `*value` is on the stack at the start, and is then the result. */
-static bool evaluate(Unwinder *unwinder, const uint8_t *cursor, uintptr_t *value)
+static bool evaluate(Unwinder *unwinder, const FrameInfo *info, intptr_t distance, uintptr_t *value)
 {
-    size_t size = (size_t)take_uleb(&cursor);
+    Cursor start = moved_by(info->base, (size_t)distance);
+    Cursor cursor = take_block(&start);
     uintptr_t stack[EXPRESSION_DEPTH] = {*value};
     uintptr_t *top = stack;
     bool sound = true;
-    for (const uint8_t *end = cursor + size;
-         sound && cursor < end && top < stack + EXPRESSION_DEPTH - 1;) {
-        unsigned operation = *cursor++;
+    while (sound && has_more(&cursor) && top < stack + EXPRESSION_DEPTH - 1) {
+        unsigned operation = take_byte(&cursor);
         if (operation >= OP_REGISTER_0 && operation <= OP_REGISTER_31) {
             sound = read_register(&unwinder->registers, operation - OP_REGISTER_0, ++top);
             *top += (uintptr_t)take_sleb(&cursor);
@@ -115,7 +117,7 @@ static bool find_frame_address(Unwinder *unwinder, const FrameInfo *info, uintpt
     const FrameRules *rules = &info->rules;
     *address = 0;
     if (rules->address_expression
-            ? !evaluate(unwinder, rules->address_expression, address)
+            ? !evaluate(unwinder, info, rules->address_expression, address)
             : !read_register(&unwinder->registers, rules->address_register, address))
         return false;
     *address += rules->address_expression ? 0 : (uintptr_t)(intptr_t)rules->address_offset;
@@ -138,13 +140,17 @@ static bool recover(Unwinder *unwinder, const FrameInfo *info, unsigned number, 
     case RULE_REGISTER:
         return read_register(&unwinder->registers, (uint64_t)operand, value);
     case RULE_SAVED_AT_EXPRESSION:
-        return evaluate(unwinder, info->base + operand, value) &&
-               read_word(unwinder, *value, value);
+        return evaluate(unwinder, info, operand, value) && read_word(unwinder, *value, value);
     case RULE_EXPRESSION:
-        return evaluate(unwinder, info->base + operand, value);
+        return evaluate(unwinder, info, operand, value);
     default:
         return false;
     }
+}
+
+static uintptr_t offset_by(uintptr_t address, intptr_t offset)
+{
+    return address + (uintptr_t)offset;
 }
 
 static bool take_shortcut(Unwinder *unwinder, Shortcut shortcut)
@@ -154,21 +160,20 @@ static bool take_shortcut(Unwinder *unwinder, Shortcut shortcut)
     if (!shortcut.rule.return_offset ||
         !read_register(registers, shortcut.rule.address_register, &frame))
         return false;
-    frame += (uintptr_t)shortcut.rule.address_offset;
+    frame = offset_by(frame, shortcut.rule.address_offset);
     if (frame - registers->values[REGISTER_STACK] >= LARGEST_FRAME ||
-        !read_word(unwinder, frame + (uintptr_t)shortcut.rule.return_offset, &registers->pc))
+        !read_word(unwinder, offset_by(frame, shortcut.rule.return_offset), &registers->pc))
         return false;
     registers->known &= UINT64_C(1) << REGISTER_STACK | UINT64_C(1) << REGISTER_FRAME;
     registers->values[REGISTER_STACK] = frame;
     registers->pc = without_signature(registers->pc);
     unwinder->is_exact = false;
     return registers->pc && (!shortcut.rule.pointer_offset ||
-                             read_word(unwinder, frame + (uintptr_t)shortcut.rule.pointer_offset,
+                             read_word(unwinder, offset_by(frame, shortcut.rule.pointer_offset),
                                        &registers->values[REGISTER_FRAME]));
 }
 
-__attribute__((noinline)) static bool follow_rules(Unwinder *unwinder, const uint8_t *index,
-                                                   uint64_t key)
+__attribute__((noinline)) static bool follow_rules(Unwinder *unwinder, Cursor index, uint64_t key)
 {
     FrameInfo info;
     uintptr_t frame;
@@ -198,7 +203,7 @@ __attribute__((noinline)) static bool follow_rules(Unwinder *unwinder, const uin
     return has_moved && (caller.pc || info.is_signal_frame);
 }
 
-bool tdfrt__step(Unwinder *unwinder, const uint8_t *index, uint64_t build)
+bool tdfrt__step(Unwinder *unwinder, Cursor index, uint64_t build)
 {
     Shortcut shortcut;
     uint64_t key = build && unwinder->takes_shortcuts ? build ^ unwinder_place(unwinder) : 0;
@@ -206,6 +211,25 @@ bool tdfrt__step(Unwinder *unwinder, const uint8_t *index, uint64_t build)
         return take_shortcut(unwinder, shortcut);
     return CAN_UNWIND && follow_rules(unwinder, index, key);
 }
+
+#if defined(__aarch64__)
+/* The code that returns from a handler has no tables here. It is known by its two instructions. */
+bool tdfrt__step_from_handler(Unwinder *unwinder)
+{
+    static const uint32_t code[] = {0xD2801168, 0xD4000001}; /* mov x8, 139; svc 0 */
+    uintptr_t pc = unwinder->registers.pc;
+    uintptr_t context = unwinder->registers.values[REGISTER_STACK] + sizeof(siginfo_t);
+    // NOLINTBEGIN(performance-no-int-to-ptr)
+    if (!is_readable(unwinder, pc & ~(uintptr_t)7) ||
+        !is_readable(unwinder, (pc + 7) & ~(uintptr_t)7) ||
+        memcmp((const void *)pc, code, sizeof code) != 0 || !is_readable(unwinder, context) ||
+        !is_readable(unwinder, context + offsetof(ucontext_t, uc_mcontext.pc)))
+        return false;
+    read_context(&unwinder->registers, (const ucontext_t *)context);
+    // NOLINTEND(performance-no-int-to-ptr)
+    return unwinder->is_exact = true;
+}
+#endif
 
 bool tdfrt__step_from_bad_call(Unwinder *unwinder)
 {

@@ -2,6 +2,7 @@
 #ifndef RUNTIME_STACK_UNWIND_H
 #define RUNTIME_STACK_UNWIND_H
 
+#include "runtime/stack/cursor.h"
 #include "runtime/stack/registers.h"
 
 typedef struct Unwinder {
@@ -20,8 +21,10 @@ static inline uintptr_t unwinder_place(const Unwinder *unwinder)
 }
 
 /* The last two are of the frame's LoadedObject. Returns false if there is no caller. */
-bool tdfrt__step(Unwinder *unwinder, const uint8_t *index, uint64_t build);
+bool tdfrt__step(Unwinder *unwinder, Cursor index, uint64_t build);
 /* The same for a call through a bad pointer, which has made no frame yet. */
 bool tdfrt__step_from_bad_call(Unwinder *unwinder);
+/* The same where a signal handler returns to, on a machine that has no tables for that. */
+bool tdfrt__step_from_handler(Unwinder *unwinder);
 
 #endif
