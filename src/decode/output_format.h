@@ -28,6 +28,7 @@ typedef struct Job {
     Json json;   /* writes to `out` */
     void *state; /* the format's */
     ARRAY_OF(void *) point_states;
+    struct StackTexts *stack_texts;
 } Job;
 
 /* Any member may be NULL. */

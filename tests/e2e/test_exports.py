@@ -153,10 +153,10 @@ class EventsFromCTest(ExportCase):
                 (inflate["eventThread"]["osName"], inflate["eventThread"]["osThreadId"]),
                 ("a.out", int(slow["thread"], 16)),
             )
-            (frame,) = inflate["stackTrace"]["frames"]
-            self.assertEqual(
-                (frame["method"]["name"], frame["lineNumber"]), ("inflate", self.commit_line())
-            )
+            frame, *callers = inflate["stackTrace"]["frames"]
+            self.assertRegex(frame["method"]["name"], r"^inflate\b")
+            self.assertEqual(frame["lineNumber"], self.commit_line())
+            self.assertTrue(callers)
             by_name = dict(events)
             self.assertEqual(by_name["events.DataLoss"]["total"], 4_000_000_000)
             self.assertEqual(by_name["events.Keywords"]["duration_"], {"new": -2, "end": 200})

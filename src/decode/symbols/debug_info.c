@@ -150,7 +150,7 @@ static const char *name_of(const DebugInfo *info, Dwarf_Die *function)
     return is_mangled(name) ? name : string_of(info, function, DW_AT_name);
 }
 
-/* As the compiler was given it, where that was relative to its directory. */
+/* Relative to the directory in which the compiler ran, if it lies below that. */
 static const char *file_name(const DebugInfo *info, Unit *unit, const char *path)
 {
     if (!path)

@@ -103,3 +103,10 @@ Places symbols_of_stack(Symbols *symbols, const Record *record)
     }
     return places;
 }
+
+void add_stack_identity(Buffer *out, const Record *record)
+{
+    const uint32_t head[] = {record->thread->trace->index, record->type, record->stack_is_cut};
+    buffer_add(out, head, sizeof head);
+    buffer_add(out, record->bytes + record->size, record_extent(record) - record->size);
+}

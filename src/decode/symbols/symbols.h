@@ -34,6 +34,8 @@ void symbols_close(Symbols *symbols);
  * a tracepoint starts at its call site, not in generated code.
  */
 Places symbols_of_stack(Symbols *symbols, const Record *record);
+/* Adds bytes that are equal only for records that have the same places, as a key for a cache. */
+void add_stack_identity(Buffer *out, const Record *record);
 
 /*
  * "function at file:line", "function in object+0xoffset" or "object+0xoffset", escaped for a

@@ -1,39 +1,24 @@
 /* A JDK Flight Recorder file of one chunk: header, events, one checkpoint, metadata. */
 #include "base/bytes.h"
 #include "decode/bind/subjects.h"
+#include "decode/write/jfr_pools.h"
 #include "decode/write/jfr_types.h"
 
 #include <inttypes.h>
 
-enum { HEADER_SIZE = 68, FLAGS_VARINTS_AND_LAST = 3, NATIVE_FRAME = 1, MOST_SITES = 1 << 16 };
-
-/* The entries that events refer to by key. */
-typedef struct Pool {
-    Buffer entries;
-    uint32_t count;
-} Pool;
+enum { HEADER_SIZE = 68, FLAGS_VARINTS_AND_LAST = 3 };
 
 typedef struct Recording {
     JfrMetadata metadata;
     Map types; /* tracepoint -> its JFR type, shared by all traces */
     Map structs;
-    Map sites; /* file, function and line -> the key of a stack trace */
-    Pool pools[JFR_STACK_TRACE + 1];
-    bool *thread_pooled;
+    JfrPools pools;
     uint64_t *bytes_lost; /* by thread */
     int64_t first_ns;
     int64_t last_ns;
     uint64_t checkpoint_size; /* these two end the file */
     uint64_t metadata_size;
 } Recording;
-
-static Buffer *add_to_pool(Recording *recording, JfrType type, uint64_t key)
-{
-    Pool *pool = &recording->pools[type];
-    pool->count++;
-    jfr_put_varint(&pool->entries, key);
-    return &pool->entries;
-}
 
 static size_t begin_event(Job *job, uint32_t type, int64_t start_ns, int64_t end_ns)
 {
@@ -61,8 +46,8 @@ static void begin(Job *job)
     const TraceSet *set = job->traces;
     Recording *recording = job->state = ARENA_NEW(job->arena, Recording, 1);
     jfr_metadata_init(&recording->metadata, job->arena);
-    recording->types.arena = recording->structs.arena = recording->sites.arena = job->arena;
-    recording->thread_pooled = ARENA_NEW(job->arena, bool, set->thread_count);
+    recording->types.arena = recording->structs.arena = job->arena;
+    jfr_pools_init(&recording->pools, job);
     recording->bytes_lost = ARENA_NEW(job->arena, uint64_t, set->thread_count);
     recording->first_ns = recording->last_ns = trace_set_start_ns(set);
     buffer_repeat(&job->out, 0, HEADER_SIZE);
@@ -81,64 +66,19 @@ static void begin(Job *job)
 
 static void put_thread(Job *job, const TraceThread *thread)
 {
-    Recording *recording = job->state;
-    uint64_t key = is_nobody(thread) ? 0 : thread->index + 1;
-    if (key && !recording->thread_pooled[thread->index]) {
-        recording->thread_pooled[thread->index] = true;
-        Buffer *entry = add_to_pool(recording, JFR_THREAD, key);
-        jfr_put_text(entry, thread->name);
-        jfr_put_varint(entry, thread->id);
-    }
-    jfr_put_varint(&job->out, key);
+    jfr_put_varint(&job->out, jfr_thread_key(&((Recording *)job->state)->pools, thread));
 }
 
-/* The file is the frame's class, and the function its method. All three pools share the key. */
-static void pool_site(Recording *recording, const TdfMessage *message, uint64_t key)
+static void put_stack_trace(Job *job, const BoundRecord *bound)
 {
-    size_t length;
-    const char *file = tdf_message_site_file(message, &length);
-    jfr_put_string(add_to_pool(recording, JFR_CLASS, key), file ? file : "", length);
-
-    const char *function = tdf_message_site_function(message, &length);
-    Buffer *method = add_to_pool(recording, JFR_METHOD, key);
-    jfr_put_varint(method, key);
-    jfr_put_string(method, function ? function : "", length);
-    jfr_put_text(method, "()V");
-    jfr_put_varint(method, 0);
-
-    Buffer *stack = add_to_pool(recording, JFR_STACK_TRACE, key);
-    const uint64_t values[] = {false, 1, key, tdf_message_site_line(message), 0, NATIVE_FRAME};
-    for (size_t i = 0; i < COUNT_OF(values); i++)
-        jfr_put_varint(stack, values[i]);
-}
-
-static void put_site(Job *job, const TdfMessage *message)
-{
-    Recording *recording = job->state;
-    Buffer *site = &job->scratch;
-    size_t length;
-    site->length = 0;
-    jfr_put_varint(site, tdf_message_site_line(message));
-    const char *text = tdf_message_site_file(message, &length);
-    jfr_put_string(site, text, length);
-    text = tdf_message_site_function(message, &length);
-    jfr_put_string(site, text, length);
-
-    uint64_t *key = map_find(&recording->sites, site->data, site->length);
-    if (!key && recording->sites.count < MOST_SITES) {
-        key = *map_slot(&recording->sites, site->data, site->length) =
-            ARENA_NEW(job->arena, uint64_t, 1);
-        *key = recording->sites.count;
-        pool_site(recording, message, *key);
-    }
-    jfr_put_varint(&job->out, key ? *key : 0);
+    jfr_put_varint(&job->out, jfr_stack_key(&((Recording *)job->state)->pools, bound));
 }
 
 static uint32_t *type_of(Job *job, const Point *point)
 {
     Recording *recording = job->state;
-    const char *key = arena_format(job->arena, "%p %u %s", (const void *)point->tracepoint,
-                                   point->number, point->module->name);
+    const char *key = arena_format(job->arena, "%p %u %d %s", (const void *)point->tracepoint,
+                                   point->number, has_stack_field(point), point->module->name);
     uint32_t *type = map_get(&recording->types, key);
     if (type)
         return type;
@@ -169,8 +109,8 @@ static void write_tracepoint(Job *job, const BoundRecord *bound)
         jfr_put_varint(&job->out, (uint64_t)duration);
     if (has_event_thread(point))
         put_thread(job, bound->record->thread);
-    if (point->flags & TDF_TRACEPOINT_STACK_TRACE)
-        put_site(job, bound->values);
+    if (has_stack_field(point))
+        put_stack_trace(job, bound);
     if (has_message_field(point)) {
         const Buffer *message = message_of(job, bound);
         jfr_put_string(&job->out, message->length ? message->data : "", message->length);
@@ -196,11 +136,28 @@ static void write_loss(Job *job, const BoundRecord *bound)
     jfr_end_record(&job->out, start);
 }
 
+static void write_crash(Job *job, const BoundRecord *bound)
+{
+    const TraceCrash *crash = bound->record->crash;
+    Buffer *out = &job->out;
+    size_t start = begin_event(job, JFR_CRASH, bound->time_ns, bound->time_ns);
+    put_thread(job, bound->record->thread);
+    put_stack_trace(job, bound);
+    jfr_put_text(out, crash->signal_name);
+    jfr_put_string(out, crash->code_name, crash->code_name ? strlen(crash->code_name) : 0);
+    jfr_put_varint(out, crash->has_address ? crash->address : JFR_UNKNOWN);
+    jfr_put_varint(out, bound->record->thread->process->pid);
+    jfr_put_text(out, crash->words);
+    jfr_end_record(out, start);
+}
+
 static void write_record(Job *job, const BoundRecord *bound)
 {
     const TraceProcess *process = bound->record->thread->process;
     if (bound->point) {
         write_tracepoint(job, bound);
+    } else if (bound->record->type == RECORD_CRASH) {
+        write_crash(job, bound);
     } else if (is_loss(bound->record->type)) {
         write_loss(job, bound);
     } else if (bound->record->type == RECORD_END && process->ending == ENDING_ABNORMAL &&
@@ -216,24 +173,8 @@ static void end(Job *job)
 {
     Recording *recording = job->state;
     Buffer *out = &job->out;
-    jfr_put_text(add_to_pool(recording, JFR_FRAME_TYPE, NATIVE_FRAME), "Native");
-    size_t pools = 0;
-    for (size_t type = 0; type < COUNT_OF(recording->pools); type++)
-        pools += recording->pools[type].count > 0;
-
-    size_t start = jfr_begin_record(out, JFR_CHECKPOINT);
-    buffer_repeat(out, 0, 4); /* start, duration, distance to another checkpoint, flags */
-    jfr_put_varint(out, pools);
-    for (size_t type = 0; type < COUNT_OF(recording->pools); type++) {
-        Pool *pool = &recording->pools[type];
-        if (pool->count) {
-            jfr_put_varint(out, type);
-            jfr_put_varint(out, pool->count);
-            buffer_add(out, pool->entries.data, pool->entries.length);
-        }
-        buffer_free(&pool->entries);
-    }
-    jfr_end_record(out, start);
+    size_t start = out->length;
+    jfr_pools_finish(&recording->pools, out);
     recording->checkpoint_size = out->length - start;
 
     start = out->length;

@@ -180,6 +180,10 @@ const char *jfr_class_name(JfrMetadata *metadata, const char *module, const char
     {                                                                                              \
         "eventThread", JFR_THREAD, "Event Thread", .pooled = true                                  \
     }
+#define STACK_TRACE                                                                                \
+    {                                                                                              \
+        "stackTrace", JFR_STACK_TRACE, "Stack Trace", .pooled = true                               \
+    }
 #define FIELDS(...)                                                                                \
     .fields = (const JfrField[]){__VA_ARGS__},                                                     \
     .field_count = sizeof((const JfrField[]){__VA_ARGS__}) / sizeof(JfrField)
@@ -193,7 +197,7 @@ const JfrField jfr_start_time = START_TIME;
 const JfrField jfr_duration = {"duration", JFR_LONG, "Duration",
                                .content = {{JFR_TIMESPAN, "TICKS"}}};
 const JfrField jfr_event_thread = EVENT_THREAD;
-const JfrField jfr_stack_trace = {"stackTrace", JFR_STACK_TRACE, "Stack Trace", .pooled = true};
+const JfrField jfr_stack_trace = STACK_TRACE;
 
 /* In the order of JfrType. */
 static const JfrClass standard_classes[JFR_FIRST_FREE - JFR_BOOLEAN] = {
@@ -240,6 +244,12 @@ static const JfrClass standard_classes[JFR_FIRST_FREE - JFR_BOOLEAN] = {
     {"jdk.DumpReason", JFR_EVENT, "Recording Reason",
      FIELDS(START_TIME, {"reason", JFR_STRING, .label = "Reason"},
             {"recordingId", JFR_INT, .label = "Recording Id"})},
+    {"tdfc.Crash", JFR_EVENT, "Crash",
+     FIELDS(START_TIME, EVENT_THREAD, STACK_TRACE, {"signal", JFR_STRING, .label = "Signal"},
+            {"code", JFR_STRING, .label = "Code"},
+            {"address", JFR_LONG, "Address", .content = {{JFR_MEMORY_ADDRESS}}},
+            {"pid", JFR_LONG, .label = "Process Id"},
+            {"description", JFR_STRING, .label = "Description"})},
 };
 
 void jfr_metadata_init(JfrMetadata *metadata, Arena *arena)

@@ -48,6 +48,7 @@ typedef enum JfrType {
     JFR_DATA_LOSS,
     JFR_ACTIVE_SETTING,
     JFR_DUMP_REASON,
+    JFR_CRASH,
     JFR_FIRST_FREE,
 } JfrType;
 

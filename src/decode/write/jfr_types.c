@@ -20,6 +20,13 @@ bool has_message_field(const Point *point)
     return !is_jfr_event(point);
 }
 
+bool has_stack_field(const Point *point)
+{
+    bool is_native = point->module->trace->encoding & TDF_ENCODING_NATIVE;
+    bool asks = (point->flags & TDF_TRACEPOINT_STACK) || point->kind == TDF_KIND_ASSERT;
+    return (point->flags & TDF_TRACEPOINT_STACK_TRACE) || (is_native && asks);
+}
+
 /* JFR has no unsigned types, and JDK 17 ignores the annotation, so small ones are widened. */
 static JfrType jfr_type_of(const TdfField *field)
 {
@@ -138,8 +145,8 @@ uint32_t declare_event_type(JfrMetadata *metadata, Map *structs, const Point *po
     Declaration declaration = {metadata, structs, point, {.arena = arena}, {0}};
     const JfrField *const standard[] = {&jfr_start_time, &jfr_duration, &jfr_event_thread,
                                         &jfr_stack_trace, &message};
-    const bool present[] = {true, is_timed(point), has_event_thread(point),
-                            point->flags & TDF_TRACEPOINT_STACK_TRACE, has_message_field(point)};
+    const bool present[] = {true, is_timed(point), has_event_thread(point), has_stack_field(point),
+                            has_message_field(point)};
     for (size_t i = 0; i < COUNT_OF(standard); i++) {
         if (present[i])
             add_field(&declaration, *standard[i]);

@@ -11,6 +11,7 @@
 /* An event of JFR definitions has a thread only if it asks for one, and no message. */
 bool has_event_thread(const Point *point);
 bool has_message_field(const Point *point);
+bool has_stack_field(const Point *point);
 
 /* Declares the event and its structs. `structs` remembers those from one call to the next. */
 uint32_t declare_event_type(JfrMetadata *metadata, Map *structs, const Point *point);

@@ -1,5 +1,6 @@
 /* One JSON object a line. */
 #include "decode/write/json_arguments.h"
+#include "decode/write/stack_text.h"
 
 /* The members that are the same for each record of a thread, by its index. */
 typedef const char **ThreadMembers;
@@ -98,6 +99,15 @@ static void add_ending(Json *json, const TraceProcess *process)
     json_unsigned(json, "dropped", process->dropped);
 }
 
+/* As members that follow others. */
+static void write_stack(Buffer *out, Places places, bool is_cut)
+{
+    Json json = {.out = out, .needs_comma = true};
+    json_stack(&json, "stack", places);
+    if (is_cut)
+        json_bool(&json, "stack_is_cut", true);
+}
+
 static void write_record(Job *job, const BoundRecord *bound)
 {
     Json *json = &job->json;
@@ -120,7 +130,7 @@ static void write_record(Job *job, const BoundRecord *bound)
     const Buffer *message = message_of(job, bound);
     json_text(json, "message", message->data, message->length);
     if (record->frames || record->type == RECORD_CRASH)
-        add_json_stack(job, "stack", record);
+        add_stack_text(job, record, write_stack);
     json_end_object(json);
     json_end_line(json);
 }

@@ -172,10 +172,3 @@ void add_json_crash(Json *json, const TraceCrash *crash)
     else
         json_null(json, "address");
 }
-
-void add_json_stack(Job *job, const char *key, const Record *record)
-{
-    json_stack(&job->json, key, symbols_of_stack(job->symbols, record));
-    if (record->stack_is_cut)
-        json_bool(&job->json, "stack_is_cut", true);
-}

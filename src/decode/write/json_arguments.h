@@ -17,9 +17,7 @@ JSON_INLINE void add_json_time(Job *job, const char *key, int64_t ns)
     json_end_string(&job->json);
 }
 
-/* The members `signal`, `code` and `address`. */
+/* The members that say which signal it was, and why it came. */
 void add_json_crash(Json *json, const TraceCrash *crash);
-/* The record's stack, and `stack_is_cut` if it went deeper. */
-void add_json_stack(Job *job, const char *key, const Record *record);
 
 #endif

@@ -2,6 +2,7 @@
  * slices. */
 #include "decode/spans.h"
 #include "decode/write/json_arguments.h"
+#include "decode/write/stack_text.h"
 
 #include <inttypes.h>
 
@@ -113,6 +114,29 @@ static void close_unfinished(Job *job, const TraceThread *thread, size_t count, 
     }
 }
 
+/* A viewer lists each leaf of the arguments on a row, so a call is one string. */
+static void write_stack(Buffer *out, Places places, bool is_cut)
+{
+    Json json = {.out = out};
+    Buffer call = {0};
+    json_begin_array(&json, NULL);
+    for (size_t i = 0; i < places.count; i++) {
+        call.length = 0;
+        add_place(&call, &places.items[i]);
+        json_text(&json, NULL, call.data, call.length);
+    }
+    if (is_cut)
+        json_string(&json, NULL, "...");
+    json_end_array(&json);
+    buffer_free(&call);
+}
+
+static void add_stack(Job *job, const char *key, const Record *record)
+{
+    json_value(&job->json, key);
+    add_stack_text(job, record, write_stack);
+}
+
 static void write_notice(Job *job, const BoundRecord *bound)
 {
     const TraceThread *thread = bound->record->thread;
@@ -123,6 +147,10 @@ static void write_notice(Job *job, const BoundRecord *bound)
     json_string(json, "cat", "tdfc");
     json_begin_object(json, "args");
     json_string(json, "message", (const char *)bound->record->bytes);
+    if (bound->record->type == RECORD_CRASH) {
+        add_json_crash(json, bound->record->crash);
+        add_stack(job, "stack", bound->record);
+    }
     end_event(json);
 }
 
@@ -155,6 +183,8 @@ static void write_tracepoint(Job *job, const BoundRecord *bound, SpanRole role, 
     json_end_object(json);
     if (!lossless)
         add_raw_arguments(job, role == SPAN_CLOSES ? "exit_raw_values" : "raw_values", bound);
+    if (bound->record->frames)
+        add_stack(job, role == SPAN_CLOSES ? "exit_stack" : "stack", bound->record);
     end_event(json);
 }
 

@@ -63,6 +63,41 @@ static void end_list(const Report *report)
         json_end_array(report->json);
 }
 
+static void add_objects(Job *job, const Report *report, const Trace *trace)
+{
+    begin_list(report, "objects", "Objects", trace->objects.count);
+    for (size_t i = 0; i < trace->objects.count; i++) {
+        const TraceObject *object = trace->objects.items[i];
+        const char *id = build_id_text(job->arena, object->build_id, object->build_id_size);
+        Fact parts[] = {
+            {.key = "address", .value = arena_format(job->arena, "0x%012" PRIx64, object->bias)},
+            {.key = "build_id", .label = "no build id", .value = *id ? id : NULL},
+            {.key = "path", .value = object->path},
+        };
+        add_item(report, parts, COUNT_OF(parts));
+    }
+    end_list(report);
+}
+
+static void add_crashes(Job *job, const Report *report, const Trace *trace)
+{
+    begin_list(report, "crashes", "Crashes", trace->crashes.count);
+    for (size_t i = 0; i < trace->crashes.count; i++) {
+        const TraceCrash *crash = trace->crashes.items[i];
+        const TraceThread *thread = crash->record.thread;
+        Fact parts[] = {
+            {.key = "pid",
+             .value = arena_format(job->arena, "%u", thread->process->pid),
+             .is_number = true},
+            {.key = "thread", .value = arena_format(job->arena, "0x%" PRIx64, thread->id)},
+            {.key = "signal", .value = crash->signal_name},
+            {.key = "description", .value = crash->words},
+        };
+        add_item(report, parts, COUNT_OF(parts));
+    }
+    end_list(report);
+}
+
 static void add_lists(Job *job, const Report *report, const Trace *trace)
 {
     begin_list(report, "settings", "Settings", trace->settings.count);
@@ -126,6 +161,8 @@ static void summarise(Job *job, const Trace *trace)
     for (size_t i = 0; i < trace->facts.count; i++)
         add_fact(&report, trace->facts.items[i]);
     add_lists(job, &report, trace);
+    add_objects(job, &report, trace);
+    add_crashes(job, &report, trace);
     if (report.json) {
         json_end_object(report.json);
         json_end_line(report.json);

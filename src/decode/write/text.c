@@ -2,6 +2,7 @@
 #include "base/escape.h"
 #include "decode/output_format.h"
 #include "decode/spans.h"
+#include "decode/write/stack_text.h"
 
 #include <inttypes.h>
 
@@ -156,10 +157,8 @@ static inline void add_line_end(Job *job, size_t start, bool is_plain)
 }
 
 /* A line for each call, below the record. */
-static void write_stack(Job *job, const Record *record)
+static void write_stack(Buffer *out, Places places, bool is_cut)
 {
-    Buffer *out = &job->out;
-    Places places = symbols_of_stack(job->symbols, record);
     for (size_t i = 0; i < places.count; i++) {
         buffer_add_string(out, "    #");
         buffer_add_decimal(out, i, 1);
@@ -167,7 +166,7 @@ static void write_stack(Job *job, const Record *record)
         add_place(out, &places.items[i]);
         buffer_add_string(out, places.items[i].is_inlined ? " (inlined)\n" : "\n");
     }
-    if (record->stack_is_cut)
+    if (is_cut)
         buffer_add_string(out, "    ... the rest of the stack was not recorded\n");
 }
 
@@ -219,7 +218,7 @@ static void write_record(Job *job, const BoundRecord *bound)
         write_notice(job, bound, notice_labels[bound->record->type],
                      (const char *)bound->record->bytes);
         if (bound->record->frames)
-            write_stack(job, bound->record);
+            add_stack_text(job, bound->record, write_stack);
         return;
     }
     void **slot = point_state(job, point);
@@ -235,7 +234,7 @@ static void write_record(Job *job, const BoundRecord *bound)
     add_message(&job->out, bound);
     add_line_end(job, start, state->is_plain);
     if (bound->record->frames)
-        write_stack(job, bound->record);
+        add_stack_text(job, bound->record, write_stack);
 }
 
 const OutputFormat text_output = {.begin = begin, .write = write_record};
