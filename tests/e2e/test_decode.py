@@ -368,7 +368,7 @@ class OpenJ9Test(DecodeCase):
                 return ++reads == atoi(getenv("BAD_READ")) ? -1 : syscall(SYS_pread64, file, bytes, size, offset);
             }
         """)
-        self.run_program(*CC, "-shared", "-fPIC", "bad_disk.c", "-o", "bad_disk.so")
+        self.run_program(*CC, "-D_FILE_OFFSET_BITS=64", "-shared", "-fPIC", "bad_disk.c", "-o", "bad_disk.so")
         self.save_items(200)
         earlier = self.write("out.txt", "earlier")
         settings = {"LD_PRELOAD": "./bad_disk.so", "ASAN_OPTIONS": "verify_asan_link_order=0"}
