@@ -45,7 +45,9 @@ static void *clerk(void *name)
 {
     pthread_setname_np(pthread_self(), name);
     for (;;) {
+        Trc_Shop_queue_Entry();
         pthread_mutex_lock(&till);
+        Trc_Shop_queue_Exit();
         int order = ++orders;
         serve(order, shelves[order % ITEMS].item);
         pthread_mutex_unlock(&till);

@@ -106,7 +106,20 @@ def bench_compile(options: argparse.Namespace) -> None:
         compare("check the call sites", 11, [[TDFC, "check", "--target=omr", *sources, root]], [])
 
 
+def bench_report() -> None:
+    """On a full default trace. The floor is to read the file and do nothing with it."""
+    build_program("recorder")
+    time_events(2, ["pair"], 5, 200_000)
+    command = [TDFC, "report", "bench.trace"]
+    if "overwritten" not in output_of(command):
+        sys.exit("the trace is not full")
+    ours, floor = side_by_side(21, [command], [["dd", "if=bench.trace", "bs=4096"]])
+    figures = f"{ours * 1000:.1f} ms / {floor * 1000:.1f} = {ours / floor:.1f}"
+    report("report on a full trace / reading it", figures)
+
+
 def bench_decode(options: argparse.Namespace) -> None:
+    bench_report()
     records = inputs.write_omr_trace(Path("big.trc"), megabytes=100)
     output_of([TDFC, "merge", "--format=text", "-o", "work.dat", "work.tdf"])
 

@@ -1,7 +1,7 @@
 """Runs the examples of the README and the manual, and the programs in examples/.
 
 A fenced block whose info string has title=NAME is a file. A `console` block is a session, whose
-output must match; times, and the ids of threads, are left out of the comparison.
+output must match; times, durations, and the ids of threads and processes, are left out.
 """
 
 import json
@@ -12,14 +12,19 @@ import unittest
 from support import BUILD, BUILD_FLAGS, CC, SANITIZED, SOURCE, Case
 
 BLOCK = re.compile(r"^```(\w*)(?: title=(\S+))?\n(.*?)^```$", re.M | re.S)
-VARYING = re.compile(r"\d\d:\d\d:\d\d\.\d{9}|0x[0-9a-f]{8,}")
+VARYING = re.compile(
+    r"(\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d\.\d{3,9}|0x[0-9a-f]{8,}|(?<=Thread )\d+|(?<=process )\d+"
+    r"|^ +(?=open for )|((?<=for )|(?<=over )|^ +)[\d.]+ [num]?s\b",
+    re.M,
+)
 
 
 class ManualTest(Case):
     def setUp(self):
         """Put tdfc, a compiler and the two .pc files of the build tree where a shell finds them."""
         super().setUp()
-        compiler = f'#!/bin/sh\nPATH=${{PATH#*:}} exec {shlex.join([*CC, *BUILD_FLAGS])} "$@"\n'
+        words = shlex.join([*CC, *BUILD_FLAGS, "-O0"])
+        compiler = f'#!/bin/sh\nPATH=${{PATH#*:}} exec {words} "$@"\n'
         self.write("bin/cc", compiler).chmod(0o755)
         (self.dir / "bin" / "tdfc").symlink_to(BUILD / "tdfc")
         for name, directory in [("tdf", "catalog"), ("tdfrt", "runtime")]:
@@ -47,6 +52,8 @@ class ManualTest(Case):
                     self.write(f"{page.stem}/{title}", body.encode())
                 for step in re.split(r"(?m)^\$ ", body)[1:] if language == "console" else []:
                     command, _, expected = step.partition("\n")
+                    if SANITIZED and re.search("Segmentation fault|SIGSEGV", expected):
+                        continue  # a sanitizer would stop the bug before it crashes
                     output = self.shell(command, page.stem)
                     output = re.sub(
                         r"(?m)^bash: line \d+: +\d+ (\w[\w ]*?)( \(core dumped\))?(  .*| TDF.*)?$",
@@ -78,15 +85,14 @@ class ManualTest(Case):
     def test_the_demo_explains_its_crash(self):
         output = self.shell(shlex.quote(str(SOURCE / "examples/shop/demo.sh")), "demo")
         self.assertRegex(
-            output, r"jam withdrawn from sale\n(.*\n)*.*jam is on shelf 0x0\n.*did not end normally"
+            output,
+            r'"clerk-\d" crashed at .*\n  SIGSEGV.*\n  #0 +serve at main.c:\d+\n(.+\n)*'
+            r" +open for .* order \d+ asks for jam\n.*jam is on shelf 0x0\n",
         )
-        timeline = json.loads(self.shell("tdfc decode --format=perfetto shop.trace", "demo"))[
-            "traceEvents"
-        ]
-        notice, unfinished = timeline[-2:]
-        self.assertEqual(
-            (unfinished["args"], unfinished["ts"]), ({"unfinished": True}, notice["ts"])
-        )
+        self.assertIn("jam withdrawn from sale", output)
+        timeline = json.loads(self.shell("tdfc decode --format=perfetto shop.trace", "demo"))
+        ends = [event.get("args") for event in timeline["traceEvents"] if event["ph"] == "E"]
+        self.assertEqual(ends[-1], {"unfinished": True})
 
     def test_the_example_of_libtdf(self):
         examples = shlex.quote(str(SOURCE / "examples"))

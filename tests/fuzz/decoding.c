@@ -1,6 +1,6 @@
 /* Fuzzes what reads records: rendering, selections, and both trace formats with every writer. */
 #include "base/files.h"
-#include "decode/decoder.h"
+#include "decode/report/report.h"
 #include "emit/emit.h"
 #include "fuzz.h"
 
@@ -95,6 +95,10 @@ static void fuzz_trace(const TraceFormat *format, Arena *arena, const uint8_t *d
                     .last = 5},
         .presentation = {.indent = true, .date = choice & 64, .json = choice & 128},
     };
+    ReportRequest report = {&request, .all = choice & 32, .chooses_run = choice & 64};
+    if (traces.traces.count)
+        require(report_traces(&traces, &catalogs, &report, &nowhere) != STATUS_FAILURE,
+                "damage is no failure of a report");
     if (traces.traces.count)
         require(decode_traces(&traces, &catalogs, &request, &nowhere) != STATUS_FAILURE,
                 "damage is no failure");

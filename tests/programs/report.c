@@ -180,9 +180,10 @@ int main(int argc, char **argv)
     const char *text = argc > 2 ? argv[2] : "0";
     int number = (int)strtol(text, NULL, 10);
     sem_init(&arrived, 0, 0);
+    if (strcmp(scene, "fault") == 0 && argc > 3)
+        pthread_setname_np(pthread_self(), argv[3]);
     Trc_Desk_note("starting");
     if (strcmp(scene, "fault") == 0) {
-        pthread_setname_np(pthread_self(), argc > 3 ? argv[3] : "desk");
         fault(text);
     } else if (strcmp(scene, "assert") == 0) {
         Assert_Desk_true(number == 1);
