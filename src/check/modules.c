@@ -122,6 +122,24 @@ static void take_over_catalogs(Module *kept, const Module *dropped, Arena *arena
     }
 }
 
+static void report_clash(const Module *first, const Module *second, Diagnostics *diagnostics)
+{
+    const char *path = first->name.location.source->path;
+    /* A trace holds both if a plugin was replaced while it ran. */
+    if (first->stored && same_text(path, second->name.location.source->path)) {
+        diagnose(
+            diagnostics, CHECK_DUPLICATE_MODULE, second->name.location,
+            "the file holds two versions of module '%s'; give the library or the catalog of one",
+            second->name.text);
+        return;
+    }
+    Diagnostic *found =
+        diagnose(diagnostics, CHECK_DUPLICATE_MODULE, second->name.location,
+                 "module '%s' is also defined in %s; rename one, or leave one file out",
+                 second->name.text, path);
+    add_note(found, first->name.location, "the other definition");
+}
+
 void unite_modules(ModuleList *modules, bool definitions_win, Diagnostics *diagnostics)
 {
     /* The fullest come first, so that the outcome does not depend on the order of the files. */
@@ -134,13 +152,8 @@ void unite_modules(ModuleList *modules, bool definitions_win, Diagnostics *diagn
             Module *first = map_add(&chosen, module->name.text, module);
             if (first && !definitions_win)
                 take_over_catalogs(first, module, diagnostics->arena);
-            if (!first || !clash(first, module, definitions_win))
-                continue;
-            Diagnostic *found =
-                diagnose(diagnostics, CHECK_DUPLICATE_MODULE, module->name.location,
-                         "module '%s' is also defined in %s; rename one, or leave one file out",
-                         module->name.text, first->name.location.source->path);
-            add_note(found, first->name.location, "the other definition");
+            if (first && clash(first, module, definitions_win))
+                report_clash(first, module, diagnostics);
         }
     }
     size_t kept = 0;

@@ -31,12 +31,6 @@ PLUGIN = """
     #include "ut_m.h"
     void run(int round) { Trc_m(round); }
 """
-# The machine may lack the headers of libc for other targets.
-BARE_STRING_H = """
-    #include <stddef.h>
-    void *memcpy(void *, const void *, size_t);
-    void *memchr(const void *, int, size_t);
-"""
 
 
 class EmbeddingCase(Case):
@@ -102,7 +96,8 @@ class TraceTest(EmbeddingCase):
     def test_a_named_text_catalog_gets_its_groups_from_the_trace(self):
         trace = self.record("one", "sold %d")
         self.tdfc("merge", "--format=text", "-o", "text.dat", "one/ut_m.dat")
-        self.assertEqual(self.decoded("--catalog=text.dat", "--select=m{sales}", trace), ["sold 7"])
+        done = self.tdfc("decode", "--catalog=text.dat", "--select=m{sales}", trace)
+        self.assertEqual(("sold 7" in done.stdout, done.stderr), (True, ""))
 
     def test_each_release_keeps_its_words(self):
         self.record("one", "sold %d")
@@ -122,6 +117,7 @@ class TraceTest(EmbeddingCase):
         self.run_program(host, "./one.so", "./two.so", "./one.so", env=RECORDING)
         self.assertEqual(self.decoded("t.trace"), ["sold 1", "lent 2", "sold 3"])
         self.assertIn('"lent %d"', self.tdfc("list", "two.so").stdout)
+        self.assertIn("two versions of module 'm'", self.tdfc("list", "t.trace", status=1).stderr)
 
     def test_a_damaged_copy_gives_way_to_the_search(self):
         trace = self.record("one", "sold %d")
@@ -196,14 +192,12 @@ class CodeTest(EmbeddingCase):
         program = self.build_native("-static", "-s", self.write("main.c", MAIN), "ut_m.c")
         self.assert_holds(program, "ut_m.dat")
 
-    @needs("clang")
+    @needs("i686-linux-gnu-gcc", "s390x-linux-gnu-gcc")
     def test_other_word_sizes_and_byte_orders(self):
         self.define(".", "sold %d")
-        self.write("bare/string.h", BARE_STRING_H)
-        for target in ("i386-linux-gnu", "powerpc64-linux-gnu"):
-            flags = f"--target={target}", "-ffreestanding", "-Ibare", RUNTIME_INCLUDE
-            self.run_program("clang", *flags, "-O2", "-c", "ut_m.c")
-            self.assert_holds("ut_m.o", "ut_m.dat")
+        for compiler in ("i686-linux-gnu-gcc", "s390x-linux-gnu-gcc"):
+            self.run_program(compiler, *STRICT, RUNTIME_INCLUDE, "-shared", "-fPIC", "-s", "ut_m.c")
+            self.assert_holds("a.out", "ut_m.dat")
 
     def test_a_catalog_is_found_anywhere_in_a_file_of_any_size(self):
         self.define(".", "sold %d")

@@ -56,12 +56,15 @@ class DefinitionTest(Case):
 
 
 class CodeTest(Case):
-    def check_sites(self, *compiler):
-        """Each record's first argument is its line, but an assertion's is its second."""
+    def build(self, *compiler):
         self.tdfc("compile", PROGRAMS / "stack_sites.tdf", PROGRAMS / "stack_events.xml")
         sources = SITES, "ut_sites.c", "ut_stack_events.c"
-        flags = "-g", *STRICT, "-I.", RUNTIME_INCLUDE
+        flags = *STRICT, "-I.", RUNTIME_INCLUDE
         self.run_program(*compiler, *flags, *sources, *RUNTIME_LIBRARY, "-o", "program")
+
+    def check_sites(self, *compiler):
+        """Each record's first argument is its line, but an assertion's is its second."""
+        self.build(*compiler, "-g")
         for branch in ([], ["other"]):
             settings = {**RECORDING, "TDF_TRACE_STRING": "3998"}
             self.run_program("./program", *branch, env=settings, status=-6)
@@ -78,6 +81,13 @@ class CodeTest(Case):
 
     def test_without_optimisation(self):
         self.check_sites(*CC, *BUILD_FLAGS, "-O0")
+
+    def test_without_debug_information(self):
+        """Then the decoder cannot tell the header's functions from the user's."""
+        self.build(*CXX, *BUILD_FLAGS, "-O0", "-g0", "-xc++")
+        self.run_program("./program", env=RECORDING, status=-6)
+        records = tracepoints(self.tdfc_json("decode", "t.trace"))[1:]
+        self.assertEqual([record["stack"][0]["function"][:5] for record in records], ["site_"] * 9)
 
     def test_with_link_time_optimisation(self):
         self.check_sites(*CC, *BUILD_FLAGS, "-O2", "-flto")
