@@ -4,6 +4,7 @@ import calendar
 import struct
 import time
 from collections import defaultdict, namedtuple
+from itertools import groupby
 
 from support import SOURCE, Case
 
@@ -12,7 +13,7 @@ LETTERS = ("abcdefghijklmnopqrstuvwxyz" * 3)[:64]
 RECORDING = {"TDF_TRACE": "all", "TDF_TRACE_FILE": "t.trace", "TDF_TRACE_SIZE": "2M"}
 BLOCK = 4096
 REGIONS_OFFSET = 192
-TABLE, ANCHORS, PROCESSES, THREADS, CLAIMS, BLOCKS = range(6)
+TABLE, ANCHORS, PROCESSES, THREADS, CLAIMS, BLOCKS, CRASHES = range(7)
 
 Region = namedtuple("Region", "offset count entry_size")
 
@@ -27,6 +28,11 @@ def tracepoints(entries):
 
 def messages(entries):
     return [entry["message"] for entry in tracepoints(entries)]
+
+
+def in_pages(addresses):
+    """Objects are loaded at whole pages. Inlined calls repeat their frame's address."""
+    return [int(address, 16) % 4096 for address, _ in groupby(addresses)]
 
 
 def nanoseconds(entry):

@@ -6,14 +6,15 @@ import signal
 import unittest
 from pathlib import Path
 
-from recording import PROGRAMS, RecordingCase, messages
+from recording import PROGRAMS, RecordingCase, in_pages, messages
 from support import RUNTIME_INCLUDE, SANITIZED, needs
 
 # ASan would take the signals first, and its malloc is not the C library's.
 LEAVE_SIGNALS = "handle_segv=0:handle_sigbus=0:handle_sigfpe=0:use_sigaltstack=0"
 with_own_malloc = unittest.skipIf(SANITIZED, "needs the C library's malloc")
 CORE_PATTERN = Path("/proc/sys/kernel/core_pattern").read_text()
-CORES_ARE_HERE = re.fullmatch(r"core[^/]*", CORE_PATTERN) and resource.getrlimit(resource.RLIMIT_CORE)[1]
+LARGEST_CORE = resource.getrlimit(resource.RLIMIT_CORE)[1]
+CORES_ARE_HERE = re.fullmatch(r"core[^/]*", CORE_PATTERN) and LARGEST_CORE
 
 
 def limits(core=0):
@@ -157,35 +158,34 @@ class Deaths:
         self.assertEqual(functions(self.entries[0])[0], "assertion")
         self.assert_passes_through(self.entries[0], "assertion", "main")
 
-    def examine_core(self, *commands):
+    def examine_core(self):
+        """Without the C library's debug files, from which gdb would infer calls that were jumps."""
         [core] = self.dir.glob("core*")
-        settings = ["debuginfod enabled off", "backtrace past-main on", "print frame-arguments none"]
-        options = [f"-iex=set {setting}" for setting in settings] + [f"-ex={c}" for c in commands]
+        settings = "debuginfod enabled off", "debug-file-directory .", "backtrace past-main on"
+        commands = "echo begin\\n", "backtrace", "print $_siginfo.si_code", "frame apply all -q p/x $pc"
+        options = [f"-iex=set {word}" for word in settings] + [f"-ex={word}" for word in commands]
         output = self.run_program("gdb", "-batch", "-nx", *options, "./program", core).stdout
         core.unlink()
-        return output
+        return output.split("begin\n")[1]
 
     @needs("gdb")
     @unittest.skipUnless(CORES_ARE_HERE and not SANITIZED, "needs core files in the directory")
     def test_the_stack_and_the_core_are_what_gdb_finds(self):
-        most = resource.getrlimit(resource.RLIMIT_CORE)[1]
-        commands = "echo begin\\n", "backtrace", "print $_siginfo.si_code"
         for scene, name in ("through_libc", "SIGSEGV"), ("double_free", "SIGABRT"):
-            crash = self.crash(scene, name, core=most)
-            traced = self.examine_core(*commands).split("begin\n")[1]
-            self.play(scene, status=-getattr(signal, name), core=most, TDF_TRACE=None)
-            untraced = self.examine_core(*commands).split("begin\n")[1]
+            self.play(scene, status=-getattr(signal, name), core=LARGEST_CORE, TDF_TRACE=None)
+            untraced = self.examine_core()
+            crash = self.crash(scene, name, core=LARGEST_CORE)
+            traced = self.examine_core()
             self.assertEqual(*(re.sub("0x[0-9a-f]+", "", core) for core in (traced, untraced)))
 
-            # With the C library's debug files, gdb also infers calls that were jumps.
-            own = r"(?m)^#\d+ +(?:0x\w+ in )?(\w+) \(.*\) at \S*/(deaths\.c|scene\.h):(\d+)$"
-            places = [(f, Path(frame.get("file") or "").name, str(frame.get("line"))) for f, frame in zip(functions(crash), crash["stack"])]
-            self.assertEqual([p for p in places if p[1] in ("deaths.c", "scene.h")], re.findall(own, traced))
-            if not re.search(r"at \S*\.\.?/(stdlib|sysdeps)/", traced):
-                in_page = [int(address, 16) % 4096 for address in re.findall(r"(?m)^#\d+ +(0x\w+)", traced)]
-                ours = [int(str(frame["offset"]), 0) % 4096 for frame in crash["stack"]]
-                self.assertEqual(len(ours), traced.count("#"))
-                self.assertLessEqual(set(in_page), set(ours))
+            addresses = re.findall(r"(?m)^\$\d+ = (0x\w+)$", traced)
+            self.assertEqual(in_pages(frame["offset"] for frame in crash["stack"]), in_pages(addresses))
+            ours = [
+                (function, frame["file"], str(frame["line"]))
+                for function, frame in zip(functions(crash), crash["stack"])
+                if frame.get("file", "").startswith(str(PROGRAMS))
+            ]
+            self.assertEqual(ours, re.findall(r"(\w+) \(.*\) at (\S+):(\d+)", traced))
 
 
 @needs("gcc")

@@ -119,6 +119,15 @@ class TraceTest(EmbeddingCase):
         self.assertIn('"lent %d"', self.tdfc("list", "two.so").stdout)
         self.assertIn("two versions of module 'm'", self.tdfc("list", "t.trace", status=1).stderr)
 
+    def test_the_copy_outlasts_any_number_of_records_and_takes_at_most_an_eighth(self):
+        self.define("one", "sold %d")
+        main = MAIN.replace("Trc_m(7);", "for (int i = 0; i < 100000; i++) Trc_m(i);")
+        program = self.build_native(self.write("one/main.c", main), "one/ut_m.c")
+        (self.dir / "one/ut_m.dat").unlink()
+        for size, has_copy in ("64K", True), ("32K", False):
+            self.run_program(program, env={**RECORDING, "TDF_TRACE_SIZE": size})
+            self.assertEqual(self.decoded("t.trace", status=None)[-1] == "sold 99999", has_copy)
+
     def test_a_damaged_copy_gives_way_to_the_search(self):
         trace = self.record("one", "sold %d")
         self.write(trace, (self.dir / trace).read_bytes().replace(b"sold", b"bold"))

@@ -4,7 +4,7 @@ import shutil
 import struct
 import unittest
 
-from recording import BLOCK, BLOCKS, CLAIMS, REGIONS_OFFSET, TABLE, region
+from recording import BLOCK, BLOCKS, CLAIMS, CRASHES, REGIONS_OFFSET, TABLE, region
 from support import BUILD, DATA, SOURCE, Case
 
 MESSAGES = [
@@ -107,6 +107,15 @@ class VersionTwoTest(SampleCase):
             [summary] = self.tdfc_json("decode", "--summary", trace)
             self.assertEqual((summary["overwritten"], summary["dropped"]), (0, 0))
 
+    def test_a_crash_with_its_stacks_and_catalog_in_either_byte_order(self):
+        """tests/programs/deaths.c wrote these, with its failed assertion."""
+        for machine, first, depth in ("x86_64", "0x4019c0", 9), ("s390x", "0x1000db0", 1):
+            failure, crash, _ = self.tdfc_json("decode", DATA / "v2" / f"crash-{machine}.trace")
+            self.assertEqual(failure["message"], "** ASSERTION FAILED ** at deaths.c:321: (zero > 0)")
+            self.assertEqual(failure["stack"][0], {"object": "/opt/sample/deaths", "offset": first})
+            self.assertEqual((crash["signal"], crash["code"]), ("SIGABRT", "SI_TKILL"))
+            self.assertEqual((crash["thread"], len(crash["stack"])), (failure["thread"], depth))
+
     def test_truncations_give_the_records_before_them(self):
         most = 0
         for size in [
@@ -143,7 +152,7 @@ class VersionTwoTest(SampleCase):
             self.put(REGIONS_OFFSET + 16 * kind, "QII", len(self.trace), count, size + len(added))
             for start in range(offset, offset + count * size, size):
                 self.trace += old[start : start + size] + added
-        self.put(REGIONS_OFFSET + 16 * (BLOCKS + 1), "QII", len(self.trace), 4, 16)
+        self.put(REGIONS_OFFSET + 16 * (CRASHES + 1), "QII", len(self.trace), 4, 16)
         self.trace += b"\xee" * 64
         self.assert_reads_as_before()
 
