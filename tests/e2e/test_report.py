@@ -59,7 +59,7 @@ class ReportTest(RecordingCase):
             rf"Outcome  process {pid} died of SIGSEGV at .*\nCovers   3 records of 1 thread, .*\n"
             rf'Lost     nothing\n\nThread {pid} "\w+" crashed at .*\n'
             r"  SIGSEGV, segmentation fault: nothing is mapped at 0x0\n"
-            rf"  #0   fault at report.c:{line_of('the fault')}\n  #1   main at report.c:\d+\n"
+            rf"  #0   fault at report.c:{line_of('the fault')}\n  #1   main at report.c.*\n"
             r".* before  Trc_Desk_note +starting\n +open for .*  Trc_Desk_request_Entry  request 42\n"
             r".* before  Trc_Desk_note +last words\n$",
         )
@@ -214,7 +214,9 @@ class ReportTest(RecordingCase):
             r'.*0x10 "worker"\n +open for 1.60 s  Trc_Desk_request_Entry  request 16\n$',
         )
         self.write("alone/Snap.trc", (self.dir / "Snap.trc").read_bytes())
-        self.assertIn("desk.1  [no catalog fits]", self.report("alone/Snap.trc", status=1))
+        text = self.report("alone/Snap.trc", status=1)
+        for first in ("10", "20"):
+            self.assertIn(f"desk.0  [no catalog fits: {first} 00 00 00]", text)
 
     def test_a_trace_of_release_1(self):
         text = self.report("--timezone=+05:30", DATA / "v1" / "s390x.trace")

@@ -123,14 +123,34 @@ static void take_notice(Surveyor *surveyor, Story *story, const Record *notice)
         note_gap(surveyor, story, notice);
 }
 
+/*
+ * Returns false if the stream is another trace's. To bind a module of OMR's, the trace may be read,
+ * which spoils the chunk's bytes. So that is done first, and the chunk is then read again.
+ */
+static bool read_chunk(Surveyor *surveyor, const Stream *stream, size_t index, Chunk *chunk)
+{
+    const Trace *trace = surveyor->survey->trace;
+    Points *points = surveyor->points;
+    size_t bound;
+    do {
+        chunk_clear(chunk);
+        stream->read_chunk(stream, index, chunk);
+        if (chunk->count && chunk->records[0].thread->trace != trace)
+            return false;
+        bound = points->bindings.count;
+        for (size_t i = 0; i < chunk->count && !(trace->encoding & TDF_ENCODING_NATIVE); i++)
+            if (chunk->records[i].type == RECORD_TRACEPOINT)
+                points_find(points, &chunk->records[i]);
+    } while (points->bindings.count != bound);
+    return true;
+}
+
 static void take_stream(Surveyor *surveyor, const Stream *stream, Chunk *chunk)
 {
     Survey *survey = surveyor->survey;
     Story *previous = NULL;
     for (size_t index = 0; index < stream->chunk_count; index++) {
-        chunk_clear(chunk);
-        stream->read_chunk(stream, index, chunk);
-        if (chunk->count && chunk->records[0].thread->trace != survey->trace)
+        if (!read_chunk(surveyor, stream, index, chunk))
             return;
         for (size_t at = 0, end; at < chunk->count; at = end) {
             const Record *record = &chunk->records[at];
