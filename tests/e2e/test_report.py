@@ -218,6 +218,16 @@ class ReportTest(RecordingCase):
         for first in ("10", "20"):
             self.assertIn(f"desk.0  [no catalog fits: {first} 00 00 00]", text)
 
+    def test_application_trace_keeps_its_text(self):
+        machine = Machine()
+        buffers = []
+        for identity, word in enumerate(["first", "other"], 1):
+            thread = Thread(machine, identity, word, buffers, is_ring=True)
+            thread.trace("an app", 0, START_TICKS + identity, word.encode() + b" words\0")
+            thread.flush()
+        self.write("Snap.trc", machine.header(external=False) + b"".join(buffers))
+        self.assertRegex(self.report("Snap.trc"), '"first"\n.* first words\n')
+
     def test_a_trace_of_release_1(self):
         text = self.report("--timezone=+05:30", DATA / "v1" / "s390x.trace")
         self.assertRegex(text, r"18:25:00.315 \+05:30.*\nOutcome  process \d+ failed an assertion")

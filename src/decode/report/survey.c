@@ -123,25 +123,26 @@ static void take_notice(Surveyor *surveyor, Story *story, const Record *notice)
         note_gap(surveyor, story, notice);
 }
 
-/*
- * Returns false if the stream is another trace's. To bind a module of OMR's, the trace may be read,
- * which spoils the chunk's bytes. So that is done first, and the chunk is then read again.
- */
+/* Returns whether that took the search for application trace, which spoils the chunk's bytes. */
+static bool bind_modules(Points *points, const Chunk *chunk)
+{
+    size_t searched = points->module_contents.count;
+    for (size_t i = 0; i < chunk->count && points->module_contents.count == searched; i++)
+        if (chunk->records[i].type == RECORD_TRACEPOINT)
+            points_find(points, &chunk->records[i]);
+    return points->module_contents.count != searched;
+}
+
+/* Returns false if the stream is another trace's. */
 static bool read_chunk(Surveyor *surveyor, const Stream *stream, size_t index, Chunk *chunk)
 {
     const Trace *trace = surveyor->survey->trace;
-    Points *points = surveyor->points;
-    size_t bound;
     do {
         chunk_clear(chunk);
         stream->read_chunk(stream, index, chunk);
         if (chunk->count && chunk->records[0].thread->trace != trace)
             return false;
-        bound = points->bindings.count;
-        for (size_t i = 0; i < chunk->count && !(trace->encoding & TDF_ENCODING_NATIVE); i++)
-            if (chunk->records[i].type == RECORD_TRACEPOINT)
-                points_find(points, &chunk->records[i]);
-    } while (points->bindings.count != bound);
+    } while (!(trace->encoding & TDF_ENCODING_NATIVE) && bind_modules(surveyor->points, chunk));
     return true;
 }
 
