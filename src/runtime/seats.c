@@ -46,7 +46,7 @@ static uint32_t sit_down(Pool *pool, uint32_t index, uint32_t process)
 static uint32_t find_seat(Pool *pool, uint32_t process)
 {
     uint32_t count = ordinary_seats(pool);
-    if (LOAD(&pool->header->live_threads) >= count)
+    if (count == 0 || LOAD(&pool->header->live_threads) >= count)
         return 0;
     uint32_t first = ADD(&pool->header->thread_cursor, CACHE_LINE_STRIDE) % count;
     uint32_t thread = 0;

@@ -13,7 +13,8 @@ enum { ROUNDS = 51, CALLS = 1000, MOST_FRAMES = 64 };
 
 static int compare_times(const void *a, const void *b)
 {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
 static uint64_t median_of_a_call(uint64_t times[static ROUNDS])
@@ -38,7 +39,8 @@ __attribute__((noinline)) static void measure(void)
         ours[round] = middle - start;
         theirs[round] = tdfrt_monotonic_ns() - middle;
     }
-    printf("%d %ju %ju\n", count, (uintmax_t)median_of_a_call(ours), (uintmax_t)median_of_a_call(theirs));
+    printf("%d %ju %ju\n", count, (uintmax_t)median_of_a_call(ours),
+           (uintmax_t)median_of_a_call(theirs));
 }
 
 __attribute__((noinline)) static void descend(long depth) // NOLINT(misc-no-recursion)

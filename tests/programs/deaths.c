@@ -142,14 +142,14 @@ FRAME void on_signal(int number)
 
 FRAME void in_handler(void)
 {
-    signal(SIGUSR1, on_signal);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_ONSTACK}, NULL);
     raise(SIGUSR1);
     RETURNS_HERE();
 }
 
 FRAME void recurse(void)
 {
-    volatile char room[200];
+    volatile int room[50];
     room[0] = 0;
     if (!zero)
         recurse();

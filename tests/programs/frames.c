@@ -58,13 +58,13 @@ FRAME void huge(void)
 
 FRAME void on_signal(int number)
 {
-    huge(); // NOLINT(bugprone-signal-handler,cert-sig30-c): it is raised here
+    huge();
     some_size = (size_t)number;
 }
 
 FRAME void in_handler(void)
 {
-    signal(SIGUSR1, on_signal);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
     raise(SIGUSR1);
     RETURNS_HERE();
 }

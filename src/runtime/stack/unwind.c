@@ -14,7 +14,7 @@ static bool is_readable(Unwinder *unwinder, uintptr_t address)
 {
     enum { NO_REQUEST = -1, MASK_SIZE = 8 };
     uintptr_t page = address & ~(uintptr_t)(SMALLEST_PAGE - 1);
-    if (!page || address % sizeof address)
+    if (address < SMALLEST_PAGE || address % sizeof address)
         return false;
     if (unwinder->asks_kernel && page != unwinder->readable &&
         syscall(SYS_rt_sigprocmask, NO_REQUEST, address & ~(uintptr_t)(MASK_SIZE - 1), NULL,
@@ -31,7 +31,7 @@ read_word(Unwinder *unwinder, uintptr_t address, uintptr_t *word)
 {
     if (!is_readable(unwinder, address))
         return false;
-    *word = *(const uintptr_t *)address; // NOLINT(performance-no-int-to-ptr)
+    *word = *(const uintptr_t *)address; // NOLINT(performance-no-int-to-ptr,*NullDereference)
     return true;
 }
 
