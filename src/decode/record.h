@@ -158,7 +158,7 @@ struct Trace {
     const char *selection; /* in the syntax of --select, or NULL */
     StringList settings;
     ARRAY_OF(Fact) facts;
-    ARRAY_OF(const TraceThread *) threads;
+    ARRAY_OF(TraceThread *) threads;
     ARRAY_OF(const TraceModule *) modules;        /* those that the trace lists */
     ARRAY_OF(const struct TraceObject *) objects; /* by rising number */
     ARRAY_OF(const struct TraceCrash *) crashes;  /* the earliest first */

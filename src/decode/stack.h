@@ -28,7 +28,9 @@ typedef struct TraceCrash {
     const char *words;     /* "segmentation fault: nothing is mapped at 0x10" */
     bool has_address;
     uint64_t address;
-    Record record; /* its notice, which has the thread, the moment and the stack */
+    uint64_t stack_pointer; /* or 0 */
+    bool is_overflow;       /* of the stack */
+    Record record;          /* its notice, which has the thread, the moment and the stack */
 } TraceCrash;
 
 /* Frame 0 is the innermost. `index` is below the record's `frames`. */

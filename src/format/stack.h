@@ -47,9 +47,11 @@ typedef struct CrashSlot {
     uint32_t thread_id;
     uint32_t frame_count;
     uint32_t reserved;
+    uint64_t stack_pointer; /* or 0 */
+    char thread_name[THREAD_NAME_SIZE];
     uint64_t frames[MAX_CRASH_FRAMES];
 } CrashSlot;
 
-static_assert(sizeof(CrashSlot) == 1024, "a slot's layout is fixed");
+static_assert(sizeof(CrashSlot) == 1048, "a slot's layout is fixed");
 
 #endif

@@ -69,6 +69,8 @@ __attribute__((noinline)) void tdfrt_record_crash(int signal, const void *info, 
     const ThreadSlot *seat = seat_of(pool, LOAD(&slot->thread), &process);
     slot->thread_id = seat ? LOAD(&seat->thread_id) : tdfrt__thread_id(true);
     slot->frame_count = 0;
+    slot->stack_pointer = context ? tdfrt__stack_pointer(context) : 0;
+    slot->thread_name[0] = '\0';
     STORE(&slot->signal, (uint32_t)signal);
     tdfrt__mark_end(pool, PROCESS_CRASHED, 0);
 
@@ -76,6 +78,7 @@ __attribute__((noinline)) void tdfrt_record_crash(int signal, const void *info, 
     if (context ? tdfrt__capture_from_signal(pool, context, sink)
                 : tdfrt__capture_from_call(pool, __builtin_return_address(0), sink))
         slot->flags |= STACK_IS_CUT;
+    tdfrt__read_own_name(pool, slot->thread_name);
     errno = error;
 }
 

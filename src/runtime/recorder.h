@@ -133,6 +133,8 @@ bool tdfrt__all_terms_settled(Unmatched unmatched);
 uint32_t *tdfrt__reserve(size_t size, uint64_t ticks, Urgency urgency);
 /* The calling thread's handle, or 0 if it has no seat in this pool and process. */
 uint32_t tdfrt__own_thread(const Pool *pool);
+/* The name that the calling thread has now. */
+void tdfrt__read_own_name(const Pool *pool, char name[static THREAD_NAME_SIZE]);
 /* These two arrange, and cancel, that a thread which ends leaves its seat. */
 void tdfrt__watch_threads(void);
 void tdfrt__unwatch_threads(void);

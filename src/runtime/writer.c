@@ -30,6 +30,7 @@ typedef struct ThreadState {
     Pin pins[PINS];
     uint8_t next_pin;
     uint8_t exit_rounds;
+    bool was_named; /* by the program, through us */
     char name[THREAD_NAME_SIZE];
 } ThreadState;
 
@@ -311,11 +312,18 @@ void tdfrt_prepare_thread(void)
     errno = error;
 }
 
+void tdfrt__read_own_name(const Pool *pool, char name[static THREAD_NAME_SIZE])
+{
+    if (self.was_named || pool->sandboxed || prctl(PR_GET_NAME, name) != 0)
+        memcpy(name, self.name, THREAD_NAME_SIZE);
+}
+
 void tdfrt_name_thread(const char *name)
 {
     char padded[THREAD_NAME_SIZE] = "";
     memcpy(padded, name, strnlen(name, sizeof padded - 1));
     memcpy(self.name, padded, sizeof padded);
+    self.was_named = true;
     const Pool *pool = tdfrt__current_pool();
     uint32_t thread = pool ? tdfrt__own_thread(pool) : 0;
     PoolBlock *block = thread ? own_block(pool, thread, LOAD(&tdfrt_cursor.block)) : NULL;

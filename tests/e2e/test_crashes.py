@@ -88,7 +88,10 @@ class Deaths:
 
     def test_a_stack_overflow_in_any_thread(self):
         for scene in "recurse", "overflow_in_thread":
-            self.assertEqual(functions(self.crash(scene)), ["recurse"] * 120)
+            crash = self.crash(scene)
+            self.assertEqual(functions(crash), ["recurse"] * 120)
+            self.assertEqual(crash["message"], "SIGSEGV, segmentation fault: stack overflow")
+        self.assertEqual(crash["thread_name"], "renamed")
 
     @with_own_malloc
     def test_inside_malloc_with_its_lock_held(self):

@@ -109,9 +109,9 @@ class VersionTwoTest(SampleCase):
 
     def test_a_crash_with_its_stacks_and_catalog_in_either_byte_order(self):
         """tests/programs/deaths.c wrote these, with its failed assertion."""
-        for machine, first, depth in ("x86_64", "0x4019c0", 9), ("s390x", "0x1000db0", 1):
+        for machine, first, depth in ("x86_64", "0x401826", 9), ("s390x", "0x1000bd0", 1):
             failure, crash, _ = self.tdfc_json("decode", DATA / "v2" / f"crash-{machine}.trace")
-            self.assertEqual(failure["message"], "** ASSERTION FAILED ** at deaths.c:321: (zero > 0)")
+            self.assertEqual(failure["message"], "** ASSERTION FAILED ** at deaths.c:322: (zero > 0)")
             self.assertEqual(failure["stack"][0], {"object": "/opt/sample/deaths", "offset": first})
             self.assertEqual((crash["signal"], crash["code"]), ("SIGABRT", "SI_TKILL"))
             self.assertEqual((crash["thread"], len(crash["stack"])), (failure["thread"], depth))

@@ -159,6 +159,7 @@ FRAME void recurse(void)
 static void *record_and_overflow(void *unused)
 {
     Trc_Probe_note("last words");
+    pthread_setname_np(pthread_self(), "renamed");
     recurse();
     return unused;
 }

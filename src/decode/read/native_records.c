@@ -5,8 +5,8 @@
 
 #include <inttypes.h>
 
-/* Returns false if no module has the id. */
-static bool identify(const NativeTrace *native, uint32_t id, Record *record)
+/* The module that has the id, or NULL. */
+static const TraceModule *identify(const NativeTrace *native, uint32_t id, uint32_t *number)
 {
     size_t low = 0;
     for (size_t high = native->first_ids.count; low < high;) {
@@ -17,11 +17,10 @@ static bool identify(const NativeTrace *native, uint32_t id, Record *record)
             high = middle;
     }
     if (low == 0)
-        return false;
-    uint32_t number = id - native->first_ids.items[low - 1];
-    record->module = native->trace.modules.items[low - 1];
-    record->number = number & (ID_LIMIT - 1);
-    return number < record->module->count;
+        return NULL;
+    const TraceModule *module = native->trace.modules.items[low - 1];
+    *number = id - native->first_ids.items[low - 1];
+    return *number < module->count ? module : NULL;
 }
 
 void native_attach_stack(const NativeTrace *native, Arena *arena, Record *record,
@@ -55,24 +54,28 @@ static size_t add_records(const NativeTrace *native, const TraceThread *thread,
         uint32_t tag = load_u32(block + at, native->big_endian);
         uint32_t low = load_u32(block + at + sizeof tag, native->big_endian);
         uint32_t id = tag >> RECORD_SIZE_BITS;
-        Record record = {.ticks = high << 32 | low,
-                         .thread = thread,
-                         .bytes = block + at + RECORD_HEADER_SIZE,
-                         .size = tag & ((1U << RECORD_SIZE_BITS) - 1)};
-        if (at + RECORD_HEADER_SIZE + record.size > used)
+        uint32_t size = tag & ((1U << RECORD_SIZE_BITS) - 1);
+        if (at + RECORD_HEADER_SIZE + size > used)
             break;
+        uint32_t number;
+        const TraceModule *module = identify(native, id, &number);
         /* The other ids below those of modules are for later versions to use. */
-        if (id == ID_CLOCK && record.size == 0) {
+        if (id == ID_CLOCK && size == 0) {
             high = low;
-        } else if (identify(native, id, &record)) {
-            *chunk_add(chunk) = record;
+        } else if (module) {
+            *chunk_add(chunk) = (Record){.ticks = high << 32 | low,
+                                         .thread = thread,
+                                         .bytes = block + at + RECORD_HEADER_SIZE,
+                                         .module = module,
+                                         .size = size & MAX_RECORD_SIZE,
+                                         .number = number & (ID_LIMIT - 1)};
             if (stack)
                 attach_stack(native, stack, chunk);
         } else if (id == ID_CLOCK || id >= FIRST_MODULE_ID) {
             break;
         }
         stack = id == ID_STACK ? block + at : NULL;
-        at += RECORD_HEADER_SIZE + record.size;
+        at += RECORD_HEADER_SIZE + size;
     }
     return at;
 }

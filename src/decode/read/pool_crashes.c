@@ -2,15 +2,22 @@
 #include "decode/read/pool.h"
 #include "decode/read/signals.h"
 
-/* A thread that has no record left, or never had one, is added. */
-static const TraceThread *thread_of(PoolTrace *pool, const TraceProcess *process, uint32_t id)
+/* A thread that has no record left, or never had one, is added. Another may have been renamed. */
+static const TraceThread *thread_of(PoolTrace *pool, const TraceProcess *process,
+                                    const uint8_t *slot)
 {
     Trace *trace = &pool->native.trace;
-    for (size_t i = trace->threads.count; i-- > 0;)
+    uint32_t id = U32_OF(&pool->native, slot, CrashSlot, thread_id);
+    TraceThread *thread = NULL;
+    for (size_t i = 0; i < trace->threads.count; i++)
         if (trace->threads.items[i]->process == process && trace->threads.items[i]->id == id)
-            return trace->threads.items[i];
-    TraceThread *thread = trace_add_thread(pool->native.set, trace, id, "");
+            thread = trace->threads.items[i];
+    if (!thread)
+        thread = trace_add_thread(pool->native.set, trace, id, "");
     thread->process = process;
+    const char *name = (const char *)slot + offsetof(CrashSlot, thread_name);
+    if (*name)
+        thread->name = arena_copy(pool->native.set->arena, name, strnlen(name, THREAD_NAME_SIZE));
     return thread;
 }
 
@@ -24,15 +31,15 @@ static void add_crash(PoolTrace *pool, const uint8_t *slot)
     *crash = (TraceCrash){.signal = U32_OF(native, slot, CrashSlot, signal),
                           .has_code = flags & CRASH_HAS_CODE,
                           .code = (int32_t)U32_OF(native, slot, CrashSlot, code),
-                          .address = U64_OF(native, slot, CrashSlot, address)};
+                          .address = U64_OF(native, slot, CrashSlot, address),
+                          .stack_pointer = U64_OF(native, slot, CrashSlot, stack_pointer)};
     char name[sizeof((CrashSlot){0}.signal_name) + 1] = "";
     memcpy(name, slot + offsetof(CrashSlot, signal_name), sizeof name - 1);
     describe_signal(arena, crash, name, U32_OF(native, slot, CrashSlot, detail), pid);
 
     TraceProcess *process =
         process_of_block(pool, U32_OF(native, slot, CrashSlot, process), pid)->process;
-    const TraceThread *thread =
-        thread_of(pool, process, U32_OF(native, slot, CrashSlot, thread_id));
+    const TraceThread *thread = thread_of(pool, process, slot);
     Record *record = &crash->record;
     *record =
         make_notice(arena, RECORD_CRASH, thread, 0, "%s, %s", crash->signal_name, crash->words);

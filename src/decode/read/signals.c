@@ -5,6 +5,9 @@
 /* The codes that say who sent a signal are the same for all. Those of the kernel are positive. */
 enum { CODE_USER = 0, CODE_QUEUE = -1, CODE_TKILL = -6, CODE_KERNEL = 0x80, MOST_CODES = 8 };
 
+/* A fault so near the stack pointer is at the end of the stack. */
+enum { STACK_REACH = 4096 };
+
 typedef struct Code {
     const char *name;
     const char *words; /* that the address follows */
@@ -81,6 +84,11 @@ static const char *cause_of(Arena *arena, TraceCrash *crash, const Signal *signa
     crash->has_address = true;
     const Code *code = crash->code <= MOST_CODES ? &signal->codes[crash->code - 1] : &(Code){0};
     crash->code_name = code->name;
+    crash->is_overflow =
+        signal == signals && crash->stack_pointer &&
+        crash->address - crash->stack_pointer + STACK_REACH < 2 * (uint64_t)STACK_REACH;
+    if (crash->is_overflow)
+        return "stack overflow";
     if (code->name && !code->words)
         return arena_format(arena, "a seccomp filter refused system call %" PRIu32, detail);
     return arena_format(arena, "%s 0x%" PRIx64, code->words ? code->words : "at", crash->address);

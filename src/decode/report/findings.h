@@ -39,7 +39,5 @@ void write_folds(const Findings *findings, Sheet *sheet);
 /* stacks.c */
 /* Writes at most `most` lines, with repeated frames folded. With SIZE_MAX it writes every frame. */
 void write_stack(const Findings *findings, Sheet *sheet, const Record *record, size_t most);
-/* Whether a fault that is no null pointer's came at the bottom of a very deep recursion. */
-bool looks_like_overflow(const TraceCrash *crash);
 
 #endif

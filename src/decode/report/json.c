@@ -84,7 +84,7 @@ static void write_crash(const Findings *findings, const TraceCrash *crash)
         json_hex(json, "address", crash->address);
     else
         json_null(json, "address");
-    json_bool(json, "stack_overflow", looks_like_overflow(crash));
+    json_bool(json, "stack_overflow", crash->is_overflow);
     json_stack(json, "stack", symbols_of_stack(job->symbols, record));
     json_string(json, "message", (const char *)record->bytes);
     end_line(json);

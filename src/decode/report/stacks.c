@@ -115,20 +115,3 @@ void write_stack(const Findings *findings, Sheet *sheet, const Record *record, s
         sheet_format(sheet, (LineStyle){.ink = INK_DIM},
                      "       the stack goes on, but the trace holds no more of it");
 }
-
-bool looks_like_overflow(const TraceCrash *crash)
-{
-    enum { NULL_POINTER_REACH = 1 << 20 };
-    const Record *record = &crash->record;
-    if (!same_text(crash->signal_name, "SIGSEGV") || !record->stack_is_cut || !crash->has_address ||
-        crash->address < NULL_POINTER_REACH)
-        return false;
-    size_t repeated = 0;
-    for (size_t i = 1; i < record->frames; i++) {
-        size_t earlier = 0;
-        while (earlier < i && !same_frame(record_frame(record, earlier), record_frame(record, i)))
-            earlier++;
-        repeated += earlier < i;
-    }
-    return 2 * repeated > record->frames;
-}

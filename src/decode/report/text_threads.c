@@ -137,10 +137,7 @@ static void write_failure(const Paragraph *paragraph)
         stack = &story_last(story, 0)->record;
     if (crash)
         sheet_format(paragraph->sheet, (LineStyle){INK_RED, 2, 2}, "  %s, %s%s", crash->signal_name,
-                     crash->words,
-                     asserted                     ? ", after a failed assertion"
-                     : looks_like_overflow(crash) ? "; probably a stack overflow"
-                                                  : "");
+                     crash->words, asserted ? ", after a failed assertion" : "");
     if (stack && stack->frames)
         write_stack(paragraph->findings, paragraph->sheet, stack, paragraph->detail.stack);
     else if (crash)

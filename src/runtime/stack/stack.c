@@ -94,3 +94,10 @@ bool tdfrt__capture_from_signal(const Pool *pool, const void *context, StackSink
     find_object(&walk);
     return capture(&walk, sink);
 }
+
+uintptr_t tdfrt__stack_pointer(const void *context)
+{
+    Registers registers = {0};
+    read_context(&registers, context);
+    return registers.values[REGISTER_STACK];
+}

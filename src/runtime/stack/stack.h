@@ -40,6 +40,9 @@ typedef struct StackSink {
 bool tdfrt__capture_from_call(const Pool *pool, const void *return_address, StackSink sink);
 bool tdfrt__capture_from_signal(const Pool *pool, const void *context, StackSink sink);
 
+/* That of a ucontext_t, or 0 on a machine that is not known here. */
+uintptr_t tdfrt__stack_pointer(const void *context);
+
 /* record.c */
 
 /* What tdfrt_begin_with_stack is given. */
