@@ -8,6 +8,18 @@
 /* The demangler recurses, and keeps its tables on the stack. */
 enum { LONGEST_MANGLED_NAME = 16 << 10 };
 
+#ifdef __SANITIZE_ADDRESS__
+/*
+ * gcc's LeakSanitizer guesses the size of a loaded library's thread-local block from its address,
+ * and crashes when that lies 16 bytes into a page, as libdw's often does.
+ */
+__attribute__((visibility("default"))) const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "intercept_tls_get_addr=0";
+}
+#endif
+
 /* ISO C has no conversion from what dlsym returns to a pointer to a function. */
 static bool find_function(void *library, const char *name, void *pointer)
 {
