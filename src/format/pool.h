@@ -267,6 +267,12 @@ static inline uint32_t claim_thread(uint64_t claim)
     return (uint32_t)((claim & ~CLAIM_PINNED) >> 32);
 }
 
+/* That of an empty block which the thread means to use soon. Anyone may take it first. */
+static inline uint64_t make_booking(uint32_t thread)
+{
+    return make_claim(0, thread);
+}
+
 /* That of a block which is never reused. No thread has this handle. */
 #define CLAIM_FOR_GOOD (CLAIM_PINNED | UINT32_MAX)
 

@@ -6,6 +6,9 @@
  * those that it has pinned. Nothing is ever given back: when a thread ends, or opens more blocks,
  * the old claims simply stop being protected. With a ring size, a thread that has so many blocks
  * reuses its own oldest instead, which it finds by a circular list through their headers.
+ *
+ * Each step of the cursor moves several cache lines between cores. So a busy thread takes a number
+ * of steps at once, and *books* those blocks for later.
  */
 #include "runtime/pool.h"
 #include "runtime/tdfrt.h"
@@ -20,6 +23,9 @@
 enum {
     PROTECTED_BLOCKS = (256 << 10) / BLOCK_SIZE + 1, /* the open one may be empty */
     CATALOG_SHARE = 8, /* catalogs take at most one block in so many */
+    BOOKED_SHARE = 64, /* and bookings likewise */
+    BLOCKS_FOR_A_BOOKING = 16,
+    MOST_BOOKED = 32,
     RESERVE_STEP = 32,
     LARGEST_PAGE = 64 << 10,
 };
@@ -85,12 +91,18 @@ static bool is_protected(Pool *pool, uint64_t claim, uint64_t ticks)
            !tdfrt__has_ended(pool, process, ticks);
 }
 
+/* So that a reader can tell a claimed block that was blanked. */
+static void mark_as_used(PoolBlock *block, uint64_t claim)
+{
+    if (!claim)
+        SWAP(&block->stamp, &(uint64_t){0}, STAMP_VOID);
+}
+
 /* The block is held once it is ours. A handler that came in between may have let it go again. */
 static bool try_claim(Pool *pool, uint32_t index, uint64_t seen, uint64_t claim)
 {
     PoolBlock *block = &pool->blocks[index];
-    if (!seen) /* so that a reader can tell a claimed block that was blanked */
-        SWAP(&block->stamp, &(uint64_t){0}, STAMP_VOID);
+    mark_as_used(block, seen);
     if (!SWAP(&pool->claims[index], &seen, claim))
         return false;
     if (claim == CLAIM_FOR_GOOD)
@@ -109,6 +121,63 @@ static uint32_t claim_from_pool(Pool *pool, uint64_t claim, uint64_t ticks)
             return index;
     }
     return NO_BLOCK;
+}
+
+/* A block that is booked is emptied at once, so that the oldest records are still the first to go.
+ */
+static uint32_t book_blocks(Pool *pool, uint32_t thread, uint32_t count, uint64_t ticks)
+{
+    uint32_t usable = usable_blocks(pool);
+    uint32_t first = (uint32_t)(ADD(&pool->header->block_cursor, count) % usable);
+    for (uint32_t i = 0; i < count; i++) {
+        __builtin_prefetch(&pool->blocks[(first + i) % usable].stamp, 1);
+        __builtin_prefetch(&pool->blocks[(first + i) % usable].last_stamp, 1);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t index = (first + i) % usable;
+        uint64_t seen = LOAD(&pool->claims[index]);
+        if (!has_space(pool, index) || is_protected(pool, seen, ticks))
+            continue;
+        PoolBlock *block = &pool->blocks[index];
+        mark_as_used(block, seen);
+        uint64_t stamp = LOAD(&block->stamp);
+        if (SWAP(&pool->claims[index], &seen, make_booking(thread)))
+            SWAP(&block->stamp, &stamp, STAMP_VOID);
+    }
+    return first;
+}
+
+static uint32_t claim_booked(Pool *pool, uint32_t first, uint32_t count, uint64_t claim)
+{
+    uint64_t booking = make_booking(claim_thread(claim));
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t index = (first + i) % usable_blocks(pool);
+        if (LOAD(&pool->claims[index]) == booking && try_claim(pool, index, booking, claim))
+            return index;
+    }
+    return NO_BLOCK;
+}
+
+/* What is booked may never be used, so it is little beside the pool and the thread's past. */
+static uint32_t blocks_to_book(const Pool *pool, uint32_t sequence)
+{
+    uint32_t share = usable_blocks(pool) / BOOKED_SHARE / (LOAD(&pool->header->live_threads) | 1);
+    uint32_t earned = sequence / BLOCKS_FOR_A_BOOKING;
+    uint32_t count = share < earned ? share : earned;
+    return count < MOST_BOOKED ? count : MOST_BOOKED;
+}
+
+static uint32_t claim_after(Pool *pool, const PoolBlock *previous, uint64_t claim, uint64_t ticks)
+{
+    uint32_t count = blocks_to_book(pool, (uint32_t)claim);
+    uint32_t index = NO_BLOCK;
+    if (previous && count > 1) {
+        index = claim_booked(pool, (uint32_t)(previous - pool->blocks) + 1, count - 1, claim);
+        if (index == NO_BLOCK)
+            index = claim_booked(pool, book_blocks(pool, claim_thread(claim), count, ticks), count,
+                                 claim);
+    }
+    return index == NO_BLOCK ? claim_from_pool(pool, claim, ticks) : index;
 }
 
 /* The newest block of a ring leads to the oldest. One that is pinned is left out from then on. */
@@ -154,7 +223,7 @@ PoolBlock *tdfrt__open_block(Pool *pool, uint32_t thread, PoolBlock *previous, u
         previous ? previous->thread_records + fill_records(LOAD(&previous->fill)) : 0;
     uint64_t claim = make_claim(thread, sequence);
     uint32_t index = pool->ring_blocks ? claim_in_ring(pool, previous, claim, ticks)
-                                       : claim_from_pool(pool, claim, ticks);
+                                       : claim_after(pool, previous, claim, ticks);
     if (index == NO_BLOCK)
         return NULL;
 

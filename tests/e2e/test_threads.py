@@ -10,6 +10,7 @@ from support import BUILD, RUNTIME_INCLUDE, RUNTIME_LIBRARY, SANITIZED, SOURCE, 
 STEPS = [0, 1, 2]
 THREAD_SANITIZER = ["-fsanitize=thread", "-O1", "-g", "-I.", RUNTIME_INCLUDE]
 SMALL = {"TDF_TRACE_SIZE": "128K"}
+MEAN_STEP_SIZE = 8 + 4 + 4 + 2 + 32
 
 
 class ThreadTest(RecordingCase):
@@ -62,6 +63,16 @@ class ThreadTest(RecordingCase):
 
     def test_accounts_are_exact_while_blocks_pass_between_threads(self):
         self.check_churn("./program")
+
+    def test_busy_threads_use_the_blocks_that_they_book(self):
+        for threads in 1, 3:
+            self.probe("busy-threads", threads, TDF_TRACE_SIZE="4M")
+            entries = self.decode()
+            kept = len(tracepoints(entries))
+            self.assertEqual(kept + entries[-1]["overwritten"], 150_000 * threads)
+            self.assertGreater(kept * MEAN_STEP_SIZE, 0.85 * (4 << 20))
+            if threads == 1:
+                self.gapless_steps(entries)
 
     def test_scribbles_on_the_file_do_not_harm_the_host_or_the_decoder(self):
         for seed in range(24):

@@ -106,6 +106,18 @@ static void churn(void)
     }
 }
 
+static void *write_laps(void *unused)
+{
+    write_steps(150000);
+    return unused;
+}
+
+static void busy_threads(void)
+{
+    start(count, write_laps);
+    join(count);
+}
+
 static uint32_t next_random(uint64_t *state)
 {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
@@ -152,6 +164,7 @@ int main(int argc, char **argv)
         {"crowd-and-failure", crowd_and_failure},
         {"crowd-and-busy-thread", crowd_and_busy_thread},
         {"churn", churn},
+        {"busy-threads", busy_threads},
         {"scribbled", scribbled},
     };
     return play(scenes, sizeof scenes / sizeof *scenes, argc, argv);
