@@ -80,7 +80,7 @@ class Autotools(Project, fixture.InstalledCase):
         self.configure(self.counting_tdfc())
         self.assertEqual(self.rebuild()[0], ["compile", "compile", "merge"])
         self.edit("src/warehouse.tdf", "took", "sent")
-        self.assertEqual(self.rebuild(), (["compile", "merge"], []))
+        self.assertEqual(self.rebuild(), (["compile", "merge"], ["shop-ut_stock"]))
         self.build("check")
         self.assert_crash_decodes("build/shop.dat", "build/src/shop", goods="sent tea")
 

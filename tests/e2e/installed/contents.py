@@ -10,8 +10,10 @@ from . import fixture
 # The version node of each function that release 1 did not have.
 ADDED_IN = {
     "tdf_module_fit": "1.1",
+    "tdfrt_begin_with_stack": "2.0",
     "tdfrt_cursor": "2.0",
     "tdfrt_prepare_thread": "2.0",
+    "tdfrt_record_crash": "2.0",
     "tdfrt_reserve": "2.0",
     "tdfrt_start_with": "2.0",
 }
