@@ -65,9 +65,24 @@ static bool is_fault_in_trace(Pool *pool, int number, const siginfo_t *info)
            (uintptr_t)info->si_addr - (uintptr_t)pool->header < pool->size;
 }
 
+/*
+ * A host that restores or calls this handler as one of signal()'s passes only the number. The
+ * kernel puts the other two side by side, just up the stack.
+ */
+static bool has_details(int number, const siginfo_t *info, const void *context)
+{
+    enum { UP_THE_STACK = 32 << 10, BESIDE = 4096 };
+    return (uintptr_t)info - (uintptr_t)__builtin_frame_address(0) < UP_THE_STACK &&
+           (uintptr_t)info % sizeof(void *) == 0 &&
+           (uintptr_t)context - (uintptr_t)info + BESIDE < 2 * (uintptr_t)BESIDE &&
+           info->si_signo == number;
+}
+
 static void on_fatal_signal(int number, siginfo_t *info, void *context)
 {
     int error = errno;
+    if (!has_details(number, info, context))
+        info = context = NULL;
     Pool *pool = tdfrt__current_pool();
     bool sandboxed = pool && pool->sandboxed;
     if (!is_fault_in_trace(pool, number, info) || !tdfrt__release_pool(pool)) {

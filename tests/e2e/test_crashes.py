@@ -146,6 +146,11 @@ class Deaths:
             self.assertEqual((crash["signal"], functions(crash)[0]), ("SIGSEGV", first))
             self.assert_passes_through(crash, "segv", "own_handler")
 
+    def test_a_host_that_restores_the_handler_by_signal_loses_only_the_address(self):
+        crash = self.crash("restored")
+        self.assertEqual((crash["code"], crash["address"]), (None, None))
+        self.assert_passes_through(crash, "fault", "restored", "main")
+
     def test_signals_are_handled_only_while_recording_and_if_wanted(self):
         self.assertEqual(self.play("handling").stdout.split(), ["handled", "default"])
         self.assertNotIn("handled", self.play("handling", TDF_TRACE_CRASH="off").stdout)

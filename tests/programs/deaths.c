@@ -279,6 +279,13 @@ FRAME void own_handler(void)
     RETURNS_HERE();
 }
 
+static void restored(void)
+{
+    signal(SIGSEGV, signal(SIGSEGV, SIG_IGN));
+    segv();
+    RETURNS_HERE();
+}
+
 static void print_handling(void)
 {
     struct sigaction action;
@@ -351,6 +358,7 @@ int main(int argc, char **argv)
         {"sent", sent},
         {"own_handler", own_handler},
         {"handling", handling},
+        {"restored", restored},
         {"short_threads", short_threads},
         {"cut_file", cut_file},
         {"assertion", assertion},
