@@ -247,7 +247,7 @@ static const JfrClass standard_classes[JFR_FIRST_FREE - JFR_BOOLEAN] = {
     {"tdfc.Crash", JFR_EVENT, "Crash",
      FIELDS(START_TIME, EVENT_THREAD, STACK_TRACE, {"signal", JFR_STRING, .label = "Signal"},
             {"code", JFR_STRING, .label = "Code"},
-            {"address", JFR_LONG, "Address", .content = {{JFR_MEMORY_ADDRESS}}},
+            {"address", JFR_LONG, "Address", .content = {{JFR_MEMORY_ADDRESS, NULL}}},
             {"pid", JFR_LONG, .label = "Process Id"},
             {"description", JFR_STRING, .label = "Description"})},
 };
