@@ -26,7 +26,7 @@ uint64_t tdfrt__listed_checksum(const Pool *pool, uint32_t first_id)
 size_t tdfrt__catalog_entry_size(const TdfrtModule *module)
 {
     size_t size = catalog_size(module);
-    return size ? sizeof(CatalogEntry) + (catalog_blocks(size) + 1) / 2 * sizeof(uint64_t) : 0;
+    return size ? padded(sizeof(CatalogEntry) + catalog_blocks(size) * sizeof(uint32_t)) : 0;
 }
 
 static bool copy_parts(Pool *pool, const uint8_t *bytes, size_t size, uint32_t *indices)

@@ -7,11 +7,6 @@
 
 enum { ROOM_FOR_NOTICES = 1024 };
 
-static size_t padded(size_t size)
-{
-    return (size + 7) & ~(size_t)7;
-}
-
 static size_t entry_size(const TdfrtModule *module)
 {
     return padded(sizeof(ModuleEntry) + module->count * sizeof(uint32_t) + strlen(module->name) +

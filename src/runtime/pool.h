@@ -146,6 +146,12 @@ typedef struct TableWalk {
     uint32_t end;
 } TableWalk;
 
+/* What an entry of so many bytes takes in the table. */
+static inline size_t padded(size_t size)
+{
+    return (size + 7) & ~(size_t)7;
+}
+
 bool tdfrt__next_entry(const Pool *pool, TableWalk *walk);
 /* Returns zeroed room that leaves `spare` bytes of the table free, or NULL. */
 void *tdfrt__begin_entry(const Pool *pool, size_t size, size_t spare);

@@ -32,7 +32,7 @@ bool tdfrt__next_entry(const Pool *pool, TableWalk *walk)
 
 void *tdfrt__begin_entry(const Pool *pool, size_t size, size_t spare)
 {
-    size = (size + 7) & ~(size_t)7;
+    size = padded(size);
     Head head = {.entry = {TABLE_UNFINISHED, (uint32_t)size}};
     TableWalk walk = {0};
     do {
