@@ -1,6 +1,7 @@
 /* The accessors of modules, tracepoints, fields and constants, which read the catalog in place. */
 #include "catalog/layout.h"
 #include "catalog/tdf.h"
+#include "catalog/types.h"
 
 #include <stdlib.h>
 
@@ -124,6 +125,12 @@ TdfType tdf_field_type(const TdfField *field)
 TdfUnit tdf_field_unit(const TdfField *field)
 {
     return (TdfUnit)entry_word(field, FIELD_UNIT);
+}
+
+TdfMeaning tdf_field_meaning(const TdfField *field)
+{
+    return tdf__meaning(tdf_field_type(field), tdf_field_flags(field),
+                        tdf_field_constant(field, 0) != NULL);
 }
 
 unsigned tdf_field_flags(const TdfField *field)

@@ -193,7 +193,8 @@ typedef enum TdfKind {
     TDF_KIND_DEBUG_EXCEPTION,
     TDF_KIND_PERF,
     TDF_KIND_PERF_EXCEPTION,
-    TDF_KIND_ASSERT
+    TDF_KIND_ASSERT,
+    TDF_KIND_SPAN /* always with TDF_TRACEPOINT_TIMED */
 } TdfKind;
 
 enum {
@@ -303,14 +304,29 @@ typedef enum TdfUnit {
     TDF_UNIT_EPOCH_MILLIS,
     TDF_UNIT_HERTZ,
     TDF_UNIT_BYTES_PER_SECOND,
-    TDF_UNIT_BITS_PER_SECOND
+    TDF_UNIT_BITS_PER_SECOND,
+    TDF_UNIT_MICROS
 } TdfUnit;
 
 enum {
     TDF_FIELD_STAR_WIDTH = 1 << 0,
     TDF_FIELD_STAR_PRECISION = 1 << 1, /* not set for a counted string, whose type says so */
-    TDF_FIELD_EXPERIMENTAL = 1 << 2
+    TDF_FIELD_EXPERIMENTAL = 1 << 2,
+    TDF_FIELD_KEY = 1 << 3,   /* equal values belong together, as those of an entry and its exit */
+    TDF_FIELD_SECRET = 1 << 4 /* to be left out of what is passed on */
 };
+
+/* What a value stands for. Its type still says how it is stored. */
+typedef enum TdfMeaning {
+    TDF_MEANING_PLAIN,
+    TDF_MEANING_ENUM,  /* one of the field's constants */
+    TDF_MEANING_FLAGS, /* any of them, ORed together */
+    TDF_MEANING_ERRNO,
+    TDF_MEANING_SIGNAL,
+    TDF_MEANING_BOOL,
+    TDF_MEANING_BLOB, /* bytes that are no text */
+    TDF_MEANING_IP    /* 4 or 16 bytes, in network order */
+} TdfMeaning;
 
 /*
  * Names a type: "int8", "counted-string" and so on.
@@ -326,6 +342,13 @@ const char *tdf_type_name(TdfType type);
  */
 const char *tdf_unit_name(TdfUnit unit);
 
+/*
+ * Names a meaning: "enum", "errno" and so on. Since version TDF_1.2.
+ *
+ * Returns a static string, or NULL for TDF_MEANING_PLAIN and for a meaning of a later release.
+ */
+const char *tdf_meaning_name(TdfMeaning meaning);
+
 /* Returns the name; never NULL. Without Args=, arguments are arg1, arg2 and so on. */
 const char *tdf_field_name(const TdfField *field);
 
@@ -334,6 +357,14 @@ TdfType tdf_field_type(const TdfField *field);
 
 /* Returns the stored unit, which may be one of a later release. */
 TdfUnit tdf_field_unit(const TdfField *field);
+
+/*
+ * Says what the field's values stand for. Since version TDF_1.2.
+ *
+ * Returns the meaning; TDF_MEANING_PLAIN also if the stored one is of a later release, or does not
+ * suit the type.
+ */
+TdfMeaning tdf_field_meaning(const TdfField *field);
 
 /* Returns the field's TDF_FIELD_ flags. */
 unsigned tdf_field_flags(const TdfField *field);

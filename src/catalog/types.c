@@ -14,6 +14,7 @@ static const KindInfo kinds[KIND_COUNT] = {
     {"TracePerf", "perf", "Perf", "Perf", "  "},
     {"TracePerf-Exception", "perf-exception", "Perf-Exception", "Perf", "* "},
     {"TraceAssert", "assert", "Assertion", "Assert", "* "},
+    {"TraceSpan", "span", "Span", "Span", "  "},
 };
 
 static const TypeInfo types[TYPE_COUNT] = {
@@ -41,6 +42,11 @@ static const TypeInfo types[TYPE_COUNT] = {
 static const char *const unit_names[UNIT_COUNT] = {
     NULL,       "bytes",     "address",     "percentage", "millis",           "nanos",
     "tickspan", "tickstamp", "epochmillis", "hertz",      "bytes-per-second", "bits-per-second",
+    "micros",
+};
+
+static const char *const meaning_names[MEANING_COUNT] = {
+    NULL, "enum", "flags", "errno", "signal", "bool", "blob", "ip",
 };
 
 const KindInfo *tdf__kind(TdfKind kind)
@@ -68,4 +74,30 @@ const char *tdf_type_name(TdfType type)
 const char *tdf_unit_name(TdfUnit unit)
 {
     return is_known_unit(unit) ? unit_names[unit] : NULL;
+}
+
+const char *tdf_meaning_name(TdfMeaning meaning)
+{
+    return (unsigned)meaning < MEANING_COUNT ? meaning_names[meaning] : NULL;
+}
+
+bool tdf__meaning_suits(TdfMeaning meaning, TdfType type)
+{
+    if (is_bytes_meaning(meaning))
+        return type == TDF_TYPE_COUNTED_STRING;
+    if (meaning == TDF_MEANING_PLAIN)
+        return true;
+    TdfValueClass value_class = tdf__type(type)->value_class;
+    bool is_integer = value_class == TDF_VALUE_SIGNED || value_class == TDF_VALUE_UNSIGNED;
+    return (unsigned)meaning < MEANING_COUNT && is_integer && type != TDF_TYPE_POINTER;
+}
+
+TdfMeaning tdf__meaning(TdfType type, unsigned flags, bool has_constants)
+{
+    TdfMeaning meaning = (TdfMeaning)((flags & MEANING_BITS) >> MEANING_SHIFT);
+    if (meaning == TDF_MEANING_PLAIN && has_constants)
+        meaning = TDF_MEANING_ENUM;
+    else if (meaning == TDF_MEANING_PLAIN && type == TDF_TYPE_BOOL)
+        meaning = TDF_MEANING_BOOL;
+    return tdf__meaning_suits(meaning, type) ? meaning : TDF_MEANING_PLAIN;
 }

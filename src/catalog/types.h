@@ -7,9 +7,10 @@
 #include <stdbool.h>
 
 enum {
-    KIND_COUNT = TDF_KIND_ASSERT + 1,
+    KIND_COUNT = TDF_KIND_SPAN + 1,
     TYPE_COUNT = TDF_TYPE_STRUCT + 1,
-    UNIT_COUNT = TDF_UNIT_BITS_PER_SECOND + 1,
+    UNIT_COUNT = TDF_UNIT_MICROS + 1,
+    MEANING_COUNT = TDF_MEANING_IP + 1,
 };
 
 typedef struct KindInfo {
@@ -67,6 +68,24 @@ const TypeInfo *tdf__type(TdfType type);
 static inline bool is_string_type(TdfType type)
 {
     return type == TDF_TYPE_STRING || type == TDF_TYPE_COUNTED_STRING;
+}
+
+/* A field's flags hold its meaning in their second byte. Constants alone make it an enum. */
+enum { MEANING_SHIFT = 8, MEANING_BITS = 0xFF << MEANING_SHIFT };
+
+static inline unsigned meaning_flags(TdfMeaning meaning)
+{
+    return meaning == TDF_MEANING_ENUM ? 0 : (unsigned)meaning << MEANING_SHIFT;
+}
+
+/* Whether values of the type can have the meaning. Takes any values. */
+bool tdf__meaning_suits(TdfMeaning meaning, TdfType type);
+/* As tdf_field_meaning, from the field's parts. */
+TdfMeaning tdf__meaning(TdfType type, unsigned flags, bool has_constants);
+
+static inline bool is_bytes_meaning(TdfMeaning meaning)
+{
+    return meaning == TDF_MEANING_BLOB || meaning == TDF_MEANING_IP;
 }
 
 #endif

@@ -37,7 +37,7 @@ typedef struct Field {
     Name name;
     TdfType type;
     TdfUnit unit;
-    unsigned flags;                 /* TDF_FIELD_ */
+    unsigned flags;                 /* TDF_FIELD_, and those of its meaning */
     uint32_t member_count;          /* of a struct: the fields after it that lie inside it */
     const Annotations *annotations; /* never NULL */
     /* How a template prints the field; all zero if none does. */
@@ -95,6 +95,8 @@ typedef struct Module {
     Origin origin;
     bool numbering_in_doubt; /* a line that may be a tracepoint could not be read */
     StringList includes;     /* the other files that were read for it */
+    /* The Enum and Flags lines of a .tdf, used or not. A field of that type points at the same. */
+    ARRAY_OF(const Annotations *) declared_types;
     ARRAY_OF(Tracepoint) tracepoints;
     /* Its entry in a binary catalog, or NULL. It may hold more than the model does. */
     const TdfModule *stored;
@@ -103,6 +105,11 @@ typedef struct Module {
 } Module;
 
 typedef ARRAY_OF(Module *) ModuleList;
+
+static inline TdfMeaning field_meaning(const Field *field)
+{
+    return tdf__meaning(field->type, field->flags, field->annotations->constants.count > 0);
+}
 
 static inline bool is_live(const Tracepoint *tracepoint)
 {

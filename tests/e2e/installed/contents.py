@@ -9,6 +9,8 @@ from . import fixture
 
 # The version node of each function that release 1 did not have.
 ADDED_IN = {
+    "tdf_field_meaning": "1.2",
+    "tdf_meaning_name": "1.2",
     "tdf_module_fit": "1.1",
     "tdfrt_begin_with_stack": "2.0",
     "tdfrt_cursor": "2.0",
