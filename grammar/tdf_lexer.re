@@ -1,5 +1,13 @@
-/* The tokens of a .tdf file. The source holds no NUL but the one that follows it. */
+/*
+ * The tokens of a .tdf file. The source holds no NUL but the one that follows it.
+ *
+ * Two things depend on the token before. A colon is a token only in the value of Args or Values,
+ * and a letter elsewhere, as in a group's name or a path. And in a type's declaration, a line end
+ * after a comma is skipped if the text goes on indented.
+ */
 #include "grammar/tdf_parser.h"
+
+#include "base/text.h"
 
 typedef tdf_yytoken_kind_t Token;
 
@@ -19,6 +27,10 @@ static Token first_word(TdfBuilder *builder, TDF_YYSTYPE *value, Location word)
         return TOKEN_KIND;
     if (find_header(word, &value->TOKEN_HEADER))
         return TOKEN_HEADER;
+    if (find_declaration(word, &value->TOKEN_DECLARATION))
+        return TOKEN_DECLARATION;
+    if (location_spells(word, "Defaults"))
+        return TOKEN_DEFAULTS;
     build_unknown_statement(builder, word);
     return TOKEN_TDF_YYerror;
 }
@@ -31,30 +43,40 @@ typedef enum Lexeme {
     LEXEME_END,
 } Lexeme;
 
-static Lexeme scan(const char **position, const char **begin, Token *token)
+/*!re2c
+    re2c:api:style = free-form;
+    re2c:define:YYCTYPE = "unsigned char";
+    re2c:define:YYCURSOR = cursor;
+    re2c:define:YYMARKER = marker;
+    re2c:yych:conversion = 1;
+    re2c:yyfill:enable = 0;
+
+    in_line = [^\r\n\x00];
+    ascii = in_line \ [ \t\v\f=,;"/\x80-\xFF];
+    wide = [\x80-\xC1\xC3-\xE1\xE3-\xEE\xF0-\xFF] | "\xC2" [\x80-\x9F\xA1-\xBF]
+         | "\xE2" [\x81-\xBF];
+    letter = ascii | wide;
+    text = (in_line \ ["\\] | "\\" in_line)*;
+    curly_quote = "\xE2\x80" [\x98-\x9F];
+    odd_space = "\xC2\xA0" | "\xE2\x80" [\x80-\x8B\xAF] | "\xEF\xBB\xBF";
+*/
+
+static Lexeme scan(const char **position, bool colon_separates, const char **begin, Token *token)
 {
     const char *cursor = *position;
     const char *marker = cursor;
     Lexeme lexeme = LEXEME_TOKEN;
     for (;;) {
         *begin = cursor;
+        if (colon_separates) {
+            /*!re2c
+                ":"                            { *token = TOKEN_COLON; break; }
+                ("/"? (ascii \ [:] | wide))+   { *token = TOKEN_WORD; break; }
+                *                              { cursor = *begin; goto as_elsewhere; }
+            */
+        }
+    as_elsewhere:
         /*!re2c
-            re2c:api:style = free-form;
-            re2c:define:YYCTYPE = "unsigned char";
-            re2c:define:YYCURSOR = cursor;
-            re2c:define:YYMARKER = marker;
-            re2c:yych:conversion = 1;
-            re2c:yyfill:enable = 0;
-
-            in_line = [^\r\n\x00];
-            ascii = in_line \ [ \t\v\f=,;"/\x80-\xFF];
-            wide = [\x80-\xC1\xC3-\xE1\xE3-\xEE\xF0-\xFF] | "\xC2" [\x80-\x9F\xA1-\xBF]
-                 | "\xE2" [\x81-\xBF];
-            letter = ascii | wide;
-            text = (in_line \ ["\\] | "\\" in_line)*;
-            curly_quote = "\xE2\x80" [\x98-\x9F];
-            odd_space = "\xC2\xA0" | "\xE2\x80" [\x80-\x8B\xAF] | "\xEF\xBB\xBF";
-
             [ \t\v\f]+ | "//" in_line*     { continue; }
             "\r\n" | [\r\n]                { *token = TOKEN_LINE_END; break; }
             "="                            { *token = TOKEN_EQUALS; break; }
@@ -74,13 +96,48 @@ static Lexeme scan(const char **position, const char **begin, Token *token)
     return lexeme;
 }
 
+/* Moves on to the next word if it is indented, which also hides it from tracegen. */
+static bool continue_list(TdfBuilder *builder)
+{
+    const char *cursor = builder->cursor;
+    const char *begin = NULL;
+    Token token = TOKEN_LINE_END;
+    Lexeme lexeme = LEXEME_TOKEN;
+    while (lexeme == LEXEME_TOKEN && token == TOKEN_LINE_END)
+        lexeme = scan(&cursor, true, &begin, &token);
+    if (lexeme != LEXEME_TOKEN || token != TOKEN_WORD || !is_blank(begin[-1]))
+        return false;
+    builder->cursor = begin;
+    return true;
+}
+
+static Token later_token(TdfBuilder *builder, Token token, Location location)
+{
+    if (token == TOKEN_WORD && !builder->value_is_due)
+        builder->colon_separates =
+            location_spells(location, "Args") || location_spells(location, "Values");
+    builder->value_is_due = token == TOKEN_EQUALS || token == TOKEN_COMMA || token == TOKEN_COLON;
+    if (token != TOKEN_COMMA || !builder->declaration)
+        return token;
+    const char *cursor = builder->cursor;
+    const char *begin = NULL;
+    Token next = TOKEN_LINE_END;
+    scan(&cursor, true, &begin, &next);
+    if (next == TOKEN_LINE_END && !continue_list(builder))
+        return refuse(builder, CHECK_SYNTAX, location,
+                      "the list ends with a comma; remove it, or indent the line that goes on");
+    return token;
+}
+
 Token tdf_yylex(TDF_YYSTYPE *value, Location *location, TdfBuilder *builder)
 {
     const char *begin = NULL;
     Token token = TOKEN_LINE_END;
-    Lexeme lexeme = scan(&builder->cursor, &begin, &token);
-    *location = location_of(builder->source, begin, builder->cursor);
     bool first = !builder->inside_line;
+    if (first)
+        builder->colon_separates = builder->value_is_due = false;
+    Lexeme lexeme = scan(&builder->cursor, builder->colon_separates, &begin, &token);
+    *location = location_of(builder->source, begin, builder->cursor);
     builder->inside_line = lexeme != LEXEME_END && (lexeme != LEXEME_TOKEN || token != TOKEN_LINE_END);
 
     switch (lexeme) {
@@ -100,8 +157,10 @@ Token tdf_yylex(TDF_YYSTYPE *value, Location *location, TdfBuilder *builder)
     case LEXEME_TOKEN:
         break;
     }
-    if (!first || token == TOKEN_LINE_END)
+    if (token == TOKEN_LINE_END)
         return token;
+    if (!first)
+        return later_token(builder, token, *location);
     if (token == TOKEN_WORD)
         return first_word(builder, value, *location);
     build_unknown_statement(builder, *location);

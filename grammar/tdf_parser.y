@@ -1,6 +1,6 @@
 /*
  * The .tdf language: one statement a line. The grammar knows the shape of a line; what its
- * keywords mean is the business of front/tdf_builder.c. An error costs only the rest of its line.
+ * keywords mean is the business of front/tdf_*.c. An error costs only the rest of its line.
  */
 %require "3.6"
 %define api.pure full
@@ -37,10 +37,13 @@ static void tdf_yyerror(const Location *location, TdfBuilder *builder, const cha
 
 %token <TdfKind> KIND "a tracepoint kind"
 %token <Header> HEADER "a header keyword"
+%token <TdfMeaning> DECLARATION "Enum or Flags"
+%token DEFAULTS "Defaults"
 %token WORD "a word"
 %token STRING "a quoted string"
 %token EQUALS "'='"
 %token COMMA "','"
+%token COLON "':'"
 %token SEMICOLON "';'"
 %token LINE_END "the end of the line"
 
@@ -57,6 +60,8 @@ line
     : LINE_END
     | header LINE_END
     | tracepoint LINE_END           { build_line_end(builder, true); }
+    | declaration LINE_END          { build_line_end(builder, true); }
+    | defaults LINE_END             { build_line_end(builder, true); }
     | error LINE_END                { build_line_end(builder, false); yyerrok; }
     ;
 
@@ -65,12 +70,37 @@ header
     ;
 
 tracepoint
-    : title fields
-    | title fields SEMICOLON
+    : title fields ending
     ;
 
 title
     : KIND EQUALS WORD              { build_tracepoint(builder, $KIND, @WORD); }
+    ;
+
+declaration
+    : type_title type_fields ending
+    ;
+
+type_title
+    : DECLARATION EQUALS WORD       { build_declaration(builder, $DECLARATION, @WORD); }
+    ;
+
+type_fields
+    : %empty
+    | type_fields WORD value        { build_declaration_field(builder, @WORD, &$value); }
+    ;
+
+defaults
+    : defaults_title fields ending
+    ;
+
+defaults_title
+    : DEFAULTS                      { build_defaults(builder, @DEFAULTS); }
+    ;
+
+ending
+    : %empty
+    | SEMICOLON
     ;
 
 fields
@@ -88,6 +118,7 @@ value
 words
     : WORD                          { $$ = build_words(builder, NULL, @WORD); }
     | words[before] COMMA WORD      { $$ = build_words(builder, &$before, @WORD); }
+    | words[before] COLON WORD      { $$ = build_qualifier(builder, &$before, @WORD); }
     ;
 
 %%
@@ -97,9 +128,11 @@ static int yyreport_syntax_error(const yypcontext_t *context, TdfBuilder *builde
     yysymbol_kind_t expected[YYNTOKENS];
     const char *names[YYNTOKENS];
     int count = yypcontext_expected_tokens(context, expected, YYNTOKENS);
+    size_t named = 0;
     for (int i = 0; i < count; i++)
-        names[i] = yysymbol_name(expected[i]);
-    build_syntax_error(builder, *yypcontext_location(context), names, count > 0 ? (size_t)count : 0,
+        if (expected[i] != YYSYMBOL_COLON || builder->colon_separates)
+            names[named++] = yysymbol_name(expected[i]);
+    build_syntax_error(builder, *yypcontext_location(context), names, named,
                        yysymbol_name(yypcontext_token(context)));
     return 0;
 }

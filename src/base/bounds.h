@@ -11,6 +11,8 @@ enum {
     MAX_SPECIFIERS = 64,
     MAX_EVENT_FIELDS = 255, /* counting the members of structs */
     MAX_GROUPS = 255,
+    MAX_CONSTANTS = 10000,       /* of an Enum or Flags */
+    MAX_CONSTANT_USES = 1000000, /* of a module, in which each typed argument has its own copy */
     MAX_LEVEL = 255,
     MAX_OVERHEAD = 32767, /* the least INT_MAX */
     MAX_XML_DEPTH = 64,

@@ -44,7 +44,11 @@ typedef enum CheckClass {
     X(GROUP_TYPO, "group-typo", ADVICE, "A group looks like a misspelling of another.") \
     X(KIND_MISMATCH, "kind-mismatch", ADVICE, "An entry is named like an exit, or the reverse.") \
     X(SHARED_NAME, "shared-name", ADVICE, "Two modules define one macro name.") \
-    X(UNKNOWN_TYPE, "unknown-type", ESSENTIAL, "An XML field names an unknown type, unit or relation.") \
+    X(UNKNOWN_TYPE, "unknown-type", ESSENTIAL, "An argument or XML field names an unknown type, unit or relation.") \
+    X(TYPE_MISMATCH, "type-mismatch", ESSENTIAL, "An argument's type does not fit its specifier.") \
+    X(CONFLICTING_TYPES, "conflicting-types", ESSENTIAL, "An argument has two types or units.") \
+    X(DUPLICATE_CONSTANT, "duplicate-constant", ESSENTIAL, "Two constants of an Enum or Flags share a name or a value.") \
+    X(CONSTANT_OVERFLOW, "constant-overflow", ESSENTIAL, "A constant does not fit 64 bits, or an argument of its type.") \
     X(CYCLE, "cycle", ESSENTIAL, "An XML file includes itself, or a struct contains itself.") \
     X(BAD_INCLUDE, "bad-include", ESSENTIAL, "An XML include or entity cannot or may not be loaded.") \
     X(BAD_CATALOG, "bad-catalog", ESSENTIAL, "A catalog is damaged or cannot serve the command.") \

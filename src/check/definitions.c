@@ -28,18 +28,6 @@ static void report(const Checker *checker, Check check, Location location, const
     va_end(arguments);
 }
 
-static void check_identifier(Name name, const char *role, Diagnostics *diagnostics)
-{
-    if (!is_identifier(name.text))
-        diagnose(diagnostics, CHECK_BAD_NAME, name.location,
-                 "'%s' cannot name %s; use a C identifier: letters, digits and underscores, "
-                 "with no digit first",
-                 name.text, role);
-    else if (strlen(name.text) > MAX_NAME_LENGTH)
-        diagnose(diagnostics, CHECK_LIMIT, name.location,
-                 "the name is longer than the limit of %d characters", MAX_NAME_LENGTH);
-}
-
 static void report_duplicate(Name again, Name first, const char *advice, Diagnostics *diagnostics)
 {
     add_note(diagnose(diagnostics, CHECK_DUPLICATE_NAME, again.location,
@@ -51,12 +39,12 @@ static void check_field_names(const Field *fields, size_t count, Diagnostics *di
 {
     for (size_t i = 0; i < count; i += 1 + fields[i].member_count) {
         const Annotations *annotations = fields[i].annotations;
-        check_identifier(fields[i].name, "a field", diagnostics);
+        require_identifier(fields[i].name, "a field", diagnostics);
         if (annotations->type_name)
-            check_identifier((Name){annotations->type_name, fields[i].name.location}, "a type",
-                             diagnostics);
+            require_identifier((Name){annotations->type_name, fields[i].name.location}, "a type",
+                               diagnostics);
         for (size_t c = 0; c < annotations->constants.count; c++)
-            check_identifier(annotations->constants.items[c].name, "a constant", diagnostics);
+            require_identifier(annotations->constants.items[c].name, "a constant", diagnostics);
         for (size_t earlier = 0; earlier < i; earlier += 1 + fields[earlier].member_count) {
             if (same_text(fields[earlier].name.text, fields[i].name.text)) {
                 report_duplicate(fields[i].name, fields[earlier].name, "rename one", diagnostics);
@@ -69,10 +57,10 @@ static void check_field_names(const Field *fields, size_t count, Diagnostics *di
 
 static void check_header_names(const Module *module, Diagnostics *diagnostics)
 {
-    check_identifier(module->name, "a module", diagnostics);
+    require_identifier(module->name, "a module", diagnostics);
     for (size_t i = 0; i < module->submodules.count; i++) {
         Name submodule = module->submodules.items[i];
-        check_identifier(submodule, "a submodule", diagnostics);
+        require_identifier(submodule, "a submodule", diagnostics);
         if (same_text(submodule.text, module->name.text))
             diagnose(diagnostics, CHECK_BAD_NAME, submodule.location,
                      "a module cannot be its own submodule; remove it from the list");
@@ -116,7 +104,7 @@ void check_names(const Module *module, Diagnostics *diagnostics)
     for (size_t i = 0; i < module->tracepoints.count; i++) {
         const Tracepoint *tracepoint = &module->tracepoints.items[i];
         Name name = tracepoint->name;
-        check_identifier(name, "a tracepoint", diagnostics);
+        require_identifier(name, "a tracepoint", diagnostics);
         check_field_names(tracepoint->fields.items, tracepoint->fields.count, diagnostics);
         if (tracepoint->groups.count > MAX_GROUPS)
             diagnose(diagnostics, CHECK_LIMIT, name.location,

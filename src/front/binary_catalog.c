@@ -66,6 +66,8 @@ static bool is_coherent(const Module *module, const Tracepoint *tracepoint)
     const char *template = tracepoint->template.text;
     if (module->flags & TDF_MODULE_EVENTS)
         return !template && !tracepoint->condition.text && tracepoint->kind == TDF_KIND_EVENT;
+    if ((tracepoint->kind == TDF_KIND_SPAN) != ((tracepoint->flags & TDF_TRACEPOINT_TIMED) != 0))
+        return false;
     if (tracepoint->kind == TDF_KIND_ASSERT && !(module->flags & TDF_MODULE_FROM_TEXT))
         return same_text(template, ASSERTION_TEMPLATE);
     return is_known_kind(tracepoint->kind) && !tracepoint->condition.text &&

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "front/constants.h"
 #include "front/front.h"
 
 #include <strings.h>
@@ -175,25 +176,9 @@ static bool has_role(const JfrReader *reader, const Element *element, Role role)
     return rule && rule->role == role;
 }
 
-static int compare_constants(const void *left, const void *right)
-{
-    const Constant *a = left;
-    const Constant *b = right;
-    int order = COMPARE(a->value, b->value);
-    return order ? order : COMPARE(a->name.location.begin, b->name.location.begin);
-}
-
-static void report_twin(JfrReader *reader, Name again, Location first, const char *what)
-{
-    add_note(diagnose(reader->diagnostics, CHECK_DUPLICATE_NAME, again.location,
-                      "'%s' has the %s of another constant; change one", again.text, what),
-             first, "the other constant");
-}
-
 /* As in C, a constant without a value follows the one before. */
 static void read_constants(JfrReader *reader, const Element *type, ConstantList *constants)
 {
-    Map names = {.arena = reader->arena};
     uint64_t value = 0;
     for (size_t i = 0; i < type->children.count; i++) {
         const Element *element = type->children.items[i];
@@ -204,22 +189,10 @@ static void read_constants(JfrReader *reader, const Element *type, ConstantList 
         if (text ? !parse_number(text, INT32_MAX, &value) : value > INT32_MAX)
             jfr_refuse(reader, CHECK_BAD_NUMBER, attribute_location(element, "value"),
                        "a constant must be a whole number from 0 to 2147483647");
-        const Element *twin = name.text ? map_add(&names, name.text, element) : NULL;
-        if (twin)
-            report_twin(reader, name, twin->location, "name");
-        else if (name.text)
+        if (name.text)
             *ARRAY_ADD(reader->arena, constants) = (Constant){name, (int64_t)value++};
     }
-    ARRAY_SORT(constants, compare_constants);
-    size_t kept = 0;
-    for (size_t i = 0; i < constants->count; i++) {
-        const Constant *constant = &constants->items[i];
-        if (kept && constant->value == constants->items[kept - 1].value)
-            report_twin(reader, constant->name, constants->items[kept - 1].name.location, "value");
-        else
-            constants->items[kept++] = *constant;
-    }
-    constants->count = kept;
+    settle_constants(constants, CHECK_DUPLICATE_NAME, reader->diagnostics);
 }
 
 static ConstantList constants_of(JfrReader *reader, const Element *type)

@@ -1,97 +1,16 @@
 /*
  * The grammar knows only that a line is a keyword and settings. It calls in here for each, and the
- * tables below say which keywords exist and which forms of value they take. A tracepoint is added
- * as soon as it is named, so that a faulty line keeps its number. Its fields come from the template
- * at the end of the line, when Args is known too. A fault marks the line, which holds back the
- * findings that would only follow from it.
+ * tables of tdf_keywords.c say which exist and which forms of value they take. A tracepoint is
+ * added as soon as it is named, so that a faulty line keeps its number. Its fields come from the
+ * template at the end of the line, when Args is known too. A fault marks the line, which holds back
+ * the findings that would only follow from it.
  */
 #include "front/tdf_builder.h"
 
 #include "base/bounds.h"
-#include "base/spelling.h"
 #include "base/text.h"
 #include "front/front.h"
 #include "grammar/tdf_parser.h"
-
-#include <strings.h>
-
-#define QUOTE_HINT "; write a quote inside a string as \\\""
-
-typedef struct Keyword {
-    const char *name;
-    unsigned forms;
-    const char *example; /* of its value */
-} Keyword;
-
-enum {
-    FORM_NUMBER = FORM_WORD | FORM_DOUBLE_EQUALS,
-    FORM_WORDS = FORM_WORD | FORM_LIST,
-    FORM_ANY = FORM_FLAG | FORM_WORDS | FORM_STRING,
-};
-
-static const Keyword headers[HEADER_COUNT] = {
-    {"Executable", FORM_WORD, "=module"},      {"DATFileName", FORM_WORD, "=Format.dat"},
-    {"Submodules", FORM_WORDS, "=one,two"},    {"Auxiliary", FORM_FLAG, ""},
-    {"CFilesOutputDirectory", FORM_ANY, "=."},
-};
-
-static const Keyword keys[KEY_COUNT] = {
-    {"Overhead", FORM_NUMBER, "=1"},
-    {"Level", FORM_NUMBER, "=3"},
-    {"Template", FORM_STRING, "=\"text\""},
-    {"NoEnv", FORM_FLAG, ""},
-    {"Env", FORM_FLAG, ""},
-    {"Group", FORM_WORDS, "=one,two"},
-    {"Obsolete", FORM_FLAG, ""},
-    {"Test", FORM_FLAG, ""},
-    {"Assert", FORM_STRING, "=\"P1 != NULL\""},
-    {"Args", FORM_WORDS, "=first,second"},
-    {"Stack", FORM_FLAG, ""},
-    {"Explicit", FORM_ANY, ""},
-    {"Prefix", FORM_ANY, ""},
-    {"Suffix", FORM_ANY, ""},
-    {"Exception", FORM_ANY, ""},
-    {"Private", FORM_ANY, ""},
-};
-
-static bool location_spells(Location word, const char *keyword)
-{
-    return strlen(keyword) == word.end - word.begin &&
-           strncasecmp(word.source->text + word.begin, keyword, word.end - word.begin) == 0;
-}
-
-/* `count` if the word is none of them. */
-static size_t find_keyword(Location word, const Keyword *keywords, size_t count)
-{
-    size_t index = 0;
-    while (index < count && !location_spells(word, keywords[index].name))
-        index++;
-    return index;
-}
-
-bool find_kind(Location word, TdfKind *kind)
-{
-    for (*kind = 0; (int)*kind < KIND_COUNT; ++*kind)
-        if (location_spells(word, tdf__kind(*kind)->keyword))
-            return true;
-    return false;
-}
-
-bool find_header(Location word, Header *header)
-{
-    *header = (Header)find_keyword(word, headers, HEADER_COUNT);
-    return *header != HEADER_COUNT;
-}
-
-static Arena *arena_of(const TdfBuilder *builder)
-{
-    return builder->diagnostics->arena;
-}
-
-static Name name_at(const TdfBuilder *builder, Location location)
-{
-    return (Name){location_text(location, arena_of(builder)), location};
-}
 
 static Name string_of(const TdfBuilder *builder, const Setting *setting)
 {
@@ -103,53 +22,35 @@ static Name string_of(const TdfBuilder *builder, const Setting *setting)
 static void refuse_flag_as_value(TdfBuilder *builder, Location word)
 {
     const char *text = word.source->text + word.begin;
-    size_t key = is_blank(text[-1]) ? find_keyword(word, keys, KEY_COUNT) : KEY_COUNT;
+    Key key;
+    if (builder->declaration || !is_blank(text[-1]) || !find_key(word, &key))
+        return;
     /* "Group=a, test", "Group=a, Stack" and "Args=fd, env" are plausible, and mean what they say.
      */
     bool is_plain_word = key == KEY_ENV || key == KEY_STACK || (key == KEY_TEST && *text == 't');
-    if (key == KEY_COUNT || keys[key].forms != FORM_FLAG || is_plain_word)
+    if (field_keywords[key].forms != FORM_FLAG || is_plain_word)
         return;
     diagnose(builder->diagnostics, CHECK_SYNTAX, word,
              "a value is missing before %s; add it, or remove the '=' or ',' that asks for it",
-             keys[key].name);
+             field_keywords[key].name);
     builder->line_failed = true;
 }
 
 Setting build_words(TdfBuilder *builder, const Setting *before, Location word)
 {
     refuse_flag_as_value(builder, word);
-    Setting setting = {.form = FORM_WORD};
-    if (before)
-        setting = (Setting){.form = FORM_LIST, .words = before->words};
+    Setting setting = before ? *before : (Setting){0};
+    setting.form = before ? FORM_LIST : FORM_WORD;
     *ARRAY_ADD(arena_of(builder), &setting.words) = name_at(builder, word);
     return setting;
 }
 
-/* Checks a keyword's form, and that `*seen` has no earlier use of it. */
-static bool accept(TdfBuilder *builder, const Keyword *keyword, Location *seen, Location location,
-                   const Setting *setting)
+Setting build_qualifier(TdfBuilder *builder, const Setting *before, Location word)
 {
-    if (!(keyword->forms & setting->form)) {
-        const char *fault = setting->form == FORM_FLAG    ? "needs a value"
-                            : keyword->forms == FORM_FLAG ? "takes no value"
-                                                          : "has the wrong kind of value";
-        diagnose(builder->diagnostics, CHECK_SYNTAX, location, "%s %s; write it like %s%s",
-                 keyword->name, fault, keyword->name, keyword->example);
-        builder->line_failed = true;
-        return false;
-    }
-    /* After a fault, a repeat is most likely part of another statement on the same line. */
-    if (seen->source && builder->line_failed)
-        return false;
-    if (seen->source) {
-        add_note(diagnose(builder->diagnostics, CHECK_DUPLICATE_FIELD, location,
-                          "%s is given twice; %s", keyword->name,
-                          keyword->forms & FORM_LIST ? "join the lists with a comma" : "keep one"),
-                 *seen, "first given here");
-        return false;
-    }
-    *seen = location;
-    return true;
+    Setting setting = *before;
+    *ARRAY_ADD(arena_of(builder), &setting.qualifiers) =
+        (Qualifier){name_at(builder, word), setting.words.count - 1};
+    return setting;
 }
 
 static void warn_historical(TdfBuilder *builder, const Keyword *keyword, Location location)
@@ -161,7 +62,8 @@ static void warn_historical(TdfBuilder *builder, const Keyword *keyword, Locatio
 void build_header(TdfBuilder *builder, Header header, Location keyword, const Setting *setting)
 {
     Module *module = builder->module;
-    bool accepted = accept(builder, &headers[header], &builder->headers[header], keyword, setting);
+    bool accepted = accept_keyword(builder, &header_keywords[header], &builder->headers[header],
+                                   keyword, setting);
     builder->line_failed = false;
     if (!accepted)
         return;
@@ -174,7 +76,7 @@ void build_header(TdfBuilder *builder, Header header, Location keyword, const Se
     else if (header == HEADER_AUXILIARY)
         module->flags |= TDF_MODULE_AUXILIARY;
     else
-        warn_historical(builder, &headers[header], keyword);
+        warn_historical(builder, &header_keywords[header], keyword);
 }
 
 void build_tracepoint(TdfBuilder *builder, TdfKind kind, Location name)
@@ -196,7 +98,7 @@ static unsigned number_of(TdfBuilder *builder, Key key, const Setting *setting, 
 {
     if (setting->form == FORM_DOUBLE_EQUALS) {
         diagnose(builder->diagnostics, CHECK_DOUBLE_EQUALS, setting->location,
-                 "%s%s is read as 0, as tracegen reads it; write one '='", keys[key].name,
+                 "%s%s is read as 0, as tracegen reads it; write one '='", field_keywords[key].name,
                  location_text(setting->location, arena_of(builder)))
             ->subject = builder->tracepoint->name.text;
         return 0;
@@ -206,34 +108,9 @@ static unsigned number_of(TdfBuilder *builder, Key key, const Setting *setting, 
     if (parse_number(text, most, &value))
         return (unsigned)value;
     diagnose(builder->diagnostics, CHECK_BAD_NUMBER, setting->location,
-             "%s must be a whole number from 0 to %u, not '%s'", keys[key].name, most, text);
+             "%s must be a whole number from 0 to %u, not '%s'", field_keywords[key].name, most,
+             text);
     return 0;
-}
-
-static void report_unknown_field(TdfBuilder *builder, Location keyword)
-{
-    Arena *arena = arena_of(builder);
-    Speller speller = speller_for(location_text(keyword, arena));
-    for (Key key = 0; key < KEY_FIRST_HISTORICAL; key++)
-        speller_consider(&speller, keys[key].name);
-    const char *hint = speller_hint(&speller, arena);
-    TdfKind kind;
-    Header header;
-    if (find_kind(keyword, &kind)) {
-        hint = "; start each tracepoint on a new line";
-        builder->module->numbering_in_doubt = true;
-    } else if (find_header(keyword, &header)) {
-        hint = "; a header goes on a line of its own";
-    } else if (starts_with(speller.typed, "/*") || *speller.typed == '#') {
-        hint = "; a comment starts with //";
-    } else if (builder->source->text[keyword.begin - 1] == '"') {
-        hint = QUOTE_HINT;
-    }
-    /* Stray words come in runs, and the first says it all. */
-    if (speller.best || !builder->line_failed)
-        diagnose(builder->diagnostics, CHECK_UNKNOWN_KEYWORD, keyword, "unknown field '%s'%s",
-                 speller.typed, hint);
-    builder->line_failed = true;
 }
 
 /* A condition is C, in which the quotes that had to be escaped here are plain. */
@@ -250,14 +127,14 @@ static Name condition_of(TdfBuilder *builder, const Setting *setting)
     return condition;
 }
 
-/* Env says what is the default, so all that it can do is to contradict NoEnv. */
+/* Env sets nothing: it only keeps a NoEnv of Defaults away. */
 static void set_thread_argument(TdfBuilder *builder, Key key)
 {
     Key opposite = key == KEY_ENV ? KEY_NO_ENV : KEY_ENV;
     if (builder->keys[opposite].source) {
         add_note(diagnose(builder->diagnostics, CHECK_SYNTAX, builder->keys[key],
                           "%s contradicts %s; keep Env if the macro takes a thread, or else NoEnv",
-                          keys[key].name, keys[opposite].name),
+                          field_keywords[key].name, field_keywords[opposite].name),
                  builder->keys[opposite], "the other is given here");
         builder->line_failed = true;
     } else if (key == KEY_NO_ENV) {
@@ -268,12 +145,13 @@ static void set_thread_argument(TdfBuilder *builder, Key key)
 void build_field(TdfBuilder *builder, Location keyword, const Setting *setting)
 {
     Tracepoint *tracepoint = builder->tracepoint;
-    Key key = (Key)find_keyword(keyword, keys, KEY_COUNT);
-    if (key == KEY_COUNT) {
+    Key key;
+    if (!find_key(keyword, &key)) {
         report_unknown_field(builder, keyword);
         return;
     }
-    if (!accept(builder, &keys[key], &builder->keys[key], keyword, setting))
+    if (refuse_as_default(builder, key, keyword) ||
+        !accept_keyword(builder, &field_keywords[key], &builder->keys[key], keyword, setting))
         return;
     switch (key) {
     case KEY_OVERHEAD:
@@ -311,7 +189,7 @@ void build_field(TdfBuilder *builder, Location keyword, const Setting *setting)
             tracepoint->flags |= TDF_TRACEPOINT_STACK;
         break;
     default:
-        warn_historical(builder, &keys[key], keyword);
+        warn_historical(builder, &field_keywords[key], keyword);
     }
 }
 
@@ -319,7 +197,7 @@ static void ignore_key(TdfBuilder *builder, Key key, const char *why)
 {
     if (builder->keys[key].source)
         diagnose(builder->diagnostics, CHECK_IGNORED_FIELD, builder->keys[key],
-                 "%s has no effect %s", keys[key].name, why);
+                 "%s has no effect %s", field_keywords[key].name, why);
     builder->keys[key].source = NULL;
 }
 
@@ -342,22 +220,9 @@ static void report_bad_specifiers(TdfBuilder *builder, const Tracepoint *tracepo
     }
 }
 
-static void name_fields(TdfBuilder *builder, Tracepoint *tracepoint)
-{
-    const NameList *names = &builder->argument_names.words;
-    size_t count = tracepoint->fields.count;
-    if (names->count != count) {
-        diagnose(builder->diagnostics, CHECK_ARGS_COUNT, builder->argument_names.location,
-                 "Args gives %zu name%s, but the template has %zu specifier%s; give one for each",
-                 names->count, names->count == 1 ? "" : "s", count, count == 1 ? "" : "s");
-        return;
-    }
-    for (size_t i = 0; i < count; i++)
-        tracepoint->fields.items[i].name = names->items[i];
-}
-
 static void finish_tracepoint(TdfBuilder *builder, Tracepoint *tracepoint)
 {
+    apply_defaults(builder, tracepoint);
     if (tracepoint->kind == TDF_KIND_ASSERT) {
         ignore_key(builder, KEY_TEMPLATE, "on an assertion, whose text is fixed");
         ignore_key(builder, KEY_ARGS, "on an assertion, whose parameters are P1, P2 and so on");
@@ -373,60 +238,26 @@ static void finish_tracepoint(TdfBuilder *builder, Tracepoint *tracepoint)
         tracepoint->broken = true;
         tracepoint->template_intact = false;
     } else if (builder->keys[KEY_ARGS].source && !tracepoint->broken) {
-        name_fields(builder, tracepoint);
+        name_arguments(builder, tracepoint);
     }
 }
 
 void build_line_end(TdfBuilder *builder, bool parsed)
 {
-    if (builder->tracepoint) {
+    builder->after_declaration = builder->declaration != NULL;
+    if (builder->declaration) {
+        finish_declaration(builder, parsed);
+    } else if (builder->tracepoint == &builder->defaults.values) {
+        finish_defaults(builder);
+    } else if (builder->tracepoint) {
         builder->tracepoint->broken = !parsed || builder->line_failed;
         finish_tracepoint(builder, builder->tracepoint);
     } else {
         builder->module->numbering_in_doubt = true;
     }
+    builder->declaration = NULL;
     builder->tracepoint = NULL;
     builder->line_failed = false;
-}
-
-void build_unknown_statement(TdfBuilder *builder, Location word)
-{
-    Arena *arena = arena_of(builder);
-    Speller speller = speller_for(location_text(word, arena));
-    for (TdfKind kind = 0; (int)kind < KIND_COUNT; kind++)
-        speller_consider(&speller, tdf__kind(kind)->keyword);
-    for (Header header = 0; header < HEADER_COUNT; header++)
-        speller_consider(&speller, headers[header].name);
-
-    const char *hint = speller_hint(&speller, arena);
-    if (find_keyword(word, keys, KEY_COUNT) != KEY_COUNT)
-        hint = "; a tracepoint's fields go on its own line";
-    else if (starts_with(speller.typed, "<<<<<<<") || starts_with(speller.typed, ">>>>>>>"))
-        hint = "; resolve the merge conflict";
-    else if (!speller.best)
-        hint = "; a comment starts with //";
-    diagnose(builder->diagnostics, CHECK_UNKNOWN_KEYWORD, word,
-             "'%s' is not a tracepoint kind or a header%s", speller.typed, hint);
-    builder->line_failed = true;
-}
-
-void build_syntax_error(TdfBuilder *builder, Location location, const char *const *expected,
-                        size_t count, const char *found)
-{
-    if (builder->line_failed)
-        return;
-    builder->line_failed = true;
-    const char *text = location.source->text + location.begin;
-    if (*text == '"' && builder->tracepoint && !is_blank(text[-1])) {
-        diagnose(builder->diagnostics, CHECK_SYNTAX, location,
-                 "a string cannot start here" QUOTE_HINT);
-        return;
-    }
-    Buffer list = {0};
-    for (size_t i = 0; i < count; i++)
-        buffer_format(&list, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", expected[i]);
-    diagnose(builder->diagnostics, CHECK_SYNTAX, location, "expected %s, but found %s",
-             buffer_finish(&list, arena_of(builder)), found);
 }
 
 /* Nearly all of them are tracepoints, whose array then need not grow by copying. */
@@ -446,9 +277,12 @@ void read_tdf(Source *source, Diagnostics *diagnostics, ModuleList *modules)
     TdfBuilder builder = {.source = source,
                           .diagnostics = diagnostics,
                           .module = module,
+                          .defaults.values.level = DEFAULT_LEVEL,
+                          .declarations.arena = diagnostics->arena,
                           .cursor = source_begin(source)};
     ARRAY_RESERVE(diagnostics->arena, &module->tracepoints, count_statements(source));
     tdf_yyparse(&builder);
+    resolve_argument_types(&builder);
     if (module->name.text)
         *ARRAY_ADD(diagnostics->arena, modules) = module;
     else if (module->tracepoints.count == 0)

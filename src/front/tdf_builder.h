@@ -3,6 +3,7 @@
 #define FRONT_TDF_BUILDER_H
 
 #include "base/diagnostics.h"
+#include "base/map.h"
 #include "model/model.h"
 
 typedef enum Header {
@@ -39,11 +40,49 @@ typedef enum Form {
     FORM_DOUBLE_EQUALS = 1 << 4, /* Overhead==1 */
 } Form;
 
+/* What follows a colon in a list: the State of to:State. */
+typedef struct Qualifier {
+    Name name;
+    size_t word; /* the index of the word that it belongs to */
+} Qualifier;
+
+typedef ARRAY_OF(Qualifier) QualifierList;
+
 typedef struct Setting {
     Form form;
     Location location; /* of the value */
     NameList words;
+    QualifierList qualifiers;
 } Setting;
+
+typedef struct Keyword {
+    const char *name;
+    unsigned forms;
+    const char *example; /* of its value */
+} Keyword;
+
+/* An Enum or Flags line. */
+typedef struct Declaration {
+    Name name;
+    TdfMeaning meaning;
+    Annotations annotations;
+    Location values; /* where Values was given */
+    unsigned bits;   /* that an argument needs to tell the constants apart */
+    Name widest;     /* the constant that brought it to so many */
+} Declaration;
+
+/* The types in a tracepoint's Args, which wait until every declaration has been read. */
+typedef struct TypedArguments {
+    uint32_t tracepoint;
+    QualifierList qualifiers;
+} TypedArguments;
+
+/* The latest Defaults line. */
+typedef struct Defaults {
+    Tracepoint values;
+    size_t group_size;  /* what a copy of its groups counts for */
+    uint64_t expansion; /* the sizes of all the copies so far, of any line's */
+} Defaults;
 
 typedef struct TdfBuilder {
     Source *source;
@@ -51,30 +90,88 @@ typedef struct TdfBuilder {
     Module *module;
     Location headers[HEADER_COUNT]; /* where each was given */
 
+    Defaults defaults;
+    Map declarations; /* by name */
+    ARRAY_OF(TypedArguments) typed_arguments;
+
     const char *cursor;
     bool inside_line;
+    bool colon_separates;
+    bool value_is_due; /* the token before was '=', ',' or ':' */
     bool line_failed;
+    bool after_declaration; /* the statement before was one */
 
     /* The line being read. */
-    Tracepoint *tracepoint;
+    Declaration *declaration;
+    Tracepoint *tracepoint; /* on a Defaults line, its values */
     Location keys[KEY_COUNT];
     Setting argument_names;
     Tracepoint surplus; /* takes the lines past the limit */
 } TdfBuilder;
 
+static inline Arena *arena_of(const TdfBuilder *builder)
+{
+    return builder->diagnostics->arena;
+}
+
+static inline Name name_at(const TdfBuilder *builder, Location location)
+{
+    return (Name){location_text(location, arena_of(builder)), location};
+}
+
+/* tdf_keywords.c */
+
+extern const Keyword header_keywords[HEADER_COUNT];
+extern const Keyword field_keywords[KEY_COUNT];
+
+/* In any letter case. */
+bool location_spells(Location word, const char *keyword);
 bool find_kind(Location word, TdfKind *kind);
 bool find_header(Location word, Header *header);
+bool find_declaration(Location word, TdfMeaning *meaning);
+bool find_key(Location word, Key *key);
 
-/* Adds a word to a list, which `before` begins unless it is NULL. */
-Setting build_words(TdfBuilder *builder, const Setting *before, Location word);
-void build_header(TdfBuilder *builder, Header header, Location keyword, const Setting *setting);
-void build_tracepoint(TdfBuilder *builder, TdfKind kind, Location name);
-void build_field(TdfBuilder *builder, Location keyword, const Setting *setting);
-/* Ends a tracepoint's line, or any line that could not be parsed. */
-void build_line_end(TdfBuilder *builder, bool parsed);
-
+/* Checks a keyword's form, and that `*seen` has no earlier use of it. */
+bool accept_keyword(TdfBuilder *builder, const Keyword *keyword, Location *seen, Location location,
+                    const Setting *setting);
+void report_unknown_field(TdfBuilder *builder, Location keyword);
 void build_unknown_statement(TdfBuilder *builder, Location word);
 void build_syntax_error(TdfBuilder *builder, Location location, const char *const *expected,
                         size_t count, const char *found);
+
+/* tdf_builder.c */
+
+/* Adds a word to a list, which `before` begins unless it is NULL. */
+Setting build_words(TdfBuilder *builder, const Setting *before, Location word);
+Setting build_qualifier(TdfBuilder *builder, const Setting *before, Location word);
+void build_header(TdfBuilder *builder, Header header, Location keyword, const Setting *setting);
+void build_tracepoint(TdfBuilder *builder, TdfKind kind, Location name);
+void build_field(TdfBuilder *builder, Location keyword, const Setting *setting);
+/* Ends any line but a header that was parsed. */
+void build_line_end(TdfBuilder *builder, bool parsed);
+
+/* tdf_defaults.c */
+
+void build_defaults(TdfBuilder *builder, Location keyword);
+/* Whether the line is a Defaults line and cannot have the field, which is then reported. */
+bool refuse_as_default(TdfBuilder *builder, Key key, Location keyword);
+void finish_defaults(TdfBuilder *builder);
+/* Gives the tracepoint of this line the fields that it has left out. */
+void apply_defaults(TdfBuilder *builder, Tracepoint *tracepoint);
+
+/* tdf_declarations.c */
+
+void build_declaration(TdfBuilder *builder, TdfMeaning meaning, Location name);
+void build_declaration_field(TdfBuilder *builder, Location keyword, const Setting *setting);
+void finish_declaration(TdfBuilder *builder, bool parsed);
+
+/* tdf_arguments.c */
+
+/* Whether Args takes exactly this spelling for a type of its own. */
+bool is_built_in_type(const char *name);
+/* Names the fields from this line's Args, and keeps the types for later. */
+void name_arguments(TdfBuilder *builder, Tracepoint *tracepoint);
+/* Gives every argument its types, at the end of the file. */
+void resolve_argument_types(TdfBuilder *builder);
 
 #endif

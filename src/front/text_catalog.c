@@ -140,7 +140,7 @@ static void add_tracepoint(TextCatalogReader *reader, const TracepointLine *pars
     tracepoint->level = (unsigned)parsed->level;
     Name template = name_of(reader, parsed->template);
     if (same_text(template.text, "null")) {
-        tracepoint->flags = TDF_TRACEPOINT_OBSOLETE;
+        tracepoint->flags |= TDF_TRACEPOINT_OBSOLETE;
         return;
     }
     /* Other tools let odd specifiers through. Only a record that needs one is affected. */

@@ -1,5 +1,6 @@
 #include "model/c_names.h"
 
+#include "base/bounds.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -139,4 +140,16 @@ const char *c_name(Arena *arena, const char *name)
         length--;
     const char *stem = name[length] ? arena_copy(arena, name, length) : name;
     return is_taken(stem) ? arena_format(arena, "%s_", name) : name;
+}
+
+void require_identifier(Name name, const char *role, Diagnostics *diagnostics)
+{
+    if (!is_identifier(name.text))
+        diagnose(diagnostics, CHECK_BAD_NAME, name.location,
+                 "'%s' cannot name %s; use a C identifier: letters, digits and underscores, "
+                 "with no digit first",
+                 name.text, role);
+    else if (strlen(name.text) > MAX_NAME_LENGTH)
+        diagnose(diagnostics, CHECK_LIMIT, name.location,
+                 "the name is longer than the limit of %d characters", MAX_NAME_LENGTH);
 }

@@ -2,7 +2,8 @@
 #ifndef MODEL_C_NAMES_H
 #define MODEL_C_NAMES_H
 
-#include "base/memory.h"
+#include "base/diagnostics.h"
+#include "model/model.h"
 
 #include <stdbool.h>
 
@@ -14,5 +15,8 @@ bool is_reserved_in_c(const char *name);
  * names stay different.
  */
 const char *c_name(Arena *arena, const char *name);
+
+/* Reports a name that is no identifier, or too long. The role is "a module" or the like. */
+void require_identifier(Name name, const char *role, Diagnostics *diagnostics);
 
 #endif

@@ -15,7 +15,10 @@ Tracepoint *module_add_tracepoint(Arena *arena, Module *module, Name name, TdfKi
 {
     uint32_t number = (uint32_t)module->tracepoints.count;
     Tracepoint *tracepoint = ARRAY_ADD(arena, &module->tracepoints);
-    *tracepoint = (Tracepoint){.name = name, .number = number, .kind = kind, .level = 1};
+    *tracepoint =
+        (Tracepoint){.name = name, .number = number, .kind = kind, .level = DEFAULT_LEVEL};
+    if (kind == TDF_KIND_SPAN)
+        tracepoint->flags = TDF_TRACEPOINT_TIMED;
     return tracepoint;
 }
 

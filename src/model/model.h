@@ -10,6 +10,8 @@
 #define DEFAULT_CATALOG_NAME "c_TraceFormat.dat"
 #define ASSERTION_TEMPLATE "** ASSERTION FAILED ** at %s:%d: %s"
 
+enum { DEFAULT_LEVEL = 1 };
+
 typedef struct Name {
     const char *text;
     Location location;
@@ -53,8 +55,9 @@ typedef struct Tracepoint {
     unsigned flags; /* TDF_TRACEPOINT_ */
     unsigned level;
     unsigned overhead;
-    bool broken;          /* it has an error, so checks that would only add noise leave it alone */
-    bool template_intact; /* though it is broken, its fields say what its records hold */
+    bool broken;           /* it has an error, so checks that would only add noise leave it alone */
+    bool template_intact;  /* though it is broken, its fields say what its records hold */
+    bool stack_is_default; /* it has Stack from a Defaults line */
     bool template_is_bound; /* from a binary catalog: each field has its specifier */
     NameList groups;
     Name template;  /* as typed; the text may be NULL */
@@ -97,6 +100,8 @@ typedef struct Module {
     StringList includes;     /* the other files that were read for it */
     /* The Enum and Flags lines of a .tdf, used or not. A field of that type points at the same. */
     ARRAY_OF(const Annotations *) declared_types;
+    Location first_defaults; /* the first Defaults line; its source is NULL if there is none */
+    Location default_stack;  /* likewise, the first Stack on such a line */
     ARRAY_OF(Tracepoint) tracepoints;
     /* Its entry in a binary catalog, or NULL. It may hold more than the model does. */
     const TdfModule *stored;
@@ -128,7 +133,8 @@ static inline bool asks_for_stack(const Tracepoint *tracepoint)
 }
 
 Module *module_new(Arena *arena, Source *source, Origin origin);
-/* Adds a tracepoint with the next number and the default level. Earlier ones may move. */
+/* Adds a tracepoint with the next number, the default level and its kind's flags. Others may move.
+ */
 Tracepoint *module_add_tracepoint(Arena *arena, Module *module, Name name, TdfKind kind);
 Field *tracepoint_add_field(Arena *arena, Tracepoint *tracepoint, Name name, TdfType type);
 

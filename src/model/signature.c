@@ -64,7 +64,8 @@ size_t macro_arity(const Tracepoint *tracepoint)
         return takes_thread(tracepoint) + condition_parameters(tracepoint->condition.text).count;
     Arguments arguments;
     template_arguments(tracepoint, &arguments);
-    return takes_thread(tracepoint) + arguments.count;
+    size_t span = tracepoint->kind == TDF_KIND_SPAN;
+    return takes_thread(tracepoint) + span + arguments.count;
 }
 
 void record_storage(const Tracepoint *tracepoint, Storage *storage)

@@ -36,7 +36,7 @@ ConditionParameters condition_parameters(const char *condition);
 /* The last byte of the C comment or literal at `text`; `text` if none, and NULL if unclosed. */
 const char *skip_comment_or_literal(const char *text);
 
-/* How many arguments a call passes, the thread included. */
+/* How many arguments a call passes, the thread and the span included. */
 size_t macro_arity(const Tracepoint *tracepoint);
 
 /* One letter for each stored value. Tracepoints with equal letters read each other's records. */

@@ -1,0 +1,184 @@
+/* The keywords of a .tdf file, the forms of value that they take, and what to say of other words.
+ */
+#include "base/spelling.h"
+#include "base/text.h"
+#include "front/tdf_builder.h"
+
+#include <strings.h>
+
+#define QUOTE_HINT "; write a quote inside a string as \\\""
+
+enum {
+    FORM_NUMBER = FORM_WORD | FORM_DOUBLE_EQUALS,
+    FORM_WORDS = FORM_WORD | FORM_LIST,
+    FORM_ANY = FORM_FLAG | FORM_WORDS | FORM_STRING,
+};
+
+const Keyword header_keywords[HEADER_COUNT] = {
+    {"Executable", FORM_WORD, "=module"},      {"DATFileName", FORM_WORD, "=Format.dat"},
+    {"Submodules", FORM_WORDS, "=one,two"},    {"Auxiliary", FORM_FLAG, ""},
+    {"CFilesOutputDirectory", FORM_ANY, "=."},
+};
+
+const Keyword field_keywords[KEY_COUNT] = {
+    {"Overhead", FORM_NUMBER, "=1"},
+    {"Level", FORM_NUMBER, "=3"},
+    {"Template", FORM_STRING, "=\"text\""},
+    {"NoEnv", FORM_FLAG, ""},
+    {"Env", FORM_FLAG, ""},
+    {"Group", FORM_WORDS, "=one,two"},
+    {"Obsolete", FORM_FLAG, ""},
+    {"Test", FORM_FLAG, ""},
+    {"Assert", FORM_STRING, "=\"P1 != NULL\""},
+    {"Args", FORM_WORDS, "=first,second"},
+    {"Stack", FORM_FLAG, ""},
+    {"Explicit", FORM_ANY, ""},
+    {"Prefix", FORM_ANY, ""},
+    {"Suffix", FORM_ANY, ""},
+    {"Exception", FORM_ANY, ""},
+    {"Private", FORM_ANY, ""},
+};
+
+bool location_spells(Location word, const char *keyword)
+{
+    return strlen(keyword) == word.end - word.begin &&
+           strncasecmp(word.source->text + word.begin, keyword, word.end - word.begin) == 0;
+}
+
+/* `count` if the word is none of them. */
+static size_t find_keyword(Location word, const Keyword *keywords, size_t count)
+{
+    size_t index = 0;
+    while (index < count && !location_spells(word, keywords[index].name))
+        index++;
+    return index;
+}
+
+bool find_kind(Location word, TdfKind *kind)
+{
+    for (*kind = 0; (int)*kind < KIND_COUNT; ++*kind)
+        if (location_spells(word, tdf__kind(*kind)->keyword))
+            return true;
+    return false;
+}
+
+bool find_header(Location word, Header *header)
+{
+    *header = (Header)find_keyword(word, header_keywords, HEADER_COUNT);
+    return *header != HEADER_COUNT;
+}
+
+bool find_declaration(Location word, TdfMeaning *meaning)
+{
+    *meaning = location_spells(word, "Enum") ? TDF_MEANING_ENUM : TDF_MEANING_FLAGS;
+    return location_spells(word, tdf_meaning_name(*meaning));
+}
+
+bool find_key(Location word, Key *key)
+{
+    *key = (Key)find_keyword(word, field_keywords, KEY_COUNT);
+    return *key != KEY_COUNT;
+}
+
+bool accept_keyword(TdfBuilder *builder, const Keyword *keyword, Location *seen, Location location,
+                    const Setting *setting)
+{
+    if (!(keyword->forms & setting->form)) {
+        const char *fault = setting->form == FORM_FLAG    ? "needs a value"
+                            : keyword->forms == FORM_FLAG ? "takes no value"
+                                                          : "has the wrong kind of value";
+        diagnose(builder->diagnostics, CHECK_SYNTAX, location, "%s %s; write it like %s%s",
+                 keyword->name, fault, keyword->name, keyword->example);
+        builder->line_failed = true;
+        return false;
+    }
+    /* After a fault, a repeat is most likely part of another statement on the same line. */
+    if (seen->source && builder->line_failed)
+        return false;
+    if (seen->source) {
+        add_note(diagnose(builder->diagnostics, CHECK_DUPLICATE_FIELD, location,
+                          "%s is given twice; %s", keyword->name,
+                          keyword->forms & FORM_LIST ? "join the lists with a comma" : "keep one"),
+                 *seen, "first given here");
+        return false;
+    }
+    *seen = location;
+    return true;
+}
+
+void report_unknown_field(TdfBuilder *builder, Location keyword)
+{
+    Arena *arena = arena_of(builder);
+    Speller speller = speller_for(location_text(keyword, arena));
+    for (Key key = 0; key < KEY_FIRST_HISTORICAL; key++)
+        speller_consider(&speller, field_keywords[key].name);
+    const char *hint = speller_hint(&speller, arena);
+    TdfKind kind;
+    Header header;
+    TdfMeaning meaning;
+    if (find_kind(keyword, &kind)) {
+        hint = "; start each tracepoint on a new line";
+        builder->module->numbering_in_doubt = true;
+    } else if (find_header(keyword, &header)) {
+        hint = "; a header goes on a line of its own";
+    } else if (find_declaration(keyword, &meaning)) {
+        hint = "; declare a type on a line of its own, and use it like Args=name:Type";
+    } else if (starts_with(speller.typed, "/*") || *speller.typed == '#') {
+        hint = "; a comment starts with //";
+    } else if (builder->source->text[keyword.begin - 1] == '"') {
+        hint = QUOTE_HINT;
+    }
+    /* Stray words come in runs, and the first says it all. */
+    if (speller.best || !builder->line_failed)
+        diagnose(builder->diagnostics, CHECK_UNKNOWN_KEYWORD, keyword, "unknown field '%s'%s",
+                 speller.typed, hint);
+    builder->line_failed = true;
+}
+
+void build_unknown_statement(TdfBuilder *builder, Location word)
+{
+    Arena *arena = arena_of(builder);
+    Speller speller = speller_for(location_text(word, arena));
+    for (TdfKind kind = 0; (int)kind < KIND_COUNT; kind++)
+        speller_consider(&speller, tdf__kind(kind)->keyword);
+    for (Header header = 0; header < HEADER_COUNT; header++)
+        speller_consider(&speller, header_keywords[header].name);
+    speller_consider(&speller, "Enum");
+    speller_consider(&speller, "Flags");
+    speller_consider(&speller, "Defaults");
+
+    const char *hint = speller_hint(&speller, arena);
+    if (find_keyword(word, field_keywords, KEY_COUNT) != KEY_COUNT)
+        hint = "; a tracepoint's fields go on its own line";
+    else if (location_spells(word, "Values"))
+        hint = "; it goes on the line of its Enum or Flags";
+    else if (!speller.best && builder->after_declaration &&
+             is_blank(word.source->text[word.begin - 1]) && is_word_char(*speller.typed))
+        hint = "; to go on with a list of Values, end the line before with a comma";
+    else if (starts_with(speller.typed, "<<<<<<<") || starts_with(speller.typed, ">>>>>>>"))
+        hint = "; resolve the merge conflict";
+    else if (!speller.best)
+        hint = "; a comment starts with //";
+    diagnose(builder->diagnostics, CHECK_UNKNOWN_KEYWORD, word,
+             "'%s' is not a tracepoint kind or a header%s", speller.typed, hint);
+    builder->line_failed = true;
+}
+
+void build_syntax_error(TdfBuilder *builder, Location location, const char *const *expected,
+                        size_t count, const char *found)
+{
+    if (builder->line_failed)
+        return;
+    builder->line_failed = true;
+    const char *text = location.source->text + location.begin;
+    if (*text == '"' && builder->tracepoint && !is_blank(text[-1])) {
+        diagnose(builder->diagnostics, CHECK_SYNTAX, location,
+                 "a string cannot start here" QUOTE_HINT);
+        return;
+    }
+    Buffer list = {0};
+    for (size_t i = 0; i < count; i++)
+        buffer_format(&list, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", expected[i]);
+    diagnose(builder->diagnostics, CHECK_SYNTAX, location, "expected %s, but found %s",
+             buffer_finish(&list, arena_of(builder)), found);
+}
