@@ -37,7 +37,7 @@ static TdfType type_of(const Specifier *specifier)
     case 'J':
         return TDF_TYPE_POINTER;
     default:
-        if (strchr("diouxX", specifier->conversion))
+        if (strchr("bBdiouxX", specifier->conversion))
             return integer_type(specifier);
         return *specifier->length == 'L' ? TDF_TYPE_LONG_DOUBLE : TDF_TYPE_DOUBLE;
     }
@@ -101,7 +101,7 @@ Piece tdf__template_piece(const char *cursor)
 
         opening = "%" [-+ #0]* ([1-9][0-9]* | "*")? ("." ([0-9]* | "*"))?;
         length = "hh" | "ll" | [hlLjztP];
-        conversion = length? [diouxX] | [lL]? [aAeEfFgG] | [hl]? [cs] | [pJ];
+        conversion = length? [bBdiouxX] | [lL]? [aAeEfFgG] | [hl]? [cs] | [pJ];
         character = [^\x00] [\x80-\xBF]*;
 
         "\x00"             { return with_text(PIECE_END, begin, begin, ""); }

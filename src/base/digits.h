@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 
 enum { MAX_DIGITS = 24 }; /* 64 bits in octal, in whole groups of eight */
+enum { MAX_BINARY_DIGITS = 64 };
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
 
@@ -91,6 +92,14 @@ static inline char *octal_digits(char *end, uint64_t value)
     do
         *--end = (char)('0' + (value & 7));
     while (value >>= 3);
+    return end;
+}
+
+static inline char *binary_digits(char *end, uint64_t value)
+{
+    do
+        *--end = (char)('0' + (value & 1));
+    while (value >>= 1);
     return end;
 }
 

@@ -1,11 +1,14 @@
 #include "catalog/describe.h"
 
+#include "catalog/meaning.h"
+
 #include <inttypes.h>
 #include <time.h>
 
 static const char *const unit_suffixes[UNIT_COUNT] = {
     [TDF_UNIT_BYTES] = " bytes",
     [TDF_UNIT_MILLIS] = " ms",
+    [TDF_UNIT_MICROS] = " us",
     [TDF_UNIT_NANOS] = " ns",
     [TDF_UNIT_TICKSPAN] = " ticks",
     [TDF_UNIT_TICKSTAMP] = " ticks",
@@ -52,7 +55,7 @@ static bool print_converted(Printer *printer, const TdfMessage *message, const V
     else if (unit == TDF_UNIT_PERCENTAGE)
         tdf__print_format(printer, "%g%%", 100 * number_of(value));
     else if (unit == TDF_UNIT_ADDRESS && value->value_class != TDF_VALUE_REAL)
-        tdf__print_format(printer, "0x%" PRIx64, value->integer);
+        tdf__print_hex(printer, value->integer);
     else
         return unit == TDF_UNIT_EPOCH_MILLIS && print_date(printer, value);
     return true;
@@ -73,6 +76,13 @@ static void print_number(Printer *printer, const TdfMessage *message, const Valu
         print_string(printer, unit_suffixes[unit]);
 }
 
+static void print_recorded_string(Printer *printer, const Value *value)
+{
+    print_bytes(printer, value->string, value->length);
+    if (value->value_class == TDF_VALUE_CUT_STRING)
+        print_string(printer, TDF_CUT_MARK);
+}
+
 static void print_quoted(Printer *printer, const Value *value)
 {
     if (value->value_class == TDF_VALUE_NULL_STRING) {
@@ -80,23 +90,54 @@ static void print_quoted(Printer *printer, const Value *value)
         return;
     }
     print_string(printer, "\"");
-    print_bytes(printer, value->string, value->length);
-    print_string(printer, value->value_class == TDF_VALUE_CUT_STRING ? TDF_CUT_MARK "\"" : "\"");
+    print_recorded_string(printer, value);
+    print_string(printer, "\"");
+}
+
+/* Returns false for a value that is only what its type says. */
+static bool print_if_special(Printer *printer, const TdfMessage *message, uint32_t index)
+{
+    if (tdf_message_class(message, index) == TDF_VALUE_MISSING) {
+        print_string(printer, MISSING_MARK);
+        return true;
+    }
+    if (tdf__print_meaning(printer, message, index))
+        return true;
+    if (field_plan(message->plan, index)->meaning != TDF_MEANING_FLAGS ||
+        !field_value(message, index)->integer)
+        return false;
+    tdf__print_hex(printer, tdf__value_bits(message, index));
+    return true;
+}
+
+void tdf__describe_value(Printer *printer, const TdfMessage *message, uint32_t field)
+{
+    if (print_if_special(printer, message, field))
+        return;
+    const Value *value = field_value(message, field);
+    TdfType type = tdf_field_type(tdf_tracepoint_field(message->plan->tracepoint, field));
+    if (value->value_class == TDF_VALUE_NULL_STRING)
+        print_string(printer, NULL_MARK);
+    else if (is_string_type(type))
+        print_recorded_string(printer, value);
+    else if (type == TDF_TYPE_POINTER)
+        tdf__print_hex(printer, value->integer);
+    else if (type == TDF_TYPE_CHAR &&
+             field_plan(message->plan, field)->meaning == TDF_MEANING_PLAIN)
+        print_bytes(printer, &(char){(char)value->integer}, 1);
+    else
+        print_number(printer, message, value, type, TDF_UNIT_NONE);
 }
 
 static void print_scalar(Printer *printer, const TdfMessage *message, const TdfField *field,
-                         const Value *value)
+                         uint32_t index)
 {
+    if (print_if_special(printer, message, index))
+        return;
+    const Value *value = field_value(message, index);
     TdfType type = tdf_field_type(field);
-    const TdfConstant *constant = tdf_field_find_constant(field, (int64_t)value->integer);
-    if (value->value_class == TDF_VALUE_MISSING)
-        print_string(printer, MISSING_MARK);
-    else if (is_string_type(type))
+    if (is_string_type(type))
         print_quoted(printer, value);
-    else if (constant)
-        print_string(printer, tdf_constant_name(constant));
-    else if (type == TDF_TYPE_BOOL)
-        print_string(printer, value->integer ? "true" : "false");
     else if (type == TDF_TYPE_CHAR)
         tdf__print_format(printer, "'%c'", (char)value->integer);
     else
@@ -117,7 +158,7 @@ static void print_fields(Printer *printer, const TdfMessage *message, uint32_t f
             print_string(printer, "}");
             i += members;
         } else {
-            print_scalar(printer, message, field, field_value(message, i));
+            print_scalar(printer, message, field, i);
         }
     }
 }

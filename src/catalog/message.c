@@ -34,6 +34,13 @@ void tdf_message_set_tick_rate(TdfMessage *message, double ticks_per_second)
     message->ticks_per_second = ticks_per_second;
 }
 
+static size_t end_text(const Printer *printer)
+{
+    if (printer->capacity)
+        printer->text[printer_room(printer) ? printer->length : printer->capacity - 1] = '\0';
+    return printer->length;
+}
+
 size_t tdf_message_text(const TdfMessage *message, char *text, size_t capacity)
 {
     Printer printer = {.text = text, .capacity = capacity, .c_locale = message->plan->c_locale};
@@ -41,9 +48,15 @@ size_t tdf_message_text(const TdfMessage *message, char *text, size_t capacity)
         tdf__fill_template(&printer, message);
     else
         tdf__describe_event(&printer, message);
-    if (capacity)
-        text[printer.length < capacity ? printer.length : capacity - 1] = '\0';
-    return printer.length;
+    return end_text(&printer);
+}
+
+size_t tdf_message_value_text(const TdfMessage *message, uint32_t field, char *text,
+                              size_t capacity)
+{
+    Printer printer = {.text = text, .capacity = capacity, .c_locale = message->plan->c_locale};
+    tdf__describe_value(&printer, message, field);
+    return end_text(&printer);
 }
 
 TdfStatus tdf_render(const TdfModule *module, uint32_t number, unsigned encoding, const void *bytes,

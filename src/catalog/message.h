@@ -26,7 +26,8 @@ struct TdfMessage {
     const Plan *plan;
     Plan *own_plan; /* that tdf_message_new made, or NULL */
     double ticks_per_second;
-    Value values[]; /* as the plan has them */
+    unsigned encoding; /* of the record */
+    Value values[];    /* as the plan has them */
 };
 
 /* Of a message that serves any plan of up to so many fields. It must start as zeros. */

@@ -21,26 +21,28 @@ static bool prepare_values(Plan *plan)
             return false;
         plan->values[PREFIX_COUNT + i] =
             (ValuePlan){tdf__type(tdf_field_type(field)),
-                        tdf_field_flags(field) & (TDF_FIELD_STAR_WIDTH | TDF_FIELD_STAR_PRECISION)};
+                        tdf_field_flags(field) & (TDF_FIELD_STAR_WIDTH | TDF_FIELD_STAR_PRECISION),
+                        tdf_field_meaning(field)};
     }
     return true;
 }
 
 static bool stands_for(const Piece *piece, const Plan *plan, uint32_t field)
 {
-    const ValuePlan *value = &plan->values[PREFIX_COUNT + field];
+    const ValuePlan *value = field_plan(plan, field);
     return piece->kind == PIECE_SPECIFIER && field < plan->field_count &&
            value->type == tdf__type(piece->specifier.type) &&
            value->stars == specifier_field_flags(&piece->specifier);
 }
 
-static void finish_part(Part *part, const Specifier *specifier)
+static void finish_part(Part *part, const Specifier *specifier, TdfMeaning meaning)
 {
     const char *end = part->text + part->length;
     part->specifier = *specifier;
     part->writes_hex_prefix = part->length >= 2 && spells(end - 2, end, "0x");
+    part->has_meaning = meaning != TDF_MEANING_PLAIN;
     part->is_bare =
-        strchr("diuxps", specifier->conversion) && !specifier->flags &&
+        !part->has_meaning && strchr("diuxps", specifier->conversion) && !specifier->flags &&
         specifier->width == AMOUNT_NONE &&
         (specifier->precision == AMOUNT_NONE || specifier->type == TDF_TYPE_COUNTED_STRING);
 }
@@ -59,8 +61,9 @@ static bool prepare_parts(Plan *plan, const char *template)
 
     for (Piece piece = tdf__template_piece(template); piece.kind != PIECE_END;
          piece = tdf__template_piece(piece.end)) {
-        if (stands_for(&piece, plan, (uint32_t)(part - plan->parts))) {
-            finish_part(part, &piece.specifier);
+        uint32_t field = (uint32_t)(part - plan->parts);
+        if (stands_for(&piece, plan, field)) {
+            finish_part(part, &piece.specifier, field_plan(plan, field)->meaning);
             (++part)->text = text;
             continue;
         }

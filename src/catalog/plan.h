@@ -13,6 +13,7 @@
 typedef struct ValuePlan {
     const TypeInfo *type; /* that of a struct, which takes no bytes, for one that is not there */
     unsigned stars;       /* TDF_FIELD_STAR_ */
+    TdfMeaning meaning;
 } ValuePlan;
 
 /* So many bytes can be read at the text of any part. */
@@ -23,8 +24,9 @@ typedef struct Part {
     const char *text;
     size_t length;
     Specifier specifier;
-    bool is_bare;           /* %d, %i, %u, %x, %p or %s, with nothing but a length */
+    bool is_bare; /* %d, %i, %u, %x, %p or %s, of a plain field, with nothing but a length */
     bool writes_hex_prefix; /* the text ends with 0x */
+    bool has_meaning;
 } Part;
 
 typedef struct Plan {
@@ -36,6 +38,11 @@ typedef struct Plan {
     uint32_t first_value; /* that a record holds */
     ValuePlan values[];
 } Plan;
+
+static inline const ValuePlan *field_plan(const Plan *plan, uint32_t field)
+{
+    return &plan->values[PREFIX_COUNT + field];
+}
 
 /* Fails with TDF_ERROR_TOO_NEW for a kind or type of a later release, or with TDF_ERROR_SYSTEM. */
 TdfStatus tdf__plan_new(const TdfTracepoint *tracepoint, Plan **plan);

@@ -1,6 +1,8 @@
 #include "catalog/print.h"
 
 #include "base/digits.h"
+#include "base/text.h"
+#include "catalog/meaning.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -23,6 +25,15 @@ void tdf__print_format(Printer *printer, const char *format, ...)
     uselocale(callers);
     va_end(arguments);
     printer->length += length > 0 ? (size_t)length : 0;
+}
+
+void tdf__print_hex(Printer *printer, uint64_t value)
+{
+    char digits[MAX_BINARY_DIGITS];
+    char *end = digits + sizeof digits;
+    const char *first = hex_digits(end, value, 'a');
+    print_string(printer, "0x");
+    print_bytes(printer, first, (size_t)(end - first));
 }
 
 static inline void print_run(Printer *printer, char filler, size_t count)
@@ -65,15 +76,15 @@ static void add_sign(Body *body, const Style *style, bool negative)
                                                                                 : ' ');
 }
 
-static void add_hex_prefix(Body *body, char x)
+static void add_base_prefix(Body *body, char letter)
 {
     body->prefix[body->prefix_length++] = '0';
-    body->prefix[body->prefix_length++] = x;
+    body->prefix[body->prefix_length++] = letter;
 }
 
 static void print_integer(Printer *printer, const Style *style, const Part *part, uint64_t value)
 {
-    char digits[MAX_DIGITS];
+    char digits[MAX_BINARY_DIGITS];
     char *end = digits + sizeof digits;
     bool alternate = style->flags & FLAG_ALTERNATE;
     bool prints_zero = style->precision != 0;
@@ -92,15 +103,21 @@ static void print_integer(Printer *printer, const Style *style, const Part *part
         body.zeros = alternate && value;
         prints_zero |= alternate;
         break;
+    case 'b':
+    case 'B':
+        if (alternate && value)
+            add_base_prefix(&body, style->conversion);
+        body.text = binary_digits(end, value);
+        break;
     case 'x':
     case 'X':
         if (alternate && value)
-            add_hex_prefix(&body, style->conversion);
+            add_base_prefix(&body, style->conversion);
         body.text = hex_digits(end, value, style->conversion == 'x' ? 'a' : 'A');
         break;
     default:
         if (!part->writes_hex_prefix)
-            add_hex_prefix(&body, 'x');
+            add_base_prefix(&body, 'x');
         body.text = hex_digits(end, value, 'a');
         prints_zero = true;
     }
@@ -177,7 +194,7 @@ static void print_real(Printer *printer, const Style *style, const Value *value,
 
 static void print_text(Printer *printer, const Style *style, const Value *value)
 {
-    static const char null_text[] = "(null)";
+    static const char null_text[] = NULL_MARK;
     Body body = {.text = value->string, .length = value->length};
     bool cut = value->value_class == TDF_VALUE_CUT_STRING;
     if (value->value_class == TDF_VALUE_NULL_STRING)
@@ -224,6 +241,35 @@ __attribute__((noinline)) static void print_styled(Printer *printer, const Part 
     }
 }
 
+/* The length of a 0x or 0b that the template has put before an integer's digits; else 0. */
+static size_t written_prefix_length(const Part *part)
+{
+    const char *end = part->text + part->length;
+    bool has_prefix = part->length >= 2 && end[-2] == '0' && strchr("xXbB", end[-1]) &&
+                      (part->length == 2 || !is_digit(end[-3]));
+    return has_prefix && part->specifier.conversion != 's' ? 2 : 0;
+}
+
+/* A name takes the place of the digits, of their leading zeros and of a 0x before them. */
+__attribute__((noinline)) static void print_meant(Printer *printer, const TdfMessage *message,
+                                                  const Part *part, const Value *value)
+{
+    uint32_t field = (uint32_t)(part - message->plan->parts);
+    Printer measure = {0};
+    if (!tdf__print_meaning(&measure, message, field)) {
+        print_styled(printer, part, value);
+        return;
+    }
+    Style style = style_of(&part->specifier, value);
+    bool left = style.flags & FLAG_LEFT;
+    bool is_padded = style.width > measure.length && (left || !(style.flags & FLAG_ZERO));
+    size_t padding = is_padded ? style.width - measure.length : 0;
+    printer->length -= written_prefix_length(part);
+    print_run(printer, ' ', left ? 0 : padding);
+    tdf__print_meaning(printer, message, field);
+    print_run(printer, ' ', left ? padding : 0);
+}
+
 /* Returns the end, or NULL unless the value is an integer that a bare specifier prints as digits.
  */
 static inline char *put_bare_integer(char *text, const Part *part, const Value *value)
@@ -264,6 +310,8 @@ void tdf__fill_template(Printer *printer, const TdfMessage *message)
             printer->length = (size_t)(end - printer->text);
         else if (part->is_bare && value->value_class == TDF_VALUE_STRING)
             print_bytes(printer, value->string, value->length);
+        else if (part->has_meaning)
+            print_meant(printer, message, part, value);
         else
             print_styled(printer, part, value);
     }

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define MISSING_MARK "???"
+#define NULL_MARK "(null)"
 
 /* Stores what fits, and counts everything. */
 typedef struct Printer {
@@ -34,6 +35,9 @@ static inline void print_string(Printer *printer, const char *text)
 {
     print_bytes(printer, text, strlen(text));
 }
+
+/* With 0x before it. */
+void tdf__print_hex(Printer *printer, uint64_t value);
 
 /* The format must be the library's own, never a catalog's. */
 void tdf__print_format(Printer *printer, const char *format, ...)

@@ -408,11 +408,29 @@ int64_t tdf_constant_value(const TdfConstant *constant);
 
 /* Messages */
 
-/* How argument bytes were written. 0 is OMR's engine, little-endian, with 8-byte pointers. */
+/*
+ * How argument bytes were written. 0 is OMR's engine on Linux, little-endian, with 8-byte pointers.
+ */
 enum {
     TDF_ENCODING_BIG_ENDIAN = 1 << 0,
     TDF_ENCODING_POINTER_32 = 1 << 1,
     TDF_ENCODING_NATIVE = 1 << 2 /* by libtdfrt */
+};
+
+/* An encoding also holds one of these, which says whose numbers errors and signals have. */
+enum {
+    TDF_ENCODING_LINUX = 0, /* on any processor that is not named here */
+    TDF_ENCODING_LINUX_ALPHA = 1 << 8,
+    TDF_ENCODING_LINUX_MIPS = 2 << 8,
+    TDF_ENCODING_LINUX_PARISC = 3 << 8,
+    TDF_ENCODING_LINUX_POWERPC = 4 << 8,
+    TDF_ENCODING_LINUX_SPARC = 5 << 8,
+    TDF_ENCODING_AIX = 6 << 8,
+    TDF_ENCODING_MACOS = 7 << 8,
+    TDF_ENCODING_WINDOWS = 8 << 8, /* its C runtime */
+    TDF_ENCODING_ZOS = 9 << 8,
+    TDF_ENCODING_OTHER_SYSTEM = 0xFF << 8, /* they stay numbers */
+    TDF_ENCODING_SYSTEM_MASK = 0xFF << 8
 };
 
 /*
@@ -540,6 +558,29 @@ double tdf_message_real(const TdfMessage *message, uint32_t field);
  * Returns the bytes, or NULL unless the class is TDF_VALUE_STRING or TDF_VALUE_CUT_STRING.
  */
 const char *tdf_message_string(const TdfMessage *message, uint32_t field, size_t *length);
+
+/*
+ * Renders one value as its meaning shows it, without a width or a unit: busy, write|0x40, ENOENT,
+ * true, 4100ff42 or 192.0.2.1. Any other number is decimal, but pointers and flags are in hex. A
+ * string is as recorded, and a missing value is ???. Since version TDF_1.2.
+ *
+ * @field: the index of a field, as for tdf_tracepoint_field
+ * @text: receives at most `capacity` bytes, as from tdf_message_text
+ * @capacity: may be 0, and then `text` may be NULL
+ * Returns the length of the whole text without its final NUL; it was cut if that is not below
+ * `capacity`.
+ */
+size_t tdf_message_value_text(const TdfMessage *message, uint32_t field, char *text,
+                              size_t capacity);
+
+/*
+ * Names the value of an enum, errno or signal field. A negative errno has a name such as -ENOENT.
+ * Since version TDF_1.2.
+ *
+ * @field: the index of a field, as for tdf_tracepoint_field
+ * Returns the name, or NULL if the value has none, is missing or has another meaning.
+ */
+const char *tdf_message_value_name(const TdfMessage *message, uint32_t field);
 
 /* Returns the duration in ticks; 0 unless the tracepoint is timed and the record holds it. */
 uint64_t tdf_message_duration(const TdfMessage *message);

@@ -140,6 +140,7 @@ TdfStatus tdf_message_read(TdfMessage *message, unsigned encoding, const void *b
         .big_endian = encoding & TDF_ENCODING_BIG_ENDIAN,
         .native = encoding & TDF_ENCODING_NATIVE,
     };
+    message->encoding = encoding;
     Value *value = message->values + message->plan->first_value;
     Value *end = message->values + PREFIX_COUNT + message->plan->field_count;
     for (const ValuePlan *plan = message->plan->values + message->plan->first_value;

@@ -11,6 +11,8 @@ from . import fixture
 ADDED_IN = {
     "tdf_field_meaning": "1.2",
     "tdf_meaning_name": "1.2",
+    "tdf_message_value_name": "1.2",
+    "tdf_message_value_text": "1.2",
     "tdf_module_fit": "1.1",
     "tdfrt_begin_with_stack": "2.0",
     "tdfrt_cursor": "2.0",
