@@ -3,6 +3,7 @@
 #include "base/digits.h"
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -77,4 +78,36 @@ void add_date_time(Buffer *out, Calendar *calendar, int64_t ns)
 {
     add_time(out, calendar, ns, 0);
     buffer_add_string(out, calendar->zone);
+}
+
+/* Without printf, since a trace may hold millions of spans. */
+static void add_three_digits(Buffer *out, uint64_t ns)
+{
+    static const char *const units[] = {" ns", " us", " ms", " s"};
+    uint64_t last_place = 1;
+    unsigned dropped = 0;
+    for (; ns + last_place / 2 >= 1000 * last_place; dropped++)
+        last_place *= 10;
+    uint64_t digits = (ns + last_place / 2) / last_place;
+    unsigned decimals = (3 - dropped % 3) % 3;
+    uint64_t one = decimals == 2 ? 100 : decimals == 1 ? 10 : 1;
+    buffer_add_decimal(out, digits / one, 1);
+    if (decimals) {
+        buffer_add_char(out, '.');
+        buffer_add_decimal(out, digits % one, decimals);
+    }
+    buffer_add_string(out, units[(dropped + 2) / 3]);
+}
+
+void add_duration(Buffer *out, int64_t ns)
+{
+    int64_t seconds = ns / NS_PER_SECOND;
+    if (seconds >= 86400)
+        buffer_format(out, "%" PRId64 " d %" PRId64 " h", seconds / 86400, seconds / 3600 % 24);
+    else if (seconds >= 3600)
+        buffer_format(out, "%" PRId64 " h %" PRId64 " min", seconds / 3600, seconds / 60 % 60);
+    else if (seconds >= 600)
+        buffer_format(out, "%" PRId64 " min", seconds / 60);
+    else
+        add_three_digits(out, ns > 0 ? (uint64_t)ns : 0);
 }

@@ -1,4 +1,4 @@
-/* Wall time as text, in a time zone. */
+/* Durations, and wall time in a time zone, as text. */
 #ifndef DECODE_CALENDAR_H
 #define DECODE_CALENDAR_H
 
@@ -24,5 +24,7 @@ void calendar_turn_to(Calendar *calendar, int64_t second);
 void add_time_of_day(Buffer *out, Calendar *calendar, int64_t ns);
 /* RFC 3339, with nanoseconds. */
 void add_date_time(Buffer *out, Calendar *calendar, int64_t ns);
+/* "1.25 ms", "3 h 20 min", for `ns` that are not negative. */
+void add_duration(Buffer *out, int64_t ns);
 
 #endif

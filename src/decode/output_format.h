@@ -64,4 +64,16 @@ static inline const Buffer *message_of(Job *job, const BoundRecord *bound)
     return &job->scratch;
 }
 
+/* For people: a span's message does not say how long it took, so that goes before it. */
+static inline void add_message_with_duration(Buffer *out, const BoundRecord *bound)
+{
+    if (bound->point->kind == TDF_KIND_SPAN &&
+        prefix_of(bound->values, PREFIX_DURATION)->value_class != TDF_VALUE_MISSING) {
+        buffer_add_char(out, '[');
+        add_duration(out, duration_ns_of(bound));
+        buffer_add_string(out, "] ");
+    }
+    add_message(out, bound);
+}
+
 #endif

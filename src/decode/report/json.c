@@ -103,6 +103,10 @@ static void add_record(const Findings *findings, const Story *story, const KeptR
     json_unsigned(json, "number", point->number);
     json_string(json, "name", point->name);
     json_string(json, "kind", has_known_kind(point) ? tdf_kind_name(point->kind) : NULL);
+    if (point->tracepoint)
+        add_units(json, "units", point->tracepoint);
+    if (is_timed(point))
+        json_signed(json, "duration_ns", duration_ns_of(&bound));
     json_begin_object(json, "args");
     bool lossless = add_json_arguments(job, &bound);
     json_end_object(json);

@@ -94,22 +94,9 @@ void sheet_skip_line(Sheet *sheet)
 
 const char *duration_text(Arena *arena, int64_t ns)
 {
-    int64_t seconds = ns / NS_PER_SECOND;
-    if (seconds >= 86400)
-        return arena_format(arena, "%" PRId64 " d %" PRId64 " h", seconds / 86400,
-                            seconds / 3600 % 24);
-    if (seconds >= 3600)
-        return arena_format(arena, "%" PRId64 " h %" PRId64 " min", seconds / 3600,
-                            seconds / 60 % 60);
-    if (seconds >= 600)
-        return arena_format(arena, "%" PRId64 " min", seconds / 60);
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    double value = (double)ns;
-    size_t unit = 0;
-    for (; value >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
-        value /= 1000;
-    int decimals = !unit || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-    return arena_format(arena, "%.*f %s", decimals, value, units[unit]);
+    Buffer text = {0};
+    add_duration(&text, ns);
+    return buffer_finish(&text, arena);
 }
 
 const char *count_text(Arena *arena, uint64_t count, const char *noun)

@@ -32,7 +32,7 @@ void sheet_skip_line(Sheet *sheet);
 
 /* "12:00:00.123", or "2026-01-31 12:00:00.123 UTC". */
 void add_moment(Buffer *out, Calendar *calendar, int64_t ns, bool with_date);
-/* "1.25 ms", "3 h 20 min", for `ns` that are not negative. */
+/* As add_duration writes it. */
 const char *duration_text(Arena *arena, int64_t ns);
 /* "1 thread", "3,000 threads". */
 const char *count_text(Arena *arena, uint64_t count, const char *noun);

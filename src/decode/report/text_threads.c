@@ -209,7 +209,7 @@ static void write_step(const Paragraph *paragraph, Step step, const char *label,
     Buffer text = {0};
     buffer_format(&text, "%*s  %-*s  ", WHEN_WIDTH, when_text(paragraph, step), width,
                   label ? label : name_of(sheet->arena, bound.point));
-    add_message(&text, &bound);
+    add_message_with_duration(&text, &bound);
     while (text.data[text.length - 1] == ' ')
         text.length--;
     Ink ink = bound.problem                                 ? INK_YELLOW

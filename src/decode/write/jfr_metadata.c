@@ -81,7 +81,7 @@ static const char *decimal(const JfrMetadata *metadata, long long number)
     return arena_format(metadata->arena, "%lld", number);
 }
 
-static void put_annotation(JfrMetadata *metadata, JfrType type, const char *value)
+static void put_annotation(JfrMetadata *metadata, uint32_t type, const char *value)
 {
     const char *attributes[] = {"class", decimal(metadata, type), "value", value};
     put_element(metadata, &metadata->classes, "annotation", attributes, COUNT_OF(attributes), 0);
@@ -102,12 +102,15 @@ static void put_field(JfrMetadata *metadata, const JfrField *field)
                                 "constantPool", field->pooled ? "true" : NULL,
                                 "dimension",    field->array ? "1" : NULL};
     size_t children = (size_t)(field->label != NULL) + (field->description != NULL) +
-                      (field->content[0].type != 0) + (field->content[1].type != 0);
+                      (field->content[0].type != 0) + (field->content[1].type != 0) +
+                      (field->relation != 0);
     put_element(metadata, &metadata->classes, "field", attributes, COUNT_OF(attributes), children);
     put_texts(metadata, field->label, field->description);
     for (size_t i = 0; i < COUNT_OF(field->content); i++)
         if (field->content[i].type)
             put_annotation(metadata, field->content[i].type, field->content[i].value);
+    if (field->relation)
+        put_annotation(metadata, field->relation, NULL);
 }
 
 static void put_category(JfrMetadata *metadata, const StringList *category)
@@ -129,15 +132,15 @@ uint32_t jfr_declare(JfrMetadata *metadata, const JfrClass *class)
         "name",      class->name,       "id",         decimal(metadata, metadata->next_type),
         "superType", class->super_type, "simpleType", class->simple ? "true" : NULL};
     size_t children = class->field_count + (class->label != NULL) + (class->description != NULL) +
-                      (class->category.count != 0) + class->is_content_type;
+                      (class->category.count != 0) + (class->annotation != 0);
     put_element(metadata, &metadata->classes, "class", attributes, COUNT_OF(attributes), children);
     for (size_t i = 0; i < class->field_count; i++)
         put_field(metadata, &class->fields[i]);
     put_texts(metadata, class->label, class->description);
     if (class->category.count)
         put_category(metadata, &class->category);
-    if (class->is_content_type)
-        put_annotation(metadata, JFR_CONTENT_TYPE, NULL);
+    if (class->annotation)
+        put_annotation(metadata, class->annotation, NULL);
     return metadata->next_type++;
 }
 
@@ -191,7 +194,7 @@ const char *jfr_class_name(JfrMetadata *metadata, const char *module, const char
     {                                                                                              \
         name, type, .label = NULL                                                                  \
     }
-#define ANNOTATION(name) name, "java.lang.annotation.Annotation"
+#define ANNOTATION(word) .name = (word), .super_type = "java.lang.annotation.Annotation"
 
 const JfrField jfr_start_time = START_TIME;
 const JfrField jfr_duration = {"duration", JFR_LONG, "Duration",
@@ -212,14 +215,18 @@ static const JfrClass standard_classes[JFR_FIRST_FREE - JFR_BOOLEAN] = {
     {ANNOTATION("jdk.jfr.Label"), FIELDS(PLAIN("value", JFR_STRING))},
     {ANNOTATION("jdk.jfr.Description"), FIELDS(PLAIN("value", JFR_STRING))},
     {ANNOTATION("jdk.jfr.Category"), FIELDS({"value", JFR_STRING, .array = true})},
-    {ANNOTATION("jdk.jfr.ContentType"), .is_content_type = false},
-    {ANNOTATION("jdk.jfr.Timestamp"), FIELDS(PLAIN("value", JFR_STRING)), .is_content_type = true},
-    {ANNOTATION("jdk.jfr.Timespan"), FIELDS(PLAIN("value", JFR_STRING)), .is_content_type = true},
-    {ANNOTATION("jdk.jfr.DataAmount"), FIELDS(PLAIN("value", JFR_STRING)), .is_content_type = true},
-    {ANNOTATION("jdk.jfr.MemoryAddress"), .is_content_type = true},
-    {ANNOTATION("jdk.jfr.Percentage"), .is_content_type = true},
-    {ANNOTATION("jdk.jfr.Frequency"), .is_content_type = true},
-    {ANNOTATION("jdk.jfr.Unsigned"), .is_content_type = true},
+    {ANNOTATION("jdk.jfr.ContentType")},
+    {ANNOTATION("jdk.jfr.Timestamp"), FIELDS(PLAIN("value", JFR_STRING)),
+     .annotation = JFR_CONTENT_TYPE},
+    {ANNOTATION("jdk.jfr.Timespan"), FIELDS(PLAIN("value", JFR_STRING)),
+     .annotation = JFR_CONTENT_TYPE},
+    {ANNOTATION("jdk.jfr.DataAmount"), FIELDS(PLAIN("value", JFR_STRING)),
+     .annotation = JFR_CONTENT_TYPE},
+    {ANNOTATION("jdk.jfr.MemoryAddress"), .annotation = JFR_CONTENT_TYPE},
+    {ANNOTATION("jdk.jfr.Percentage"), .annotation = JFR_CONTENT_TYPE},
+    {ANNOTATION("jdk.jfr.Frequency"), .annotation = JFR_CONTENT_TYPE},
+    {ANNOTATION("jdk.jfr.Unsigned"), .annotation = JFR_CONTENT_TYPE},
+    {ANNOTATION("jdk.jfr.Relational")},
 
     {"java.lang.Thread", FIELDS(PLAIN("osName", JFR_STRING), PLAIN("osThreadId", JFR_LONG))},
     {"java.lang.Class", FIELDS(PLAIN("name", JFR_STRING))},
@@ -258,6 +265,7 @@ void jfr_metadata_init(JfrMetadata *metadata, Arena *arena)
     *metadata = (JfrMetadata){.arena = arena,
                               .string_numbers = {.arena = arena},
                               .class_names = {.arena = arena},
+                              .relations = {.arena = arena},
                               .next_type = JFR_BOOLEAN};
     for (size_t i = 0; i < COUNT_OF(standard_classes); i++) {
         JfrClass class = standard_classes[i];
@@ -265,6 +273,19 @@ void jfr_metadata_init(JfrMetadata *metadata, Arena *arena)
             class.category = (StringList){recorder_category, 1, 1};
         jfr_declare(metadata, &class);
     }
+}
+
+uint32_t jfr_relation(JfrMetadata *metadata, const char *name)
+{
+    uint32_t *type = map_get(&metadata->relations, name);
+    if (!type) {
+        JfrClass class = {ANNOTATION(jfr_class_name(metadata, "relation", name)), .label = name,
+                          .annotation = JFR_RELATIONAL};
+        type = ARENA_NEW(metadata->arena, uint32_t, 1);
+        *type = jfr_declare(metadata, &class);
+        map_add(&metadata->relations, name, type);
+    }
+    return *type;
 }
 
 void jfr_metadata_finish(JfrMetadata *metadata, int offset_minutes, Buffer *out)

@@ -37,6 +37,7 @@ typedef enum JfrType {
     JFR_PERCENTAGE,
     JFR_FREQUENCY,
     JFR_UNSIGNED,
+    JFR_RELATIONAL,
 
     JFR_THREAD,
     JFR_CLASS,
@@ -63,6 +64,7 @@ typedef struct JfrField {
     const char *label;
     const char *description;
     JfrAnnotation content[2];
+    uint32_t relation; /* from jfr_relation, or 0 */
     bool pooled;
     bool array;
 } JfrField;
@@ -82,7 +84,7 @@ typedef struct JfrClass {
     const JfrField *fields;
     size_t field_count;
     bool simple;
-    bool is_content_type;
+    JfrType annotation; /* that says what sort of annotation this one is, or 0 */
 } JfrClass;
 
 #define JFR_EVENT "jdk.jfr.Event"
@@ -92,6 +94,7 @@ typedef struct JfrMetadata {
     Map string_numbers;
     Buffer strings;
     Map class_names;
+    Map relations; /* name -> its type */
     Buffer classes;
     uint32_t next_type;
 } JfrMetadata;
@@ -101,6 +104,8 @@ void jfr_metadata_init(JfrMetadata *metadata, Arena *arena);
 uint32_t jfr_declare(JfrMetadata *metadata, const JfrClass *class);
 /* "module.name" as a Java name that no class has yet. */
 const char *jfr_class_name(JfrMetadata *metadata, const char *module, const char *name);
+/* The annotation by which viewers link equal values of the fields that have it. */
+uint32_t jfr_relation(JfrMetadata *metadata, const char *name);
 /* Writes the metadata record, and frees the buffers. */
 void jfr_metadata_finish(JfrMetadata *metadata, int offset_minutes, Buffer *out);
 

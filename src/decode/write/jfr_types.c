@@ -32,12 +32,15 @@ static JfrType jfr_type_of(const TdfField *field)
 {
     TdfType type = tdf_field_type(field);
     const TypeInfo *info = tdf__type(type);
-    if (info->value_class == TDF_VALUE_STRING || tdf_field_constant(field, 0))
+    TdfMeaning meaning = tdf_field_meaning(field);
+    if (meaning == TDF_MEANING_BOOL)
+        return JFR_BOOLEAN;
+    if (meaning != TDF_MEANING_PLAIN || info->value_class == TDF_VALUE_STRING)
         return JFR_STRING;
     if (info->value_class == TDF_VALUE_REAL)
         return type == TDF_TYPE_FLOAT ? JFR_FLOAT : JFR_DOUBLE;
-    if (type == TDF_TYPE_BOOL || type == TDF_TYPE_CHAR)
-        return type == TDF_TYPE_BOOL ? JFR_BOOLEAN : JFR_CHAR;
+    if (type == TDF_TYPE_CHAR)
+        return JFR_CHAR;
     bool fits_int = info->value_class == TDF_VALUE_SIGNED && info->size && info->size <= 4;
     return fits_int && tdf_field_unit(field) == TDF_UNIT_NONE ? JFR_INT : JFR_LONG;
 }
@@ -49,6 +52,7 @@ static void annotate(JfrField *declared, const TdfField *field)
         [TDF_UNIT_ADDRESS] = {{JFR_MEMORY_ADDRESS, NULL}, {JFR_UNSIGNED, NULL}},
         [TDF_UNIT_PERCENTAGE] = {{JFR_PERCENTAGE, NULL}},
         [TDF_UNIT_MILLIS] = {{JFR_TIMESPAN, "MILLISECONDS"}},
+        [TDF_UNIT_MICROS] = {{JFR_TIMESPAN, "MICROSECONDS"}},
         [TDF_UNIT_NANOS] = {{JFR_TIMESPAN, "NANOSECONDS"}},
         [TDF_UNIT_TICKSPAN] = {{JFR_TIMESPAN, "TICKS"}},
         [TDF_UNIT_TICKSTAMP] = {{JFR_TIMESTAMP, "TICKS"}},
@@ -66,8 +70,19 @@ static void annotate(JfrField *declared, const TdfField *field)
     bool is_real = declared->type == JFR_FLOAT || declared->type == JFR_DOUBLE;
     if (declared->type == JFR_LONG || (is_real && !needs_long))
         memcpy(declared->content, units[unit], sizeof declared->content);
+    else if (is_real && !declared->description) /* readers would drop the fraction, or refuse it */
+        declared->description = tdf_unit_name(unit);
     if (declared->type == JFR_LONG && !first && tdf__type(type)->value_class == TDF_VALUE_UNSIGNED)
         declared->content[0].type = JFR_UNSIGNED;
+}
+
+/* Keys of the same name are related, also across modules. */
+static uint32_t relation_of(JfrMetadata *metadata, const TdfField *field)
+{
+    const char *name = tdf_field_relation(field);
+    if (!name && (tdf_field_flags(field) & TDF_FIELD_KEY))
+        name = tdf_field_name(field);
+    return name ? jfr_relation(metadata, name) : 0;
 }
 
 typedef struct Declaration {
@@ -115,6 +130,7 @@ static void add_own_fields(Declaration *declaration, uint32_t first, uint32_t en
             .type = members ? struct_type(declaration, field, i) : jfr_type_of(field),
             .label = tdf_field_label(field) ? tdf_field_label(field) : tdf_field_name(field),
             .description = tdf_field_description(field),
+            .relation = relation_of(declaration->metadata, field),
         };
         while (!map_mark(&declaration->taken, declared.name, strlen(declared.name)))
             declared.name = arena_format(declaration->metadata->arena, "%s_", declared.name);

@@ -1,5 +1,5 @@
-/* Trace Event JSON, for Perfetto and Chrome. Timed events, and entries with their exits, are
- * slices. */
+/* Trace Event JSON, for Perfetto and Chrome. Spans, timed events, and entries with their exits
+ * are slices. */
 #include "decode/spans.h"
 #include "decode/write/json_arguments.h"
 #include "decode/write/stack_text.h"
@@ -17,7 +17,12 @@ typedef struct Timeline {
     int64_t origin_ns;
 } Timeline;
 
-/* The members that name a point's events. */
+/* Members that are the same for each event of a point. */
+typedef struct PointMembers {
+    const char *title;
+    const char *units[2]; /* of its arguments, by whether it closes a slice; they may be empty */
+} PointMembers;
+
 static char *title_of(Job *job, const Point *point)
 {
     Buffer title = {0};
@@ -30,6 +35,27 @@ static char *title_of(Job *job, const Point *point)
                     arena_format(job->arena, "%s.%u", point->module->name, point->number));
     json_string(&json, "cat", point->module->name);
     return buffer_finish(&title, job->arena);
+}
+
+/* The message of a JFR event spells its units out, but a template need not. */
+static char *units_of(Job *job, const Point *point, const char *key)
+{
+    Buffer units = {0};
+    if (point->tracepoint && tdf_tracepoint_template(point->tracepoint))
+        add_units(&(Json){.out = &units}, key, point->tracepoint);
+    return buffer_finish(&units, job->arena);
+}
+
+static const PointMembers *members_of(Job *job, const Point *point)
+{
+    void **slot = point_state(job, point);
+    if (!*slot) {
+        PointMembers *members = *slot = ARENA_NEW(job->arena, PointMembers, 1);
+        *members =
+            (PointMembers){title_of(job, point),
+                           {units_of(job, point, "units"), units_of(job, point, "exit_units")}};
+    }
+    return *slot;
 }
 
 JSON_INLINE void add_microseconds(Json *json, const char *key, int64_t ns)
@@ -167,11 +193,9 @@ static void write_tracepoint(Job *job, const BoundRecord *bound, SpanRole role, 
         if (role == SPAN_NONE)
             add_letter(json, "s", 't');
     }
-    void **title = point_state(job, bound->point);
-    if (!*title)
-        *title = title_of(job, bound->point);
+    const PointMembers *members = members_of(job, bound->point);
     if (role != SPAN_CLOSES)
-        json_members(json, *title);
+        json_members(json, members->title);
 
     /* A viewer merges an exit's arguments into its entry's, so they have keys of their own. */
     const Buffer *message = message_of(job, bound);
@@ -181,6 +205,8 @@ static void write_tracepoint(Job *job, const BoundRecord *bound, SpanRole role, 
     json_begin_object(json, role == SPAN_CLOSES ? "exit_values" : "values");
     bool lossless = add_json_arguments(job, bound);
     json_end_object(json);
+    if (*members->units[role == SPAN_CLOSES])
+        json_members(json, members->units[role == SPAN_CLOSES]);
     if (!lossless)
         add_raw_arguments(job, role == SPAN_CLOSES ? "exit_raw_values" : "raw_values", bound);
     if (bound->record->frames)

@@ -93,6 +93,18 @@ static void begin(Job *job)
     buffer_free(&sample);
 }
 
+/* The names of constants come from the catalog, which may be anyone's. */
+static bool field_prints_plainly(const TdfField *field)
+{
+    const TdfConstant *constant;
+    for (uint32_t i = 0; (constant = tdf_field_constant(field, i)); i++) {
+        const char *name = tdf_constant_name(constant);
+        if (!is_plain_text(name, strlen(name)))
+            return false;
+    }
+    return !is_string_type(tdf_field_type(field)) && tdf_field_type(field) != TDF_TYPE_CHAR;
+}
+
 static bool prints_plainly(const TdfTracepoint *tracepoint)
 {
     const char *template = tracepoint ? tdf_tracepoint_template(tracepoint) : NULL;
@@ -100,7 +112,7 @@ static bool prints_plainly(const TdfTracepoint *tracepoint)
         return false;
     const TdfField *field;
     for (uint32_t i = 0; (field = tdf_tracepoint_field(tracepoint, i)); i++)
-        if (is_string_type(tdf_field_type(field)) || tdf_field_type(field) == TDF_TYPE_CHAR)
+        if (!field_prints_plainly(field))
             return false;
     return true;
 }
@@ -231,7 +243,7 @@ static void write_record(Job *job, const BoundRecord *bound)
         buffer_repeat(&job->out, ' ', 2 * depth);
     add_prepared(&job->out, state->marks);
     size_t start = job->out.length;
-    add_message(&job->out, bound);
+    add_message_with_duration(&job->out, bound);
     add_line_end(job, start, state->is_plain);
     if (bound->record->frames)
         add_stack_text(job, bound->record, write_stack);
