@@ -3,6 +3,8 @@
 #include "base/bounds.h"
 #include "base/digits.h"
 
+enum { USUAL_LENGTH = 256 };
+
 TdfMessage *record_values_new(Arena *arena)
 {
     return arena_allocate(arena, message_size(MAX_EVENT_FIELDS));
@@ -20,12 +22,21 @@ void add_hex_bytes(Buffer *out, const void *bytes, size_t size, const char *sepa
 
 static void add_rendered(Buffer *out, const TdfMessage *message)
 {
-    enum { USUAL_LENGTH = 256 };
     char *end = buffer_reserve(out, USUAL_LENGTH);
     size_t room = out->capacity - out->length;
     size_t length = tdf_message_text(message, end, room);
     if (length >= room)
         tdf_message_text(message, buffer_reserve(out, length + 1), length + 1);
+    out->length += length;
+}
+
+void add_value_text(Buffer *out, const TdfMessage *values, uint32_t index)
+{
+    char *end = buffer_reserve(out, USUAL_LENGTH);
+    size_t room = out->capacity - out->length;
+    size_t length = tdf_message_value_text(values, index, end, room);
+    if (length >= room)
+        tdf_message_value_text(values, index, buffer_reserve(out, length + 1), length + 1);
     out->length += length;
 }
 

@@ -58,6 +58,8 @@ static inline size_t application_text_length(const Record *record)
 
 /* Adds the record's message, or says why there is none. It is not escaped. */
 void add_message(Buffer *out, const BoundRecord *bound);
+/* Adds a field's value as its meaning has it: "busy", "read|sync", "192.0.2.1". Not escaped. */
+void add_value_text(Buffer *out, const TdfMessage *values, uint32_t index);
 void add_hex_bytes(Buffer *out, const void *bytes, size_t size, const char *separator);
 
 #endif

@@ -115,7 +115,7 @@ static void write_tracepoint(Job *job, const BoundRecord *bound)
         const Buffer *message = message_of(job, bound);
         jfr_put_string(&job->out, message->length ? message->data : "", message->length);
     }
-    put_field_values(&job->out, bound);
+    put_field_values(job, bound);
     jfr_end_record(&job->out, start);
 }
 

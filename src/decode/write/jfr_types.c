@@ -28,11 +28,10 @@ bool has_stack_field(const Point *point)
 }
 
 /* JFR has no unsigned types, and JDK 17 ignores the annotation, so small ones are widened. */
-static JfrType jfr_type_of(const TdfField *field)
+static JfrType jfr_type_of(const TdfField *field, TdfMeaning meaning)
 {
     TdfType type = tdf_field_type(field);
     const TypeInfo *info = tdf__type(type);
-    TdfMeaning meaning = tdf_field_meaning(field);
     if (meaning == TDF_MEANING_BOOL)
         return JFR_BOOLEAN;
     if (meaning != TDF_MEANING_PLAIN || info->value_class == TDF_VALUE_STRING)
@@ -127,7 +126,8 @@ static void add_own_fields(Declaration *declaration, uint32_t first, uint32_t en
         uint32_t members = tdf_field_member_count(field);
         JfrField declared = {
             .name = tdf_field_name(field),
-            .type = members ? struct_type(declaration, field, i) : jfr_type_of(field),
+            .type = members ? struct_type(declaration, field, i)
+                            : jfr_type_of(field, tdf_field_meaning(field)),
             .label = tdf_field_label(field) ? tdf_field_label(field) : tdf_field_name(field),
             .description = tdf_field_description(field),
             .relation = relation_of(declaration->metadata, field),
@@ -197,22 +197,19 @@ static void put_real(Buffer *out, double value, bool is_float)
     out->length += size;
 }
 
-static void put_text_value(Buffer *out, const TdfMessage *message, const TdfField *field,
-                           uint32_t index, uint64_t integer)
+static void put_text_value(Job *job, const TdfMessage *message, uint32_t index, TdfMeaning meaning)
 {
     TdfValueClass class = tdf_message_class(message, index);
-    const TdfConstant *constant = tdf_field_find_constant(field, (int64_t)integer);
     size_t length;
     const char *text = tdf_message_string(message, index, &length);
-    Buffer made = {0};
-    if (class == TDF_VALUE_CUT_STRING)
-        buffer_format(&made, "%.*s" TDF_CUT_MARK, (int)length, text);
-    else if ((class == TDF_VALUE_SIGNED || class == TDF_VALUE_UNSIGNED) && constant)
-        buffer_add_string(&made, tdf_constant_name(constant));
-    else if (class == TDF_VALUE_SIGNED || class == TDF_VALUE_UNSIGNED)
-        buffer_add_signed(&made, (int64_t)integer);
-    jfr_put_string(out, made.data ? made.data : text, made.data ? made.length : length);
-    buffer_free(&made);
+    bool is_null = class == TDF_VALUE_MISSING || class == TDF_VALUE_NULL_STRING;
+    if (!is_null && (class != TDF_VALUE_STRING || meaning != TDF_MEANING_PLAIN)) {
+        job->scratch.length = 0;
+        add_value_text(&job->scratch, message, index);
+        text = job->scratch.data;
+        length = job->scratch.length;
+    }
+    jfr_put_string(&job->out, text, length);
 }
 
 /* The recording's ticks are nanoseconds since 1970. */
@@ -224,15 +221,17 @@ static uint64_t in_recording_ticks(const BoundRecord *bound, TdfUnit unit, uint6
     return unit == TDF_UNIT_TICKSTAMP ? (uint64_t)clock_time_ns(clock, value) : value;
 }
 
-static void put_value(Buffer *out, const BoundRecord *bound, const TdfField *field, uint32_t index)
+static void put_value(Job *job, const BoundRecord *bound, const TdfField *field, uint32_t index)
 {
+    Buffer *out = &job->out;
     const TdfMessage *message = bound->values;
     bool missing = tdf_message_class(message, index) == TDF_VALUE_MISSING;
     uint64_t integer =
         tdf_message_unsigned(message, index) | (uint64_t)tdf_message_signed(message, index);
-    JfrType type = jfr_type_of(field);
+    TdfMeaning meaning = field_plan(message->plan, index)->meaning;
+    JfrType type = jfr_type_of(field, meaning);
     if (type == JFR_STRING)
-        put_text_value(out, message, field, index, integer);
+        put_text_value(job, message, index, meaning);
     else if (type == JFR_FLOAT || type == JFR_DOUBLE)
         put_real(out, missing ? (double)NAN : tdf_message_real(message, index), type == JFR_FLOAT);
     else if (type == JFR_LONG)
@@ -244,11 +243,11 @@ static void put_value(Buffer *out, const BoundRecord *bound, const TdfField *fie
         jfr_put_varint(out, type == JFR_BOOLEAN ? integer != 0 : integer);
 }
 
-void put_field_values(Buffer *out, const BoundRecord *bound)
+void put_field_values(Job *job, const BoundRecord *bound)
 {
     const TdfTracepoint *tracepoint = bound->point->tracepoint;
     const TdfField *field;
     for (uint32_t i = 0; tracepoint && (field = tdf_tracepoint_field(tracepoint, i)); i++)
         if (tdf_field_type(field) != TDF_TYPE_STRUCT)
-            put_value(out, bound, field, i);
+            put_value(job, bound, field, i);
 }

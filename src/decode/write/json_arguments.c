@@ -2,20 +2,22 @@
 
 #define APPLICATION_ARGUMENT "text"
 
+/* Only a JFR event's values are converted. An argument of a template stays what the call passed. */
+static bool converts_units(const TdfTracepoint *tracepoint)
+{
+    return !tdf_tracepoint_template(tracepoint);
+}
+
 static void add_integer(Job *job, const BoundRecord *bound, const TdfField *field, uint64_t bits,
                         bool is_signed)
 {
     Json *json = &job->json;
     const Clock *clock = &trace_of(bound)->clock;
-    TdfType type = tdf_field_type(field);
     TdfUnit unit = tdf_field_unit(field);
-    const TdfConstant *constant = tdf_field_find_constant(field, (int64_t)bits);
-    if (constant)
-        json_string(json, NULL, tdf_constant_name(constant));
-    else if (type == TDF_TYPE_POINTER || unit == TDF_UNIT_ADDRESS)
+    if (unit != TDF_UNIT_NONE && !converts_units(bound->point->tracepoint))
+        unit = TDF_UNIT_NONE;
+    if (tdf_field_type(field) == TDF_TYPE_POINTER || unit == TDF_UNIT_ADDRESS)
         json_hex(json, NULL, bits);
-    else if (type == TDF_TYPE_BOOL)
-        json_bool(json, NULL, bits);
     else if (unit == TDF_UNIT_TICKSPAN)
         json_signed(json, NULL, clock_span_ns(clock, (int64_t)bits));
     else if (unit == TDF_UNIT_TICKSTAMP)
@@ -39,9 +41,33 @@ static const char *text_of(const TdfMessage *values, const TdfField *field, uint
     return character;
 }
 
+/* Returns false, and adds nothing, for a value that has no name and for one that is not there. */
+static bool add_meant_value(Job *job, const TdfMessage *values, uint32_t index, TdfMeaning meaning)
+{
+    TdfValueClass class = tdf_message_class(values, index);
+    if (class == TDF_VALUE_MISSING || class == TDF_VALUE_NULL_STRING)
+        return false;
+    if (meaning == TDF_MEANING_BOOL) {
+        json_bool(&job->json, NULL, field_value(values, index)->integer);
+    } else if (meaning == TDF_MEANING_FLAGS || is_bytes_meaning(meaning)) {
+        job->scratch.length = 0;
+        add_value_text(&job->scratch, values, index);
+        json_text(&job->json, NULL, job->scratch.data, job->scratch.length);
+    } else {
+        const char *name = tdf_message_value_name(values, index);
+        if (name)
+            json_string(&job->json, NULL, name);
+        return name != NULL;
+    }
+    return true;
+}
+
 static bool add_value(Job *job, const BoundRecord *bound, const TdfField *field, uint32_t index)
 {
     const TdfMessage *values = bound->values;
+    TdfMeaning meaning = field_plan(values->plan, index)->meaning;
+    if (meaning != TDF_MEANING_PLAIN && add_meant_value(job, values, index, meaning))
+        return true;
     TdfValueClass class = tdf_message_class(values, index);
     char character;
     size_t length;
@@ -125,9 +151,9 @@ void add_raw_arguments(Job *job, const char *key, const BoundRecord *bound)
     for (uint32_t i = 0; point->plan && i < point->plan->field_count; i++) {
         char character;
         size_t length;
-        const char *text = text_of(bound->values, tdf_tracepoint_field(point->tracepoint, i), i,
-                                   &character, &length);
-        if (text && !is_utf8(text, length)) {
+        const TdfField *field = tdf_tracepoint_field(point->tracepoint, i);
+        const char *text = text_of(bound->values, field, i, &character, &length);
+        if (text && tdf_field_meaning(field) == TDF_MEANING_PLAIN && !is_utf8(text, length)) {
             add_path_key(&job->json, point->tracepoint, i);
             add_hex_string(&job->json, NULL, text, length);
         }
@@ -135,10 +161,12 @@ void add_raw_arguments(Job *job, const char *key, const BoundRecord *bound)
     json_end_object(&job->json);
 }
 
-/* As the values are written: spans of ticks in nanoseconds, and moments as dates. */
-static const char *json_unit(const TdfField *field)
+/* As the values are written: an event's spans of ticks in nanoseconds, and moments as dates. */
+static const char *json_unit(const TdfTracepoint *tracepoint, const TdfField *field)
 {
     TdfUnit unit = tdf_field_unit(field);
+    if (!converts_units(tracepoint))
+        return tdf_unit_name(unit);
     if (unit == TDF_UNIT_TICKSTAMP)
         return "time";
     return tdf_unit_name(unit == TDF_UNIT_TICKSPAN ? TDF_UNIT_NANOS : unit);
@@ -149,12 +177,13 @@ void add_units(Json *json, const char *key, const TdfTracepoint *tracepoint)
     size_t added = 0;
     const TdfField *field;
     for (uint32_t i = 0; (field = tdf_tracepoint_field(tracepoint, i)); i++) {
-        if (!json_unit(field))
+        const char *unit = json_unit(tracepoint, field);
+        if (!unit)
             continue;
         if (added++ == 0)
             json_begin_object(json, key);
         add_path_key(json, tracepoint, i);
-        json_string(json, NULL, json_unit(field));
+        json_string(json, NULL, unit);
     }
     if (added)
         json_end_object(json);

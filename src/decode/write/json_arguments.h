@@ -4,7 +4,10 @@
 
 #include "decode/output_format.h"
 
-/* Adds a member for each argument. Returns false if one has bytes that are not UTF-8. */
+/*
+ * Adds a member for each argument, and may overwrite the job's scratch buffer. Returns false if a
+ * string or a character has bytes that are not UTF-8.
+ */
 bool add_json_arguments(Job *job, const BoundRecord *bound);
 /* Adds an object that gives in hex each argument with such bytes. */
 void add_raw_arguments(Job *job, const char *key, const BoundRecord *bound);

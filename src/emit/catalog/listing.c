@@ -172,7 +172,8 @@ static void add_constants(Json *json, const Field *field)
     json_end_object(json);
 }
 
-static void add_fields(Json *json, const Field *fields, size_t count)
+/* An event's field needs no meaning, since its type or its constants say all. */
+static void add_fields(Json *json, const Field *fields, size_t count, bool of_event)
 {
     json_begin_array(json, "fields");
     for (size_t i = 0; i < count; i += 1 + fields[i].member_count) {
@@ -180,7 +181,8 @@ static void add_fields(Json *json, const Field *fields, size_t count)
         json_begin_object(json, NULL);
         json_string(json, "name", field->name.text);
         add_code(json, "type", tdf_type_name(field->type), field->type);
-        add_optional(json, "meaning", tdf_meaning_name(field_meaning(field)));
+        if (!of_event)
+            add_optional(json, "meaning", tdf_meaning_name(field_meaning(field)));
         add_optional(json, "type_name", field->annotations->type_name);
         if (field->unit != TDF_UNIT_NONE)
             add_code(json, "unit", tdf_unit_name(field->unit), field->unit);
@@ -194,7 +196,7 @@ static void add_fields(Json *json, const Field *fields, size_t count)
         if (field->annotations->constants.count)
             add_constants(json, field);
         if (field->member_count)
-            add_fields(json, field + 1, field->member_count);
+            add_fields(json, field + 1, field->member_count, of_event);
         json_end_object(json);
     }
     json_end_array(json);
@@ -202,6 +204,7 @@ static void add_fields(Json *json, const Field *fields, size_t count)
 
 static void add_tracepoint(Json *json, const Module *module, const Tracepoint *tracepoint)
 {
+    bool is_event = module->flags & TDF_MODULE_EVENTS;
     json_begin_object(json, NULL);
     json_string(json, "module", module->name.text);
     json_unsigned(json, "number", tracepoint->number);
@@ -218,13 +221,13 @@ static void add_tracepoint(Json *json, const Module *module, const Tracepoint *t
     add_optional(json, "condition", tracepoint->condition.text);
     add_optional(json, "label", tracepoint->label);
     add_optional(json, "description", tracepoint->description);
-    if ((module->flags & TDF_MODULE_EVENTS) || tracepoint->kind == TDF_KIND_SPAN)
+    if (is_event || tracepoint->kind == TDF_KIND_SPAN)
         json_bool(json, "instant", !(tracepoint->flags & TDF_TRACEPOINT_TIMED));
-    if (module->flags & TDF_MODULE_EVENTS)
+    if (is_event)
         json_bool(json, "thread", tracepoint->flags & TDF_TRACEPOINT_THREAD);
-    if ((module->flags & TDF_MODULE_EVENTS) || asks_for_stack(tracepoint))
+    if (is_event || asks_for_stack(tracepoint))
         json_bool(json, "stack_trace", asks_for_stack(tracepoint));
-    add_fields(json, tracepoint->fields.items, tracepoint->fields.count);
+    add_fields(json, tracepoint->fields.items, tracepoint->fields.count, is_event);
     json_end_object(json);
 }
 
