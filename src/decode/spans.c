@@ -1,9 +1,7 @@
 #include "decode/spans.h"
 
-#include "base/text.h"
 #include "decode/bind/subjects.h"
-
-#include <strings.h>
+#include "format/stem.h"
 
 typedef struct Family {
     bool has_entry;
@@ -24,25 +22,6 @@ void spans_init(Spans *spans, const TraceSet *traces)
     *spans = (Spans){.arena = traces->arena,
                      .threads = ARENA_NEW(traces->arena, OpenEntries, traces->thread_count),
                      .families = {.arena = traces->arena}};
-}
-
-/* The name up to the last word that marks an entry or an exit. */
-static size_t stem_length(const char *name)
-{
-    static const char *const words[] = {"entry", "enter", "begin", "start",
-                                        "exit",  "leave", "end",   "return"};
-    size_t length = strlen(name);
-    for (size_t pass = 0; pass < 2; pass++) {
-        for (size_t at = length; at-- > 1;) {
-            if (name[at - 1] != '_' && name[at] == to_lower(name[at]))
-                continue;
-            /* Entry and Exit are sure signs, and the others count only without them. */
-            for (size_t w = 0; w < COUNT_OF(words); w += pass ? 1 : 4)
-                if (strncasecmp(name + at, words[w], strlen(words[w])) == 0)
-                    return at - (name[at - 1] == '_');
-        }
-    }
-    return length;
 }
 
 /* The empty name stands for the module's strays. */
