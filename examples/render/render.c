@@ -30,6 +30,14 @@ static void print_value(const TdfMessage *message, uint32_t field)
     }
 }
 
+/* The name of an enum's value or of an error, a set of flags, an address and so on. */
+static void print_meaning(const TdfMessage *message, uint32_t field)
+{
+    char text[1024];
+    tdf_message_value_text(message, field, text, sizeof text);
+    puts(text);
+}
+
 static TdfStatus print_record(const TdfTracepoint *tracepoint, const void *bytes, size_t size)
 {
     TdfMessage *message;
@@ -41,8 +49,12 @@ static TdfStatus print_record(const TdfTracepoint *tracepoint, const void *bytes
     tdf_message_text(message, text, sizeof text);
     puts(text);
     for (uint32_t i = 0; i < tdf_tracepoint_field_count(tracepoint); i++) {
-        printf("  %s = ", tdf_field_name(tdf_tracepoint_field(tracepoint, i)));
-        print_value(message, i);
+        const TdfField *field = tdf_tracepoint_field(tracepoint, i);
+        printf("  %s = ", tdf_field_name(field));
+        if (tdf_field_meaning(field) == TDF_MEANING_PLAIN)
+            print_value(message, i);
+        else
+            print_meaning(message, i);
     }
     tdf_message_free(message);
     return status;

@@ -34,11 +34,11 @@ void tdf_message_set_tick_rate(TdfMessage *message, double ticks_per_second)
     message->ticks_per_second = ticks_per_second;
 }
 
-static size_t end_text(const Printer *printer)
+static size_t end_text(char *text, size_t capacity, size_t length)
 {
-    if (printer->capacity)
-        printer->text[printer_room(printer) ? printer->length : printer->capacity - 1] = '\0';
-    return printer->length;
+    if (capacity)
+        text[length < capacity ? length : capacity - 1] = '\0';
+    return length;
 }
 
 size_t tdf_message_text(const TdfMessage *message, char *text, size_t capacity)
@@ -48,7 +48,7 @@ size_t tdf_message_text(const TdfMessage *message, char *text, size_t capacity)
         tdf__fill_template(&printer, message);
     else
         tdf__describe_event(&printer, message);
-    return end_text(&printer);
+    return end_text(text, capacity, printer.length);
 }
 
 size_t tdf_message_value_text(const TdfMessage *message, uint32_t field, char *text,
@@ -56,7 +56,7 @@ size_t tdf_message_value_text(const TdfMessage *message, uint32_t field, char *t
 {
     Printer printer = {.text = text, .capacity = capacity, .c_locale = message->plan->c_locale};
     tdf__describe_value(&printer, message, field);
-    return end_text(&printer);
+    return end_text(text, capacity, printer.length);
 }
 
 TdfStatus tdf_render(const TdfModule *module, uint32_t number, unsigned encoding, const void *bytes,

@@ -55,6 +55,21 @@ enum {
     POOL_LOCK_IS_LOST = 1 << 1, /* the file system drops a lock with its last descriptor */
 };
 
+/* The TDF_ENCODING_ system of this machine, shifted down. Most of Linux's ports share number 0. */
+#if defined __alpha__
+enum { HOST_NUMBERING = 1 };
+#elif defined __mips__
+enum { HOST_NUMBERING = 2 };
+#elif defined __hppa__
+enum { HOST_NUMBERING = 3 };
+#elif defined __powerpc__
+enum { HOST_NUMBERING = 4 };
+#elif defined __sparc__
+enum { HOST_NUMBERING = 5 };
+#else
+enum { HOST_NUMBERING = 0 };
+#endif
+
 typedef struct PoolHeader {
     TracePreamble preamble;
     uint32_t header_size;
@@ -87,7 +102,8 @@ typedef struct PoolHeader {
     Atomic64 dropped;   /* by processes that have no slot, or no longer */
     Atomic64 forgotten; /* records of processes whose slots have passed to others */
     uint32_t catalog_blocks;
-    uint32_t reserved[13];
+    uint32_t numbering; /* of errors and signals; it never changes */
+    uint32_t reserved[12];
 
     Atomic64 block_cursor; /* with a cache line of its own */
     uint32_t padding[14];
@@ -320,6 +336,7 @@ static inline uint32_t fill_records(uint32_t fill)
 }
 
 static_assert(sizeof(PoolHeader) == 4672 && __builtin_offsetof(PoolHeader, state) == 52 &&
+                  __builtin_offsetof(PoolHeader, numbering) == 460 &&
                   __builtin_offsetof(PoolHeader, block_cursor) == 512,
               "the header's layout is fixed");
 static_assert(sizeof(ProcessSlot) == 64 && sizeof(ThreadSlot) == 24, "a slot's layout is fixed");

@@ -151,6 +151,7 @@ static void write_header(const Pool *pool, const Settings *settings, Anchor star
     const char *program = program_invocation_short_name;
     memcpy(header->program, program, strnlen(program, sizeof header->program - 1));
     memcpy(header->regions, pool->regions, sizeof pool->regions);
+    header->numbering = HOST_NUMBERING;
     header->next_id = FIRST_MODULE_ID;
     header->blocks_usable = pool_count(pool, REGION_BLOCKS);
     memcpy(header->selections[0], settings->selection, strlen(settings->selection));

@@ -15,6 +15,7 @@ class Machine:
     pointer_size: int = 8
     buffer_size: int = 1000
     ticks_per_ms: int = 1_000_000
+    service_level: str = "test build"
 
     def pack(self, layout: str, *values: object) -> bytes:
         """As struct.pack, with P for a pointer."""
@@ -29,7 +30,7 @@ class Machine:
         kinds = self.section(b"PIN\0", self.pack("iiii", 12, clock, 0, 0))
         sections = [
             self.section(b"UTTS", timing),
-            self.section(b"UTSS", b"test build\0\0"),
+            self.section(b"UTSS", self.service_level.encode() + b"\0\0"),
             self.section(b"UTSO", b"-Xdemo\n\0"),
             self.section(b"UTTA", b"maximal=all\0"),
             self.section(b"UTPR", self.section(b"PINF", cpu + kinds)),

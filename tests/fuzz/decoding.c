@@ -7,7 +7,42 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-/* The input is a byte of encoding flags, a template, a NUL, and argument bytes. */
+/* Each field takes the next of `meanings`, which need not suit it. */
+static void give_meanings(Tracepoint *tracepoint, const char *meanings)
+{
+    static Constant constants[] = {
+        {.name.text = "least", .value = INT64_MIN}, {.name.text = "all", .value = -1},
+        {.name.text = "none", .value = 0},          {.name.text = "one", .value = 1},
+        {.name.text = "three", .value = 3},         {.name.text = "six", .value = 6}};
+    static const Annotations named = {
+        .constants = {constants, COUNT_OF(constants), COUNT_OF(constants)}};
+    for (size_t i = 0; i < tracepoint->fields.count && meanings[i]; i++) {
+        TdfMeaning meaning = (TdfMeaning)(meanings[i] & 15);
+        tracepoint->fields.items[i].flags |= meaning_flags(meaning);
+        if (meaning == TDF_MEANING_ENUM || meaning == TDF_MEANING_FLAGS)
+            tracepoint->fields.items[i].annotations = &named;
+    }
+}
+
+static void render_values(const TdfTracepoint *tracepoint, unsigned encoding, const void *bytes,
+                          size_t size)
+{
+    TdfMessage *message;
+    require(tdf_message_new(tracepoint, &message) == TDF_OK, "a written tracepoint is known");
+    tdf_message_read(message, encoding, bytes, size);
+    for (uint32_t i = 0; i <= tdf_tracepoint_field_count(tracepoint); i++) {
+        char text[32];
+        const char *name = tdf_message_value_name(message, i);
+        tdf_message_value_text(message, i, text, sizeof text);
+        require(!name || strcmp(name, text) == 0, "a value that has a name shows it");
+    }
+    tdf_message_free(message);
+}
+
+/*
+ * The input is a byte with the encoding's flags and, in its high half, the system; a template; a
+ * NUL; and argument bytes. Digits after the template's first @ are the fields' meanings.
+ */
 void fuzz_render(Arena *arena, const uint8_t *data, size_t size)
 {
     const uint8_t *nul = size ? memchr(data + 1, 0, size - 1) : NULL;
@@ -17,6 +52,8 @@ void fuzz_render(Arena *arena, const uint8_t *data, size_t size)
     Tracepoint *tracepoint = module_add_tracepoint(arena, module, module->name, TDF_KIND_EVENT);
     tracepoint->template.text = (const char *)data + 1;
     tracepoint_add_template_fields(arena, tracepoint);
+    const char *meanings = strchr(tracepoint->template.text, '@');
+    give_meanings(tracepoint, meanings ? meanings + 1 : "");
     Buffer bytes = {0};
     emit_binary_catalog(&(ModuleList){&module, 1, 1}, &bytes);
     TdfCatalog *catalog;
@@ -25,14 +62,16 @@ void fuzz_render(Arena *arena, const uint8_t *data, size_t size)
 
     const TdfModule *stored = tdf_catalog_module(catalog, 0);
     size_t left = (size_t)(data + size - nul - 1);
+    unsigned encoding = (*data & 15U) | (*data & 0xF0U) << 4;
+    render_values(tdf_module_tracepoint(stored, 0), encoding, nul + 1, left);
     size_t length;
     size_t again;
-    tdf_render(stored, 0, *data, nul + 1, left, NULL, 0, &length);
+    tdf_render(stored, 0, encoding, nul + 1, left, NULL, 0, &length);
     char *whole = must_reallocate(NULL, length + 1);
     char *half = must_reallocate(NULL, length / 2 + 1);
-    tdf_render(stored, 0, *data, nul + 1, left, whole, length + 1, &again);
+    tdf_render(stored, 0, encoding, nul + 1, left, whole, length + 1, &again);
     require(again == length && !whole[length], "the length does not depend on the room");
-    tdf_render(stored, 0, *data, nul + 1, left, half, length / 2 + 1, &again);
+    tdf_render(stored, 0, encoding, nul + 1, left, half, length / 2 + 1, &again);
     require(again == length && memcmp(half, whole, length / 2) == 0,
             "a short buffer gets the start");
     free(whole);

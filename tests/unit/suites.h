@@ -9,6 +9,7 @@
 
 TCase *base_tests(void);
 TCase *catalog_tests(void);
+TCase *meaning_tests(void);
 TCase *render_tests(void);
 TCase *selection_tests(void);
 

@@ -51,13 +51,22 @@ static void expect(const char *specifier, uint64_t bits, size_t size, const char
     ck_assert_msg(strcmp(text, wanted) == 0, "%s gives '%s', not '%s'", specifier, text, wanted);
 }
 
+/* glibc does since 2.35. */
+static bool printf_knows_binary(void)
+{
+    const char *volatile specifier = "%b";
+    char text[8];
+    return snprintf(text, sizeof text, specifier, 5U) == 3 && strcmp(text, "101") == 0;
+}
+
 START_TEST(random_integers_equal_printf)
 {
     static const char *const lengths[] = {"hh", "h", "", "ll"};
+    const char *conversions = printf_knows_binary() ? "diuoxXbB" : "diuoxX";
     Buffer buffer = {0};
     for (int i = 0; i < 20000; i++) {
         size_t rank = next_random() % COUNT_OF(lengths);
-        const char *specifier = random_specifier(&buffer, lengths[rank], "diuoxX");
+        const char *specifier = random_specifier(&buffer, lengths[rank], conversions);
         uint64_t value = i % 10 ? next_random() >> next_random() % 64 : 0;
         value = i % 3 ? value : 0 - value;
         char wanted[TEXT_SIZE];
@@ -111,6 +120,7 @@ static const struct {
     {"%s %.3s %s", BYTES("\xff\xff\xff\xff\1\x80x"), "(null)  x[...]", TDF_ENCODING_NATIVE, TDF_OK},
     {"%*d|", BYTES("\xfd\xff\xff\xff\7\0\0\0"), "7  |", TDF_ENCODING_NATIVE, TDF_OK},
     {"%*d %Lf", BYTES("\7\0\0\0"), "7 ???", 0, TDF_OK},
+    {"%hhb %#hhB %#010hhb %#hhb", BYTES("\5\xff\2\0"), "101 0B11111111 0b00000010 0", 0, TDF_OK},
     {"%hd %s %d", BYTES("\1\0open"), "1 ??? ???", 0, TDF_ERROR_TOO_FEW_BYTES},
     {"%hd", BYTES("\1\0\0"), "1", 0, TDF_ERROR_TOO_MANY_BYTES},
 };

@@ -3,6 +3,7 @@
 
 #include "decode/stack.h"
 
+#include "catalog/numbering.h"
 #include "catalog/tdf.h"
 
 #include <inttypes.h>
@@ -28,6 +29,8 @@ void native_enrol(NativeTrace *native, const NativeFacts *facts)
     trace->encoding = TDF_ENCODING_NATIVE | (native->big_endian ? TDF_ENCODING_BIG_ENDIAN : 0U);
     if (U32_OF(native, facts->preamble, TracePreamble, pointer_size) == 4)
         trace->encoding |= TDF_ENCODING_POINTER_32;
+    trace->encoding |= facts->numbering <= UINT8_MAX ? facts->numbering << SYSTEM_SHIFT
+                                                     : TDF_ENCODING_OTHER_SYSTEM;
     trace->buffer_size = BLOCK_SIZE;
     trace->program = text_in(set->arena, facts->program, PROGRAM_NAME_SIZE);
     trace->selection = text_in(set->arena, facts->selection, MAX_SELECTION_LENGTH + 1);

@@ -40,6 +40,7 @@ typedef struct NativeFacts {
     const char *selection;
     uint32_t process_id;
     uint32_t ring_blocks; /* or 0 */
+    uint32_t numbering;
     bool is_counter;
 } NativeFacts;
 

@@ -1,6 +1,8 @@
 /* The table of a native trace: its modules with their catalogs, its objects, and the recorder's
  * notices. */
 #include "base/bounds.h"
+#include "catalog/numbering.h"
+#include "catalog/tdf.h"
 #include "decode/read/native.h"
 #include "decode/stack.h"
 #include "format/pool.h"
@@ -38,6 +40,16 @@ static int compare_ids(const void *a, const void *b)
     return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
+/* The C library has words only for this machine's numbers. */
+static const char *error_text(const NativeTrace *native, int error)
+{
+    unsigned encoding = native->trace.encoding;
+    if ((encoding & TDF_ENCODING_SYSTEM_MASK) >> SYSTEM_SHIFT == HOST_NUMBERING)
+        return strerror(error);
+    const char *name = tdf__errno_name(encoding, error);
+    return name ? name : arena_format(native->set->arena, "error %d", error);
+}
+
 static void add_notice(NativeTrace *native, const uint8_t *entry, size_t size)
 {
     Arena *arena = native->set->arena;
@@ -49,9 +61,10 @@ static void add_notice(NativeTrace *native, const uint8_t *entry, size_t size)
         if (trace->processes.items[i]->pid == U32_OF(native, entry, NoticeEntry, process_id))
             about = &trace->processes.items[i]->nobody;
     int error = (int)U32_OF(native, entry, NoticeEntry, error);
-    *ARRAY_ADD(arena, &trace->notices) = make_notice(
-        arena, RECORD_NOTICE, about, 0, "%.*s%s%s", (int)(size - sizeof(NoticeEntry)),
-        (const char *)entry + sizeof(NoticeEntry), error ? ": " : "", error ? strerror(error) : "");
+    *ARRAY_ADD(arena, &trace->notices) =
+        make_notice(arena, RECORD_NOTICE, about, 0, "%.*s%s%s", (int)(size - sizeof(NoticeEntry)),
+                    (const char *)entry + sizeof(NoticeEntry), error ? ": " : "",
+                    error ? error_text(native, error) : "");
 }
 
 /* `unread` bounds all catalogs together by the size of the file. */

@@ -132,6 +132,26 @@ static void describe_processor(OmrTrace *omr, TraceFile *file)
                    name_in(omr, clocks, COUNT_OF(clocks), omr->header.clock_kind));
 }
 
+/* Only the service level tells, as in "JRE 1.8.0 Linux amd64-64". OMR's own has no system. */
+static unsigned system_of(const char *service_level)
+{
+    static const struct {
+        const char *words;
+        unsigned system;
+    } systems[] = {
+        {" Linux ppc", TDF_ENCODING_LINUX_POWERPC},
+        {" AIX ", TDF_ENCODING_AIX},
+        {" Mac OS X ", TDF_ENCODING_MACOS},
+        {" Windows ", TDF_ENCODING_WINDOWS},
+        {" z/OS ", TDF_ENCODING_ZOS},
+        {" OS/400 ", TDF_ENCODING_OTHER_SYSTEM},
+    };
+    for (size_t i = 0; i < COUNT_OF(systems); i++)
+        if (strstr(service_level, systems[i].words))
+            return systems[i].system;
+    return TDF_ENCODING_LINUX;
+}
+
 void describe_omr_trace(OmrTrace *omr, TraceFile *file)
 {
     const OmrHeader *header = &omr->header;
@@ -147,8 +167,9 @@ void describe_omr_trace(OmrTrace *omr, TraceFile *file)
                              "a section of the header is unreadable");
     }
     StringList service = read_strings(omr, file, SERVICE);
-    trace_add_fact(omr->set, trace, "service_level", "Service level",
-                   service.count ? service.items[0] : "");
+    const char *service_level = service.count ? service.items[0] : "";
+    trace->encoding |= system_of(service_level);
+    trace_add_fact(omr->set, trace, "service_level", "Service level", service_level);
     describe_processor(omr, file);
     trace_add_number(omr->set, trace, "generations", "Generations", header->generations);
     trace->settings = read_strings(omr, file, ACTIVATION);

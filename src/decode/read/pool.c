@@ -77,6 +77,7 @@ static void describe(PoolTrace *pool)
         .selection = pool->header.selections[HEADER_U32(pool, selection_index) & 1],
         .process_id = HEADER_U32(pool, process_id),
         .ring_blocks = pool->ring_blocks,
+        .numbering = HEADER_U32(pool, numbering),
         .is_counter = HEADER_U32(pool, clock) == CLOCK_IS_COUNTER,
     };
     native_enrol(native, &facts);

@@ -35,7 +35,8 @@ static void add_crash(PoolTrace *pool, const uint8_t *slot)
                           .stack_pointer = U64_OF(native, slot, CrashSlot, stack_pointer)};
     char name[sizeof((CrashSlot){0}.signal_name) + 1] = "";
     memcpy(name, slot + offsetof(CrashSlot, signal_name), sizeof name - 1);
-    describe_signal(arena, crash, name, U32_OF(native, slot, CrashSlot, detail), pid);
+    describe_signal(arena, crash, name, native->trace.encoding,
+                    U32_OF(native, slot, CrashSlot, detail), pid);
 
     TraceProcess *process =
         process_of_block(pool, U32_OF(native, slot, CrashSlot, process), pid)->process;

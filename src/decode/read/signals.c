@@ -1,5 +1,7 @@
 #include "decode/read/signals.h"
 
+#include "catalog/numbering.h"
+
 #include <inttypes.h>
 
 /* The codes that say who sent a signal are the same for all. Those of the kernel are positive. */
@@ -94,15 +96,17 @@ static const char *cause_of(Arena *arena, TraceCrash *crash, const Signal *signa
     return arena_format(arena, "%s 0x%" PRIx64, code->words ? code->words : "at", crash->address);
 }
 
-void describe_signal(Arena *arena, TraceCrash *crash, const char *name, uint32_t detail,
-                     uint32_t pid)
+void describe_signal(Arena *arena, TraceCrash *crash, const char *name, unsigned encoding,
+                     uint32_t detail, uint32_t pid)
 {
     const Signal *signal = &(Signal){.words = "killed"};
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         if (strcmp(signals[i].name, name) == 0)
             signal = &signals[i];
     crash->signal_name = signal->name ? arena_format(arena, "SIG%s", name)
-                                      : arena_format(arena, "signal %" PRIu32, crash->signal);
+                                      : tdf__signal_name(encoding, crash->signal);
+    if (!crash->signal_name)
+        crash->signal_name = arena_format(arena, "signal %" PRIu32, crash->signal);
     const char *cause = crash->has_code ? cause_of(arena, crash, signal, detail, pid) : NULL;
     crash->words = cause ? arena_format(arena, "%s: %s", signal->words, cause) : signal->words;
 }
