@@ -33,7 +33,7 @@ typedef enum CheckClass {
     X(ARGS_COUNT, "args-count", ESSENTIAL, "Args= does not give one name for each specifier.") \
     X(ASSERT_CONDITION, "assert-condition", ESSENTIAL, "An assertion's condition is missing or malformed.") \
     X(ASSERT_PARAMETERS, "assert-parameters", ERROR, "An assertion's P1 to Pn have a gap.") \
-    X(OMR_UNSUPPORTED, "omr-unsupported", ESSENTIAL, "OMR's engine cannot record a specifier or module.") \
+    X(OMR_UNSUPPORTED, "omr-unsupported", ESSENTIAL, "OMR's engine cannot record a specifier, span or module.") \
     X(OMR_ASSERT_ENV, "omr-assert-env", ERROR, "For OMR, an assertion has parameters but no NoEnv.") \
     X(OMR_LONG, "omr-long", WARNING, "For OMR, %l reads 64 bits even where long has 32.") \
     X(DOUBLE_EQUALS, "double-equals", ADVICE, "A number follows == and is read as 0.") \
@@ -49,6 +49,7 @@ typedef enum CheckClass {
     X(CONFLICTING_TYPES, "conflicting-types", ESSENTIAL, "An argument has two types or units.") \
     X(DUPLICATE_CONSTANT, "duplicate-constant", ESSENTIAL, "Two constants of an Enum or Flags share a name or a value.") \
     X(CONSTANT_OVERFLOW, "constant-overflow", ESSENTIAL, "A constant does not fit 64 bits, or an argument of its type.") \
+    X(KEY_MISMATCH, "key-mismatch", ADVICE, "An entry and its exit have different keys.") \
     X(CYCLE, "cycle", ESSENTIAL, "An XML file includes itself, or a struct contains itself.") \
     X(BAD_INCLUDE, "bad-include", ESSENTIAL, "An XML include or entity cannot or may not be loaded.") \
     X(BAD_CATALOG, "bad-catalog", ESSENTIAL, "A catalog is damaged or cannot serve the command.") \
@@ -62,8 +63,9 @@ typedef enum CheckClass {
     X(TRACEPOINT_REMOVED, "tracepoint-removed", ERROR, "A released tracepoint is gone or commented out.") \
     X(ARGUMENTS_CHANGED, "arguments-changed", ERROR, "A released tracepoint records other arguments.") \
     X(ARGUMENT_MOVED, "argument-moved", ERROR, "A named argument or field has changed places.") \
-    X(CONSTANT_RENUMBERED, "constant-renumbered", ERROR, "A released enum constant has another value.") \
+    X(CONSTANT_RENUMBERED, "constant-renumbered", ERROR, "A released constant has another value.") \
     X(UNIT_CHANGED, "unit-changed", ERROR, "A released field has another unit.") \
+    X(MEANING_CHANGED, "meaning-changed", ERROR, "A released argument has another type, such as signal for errno.") \
     X(NUMBER_REUSED, "number-reused", ADVICE, "A released number passes to an unrelated tracepoint.") \
     X(MODULE_REMOVED, "module-removed", ADVICE, "A released module is in no checked directory.") \
     X(UNRELATED_RELEASE, "unrelated-release", ERROR, "An old release has none of the checked modules.") \

@@ -45,11 +45,18 @@ static Location locate(CallChecker *checker, CToken token)
                       (uint32_t)(token.end - text)};
 }
 
+/* A scope holds the span itself. */
+static size_t arity_of(const Symbol *symbol, const Tracepoint *tracepoint)
+{
+    Macro macro = symbol_macro(symbol, tracepoint);
+    return macro == MACRO_BEGIN ? 0 : macro_arity(tracepoint) - (macro == MACRO_SCOPE);
+}
+
 /* The preprocessor reads an empty list as one empty argument too, but no tracepoint means that. */
 static bool fits(const Symbol *symbol, size_t count)
 {
     for (size_t i = 0; i < symbol->live.count; i++)
-        if (macro_arity(symbol->live.items[i]) == count)
+        if (arity_of(symbol, symbol->live.items[i]) == count)
             return true;
     return false;
 }
@@ -105,13 +112,13 @@ static void on_call(void *context, Symbol *symbol, CToken name, const CallArgume
 }
 
 static void note_missing_argument(const CallChecker *checker, Diagnostic *found,
-                                  const Tracepoint *tracepoint, size_t given)
+                                  const Tracepoint *tracepoint, size_t missing)
 {
     Arguments wanted;
     template_arguments(tracepoint, &wanted);
-    size_t values = given - (given && takes_thread(tracepoint));
-    if (tracepoint->condition.text || values >= wanted.count)
+    if (tracepoint->condition.text || wanted.count == 0)
         return;
+    size_t values = missing < wanted.count ? wanted.count - missing : 0;
     Arena *arena = checker->diagnostics->arena;
     const Field *field = wanted.items[values].field;
     add_note(found, specifier_location(tracepoint, field),
@@ -119,24 +126,43 @@ static void note_missing_argument(const CallChecker *checker, Diagnostic *found,
                           specifier_text(arena, tracepoint, field)));
 }
 
+static const char *count_advice(const Tracepoint *tracepoint, Macro macro, size_t given,
+                                size_t wanted)
+{
+    if (macro == MACRO_BEGIN)
+        return "pass them where the span ends";
+    if (macro == MACRO_RECORD && tracepoint->kind == TDF_KIND_SPAN && given + 1 == wanted)
+        return "add the missing one, which may be the span that its _begin() returned";
+    if (takes_thread(tracepoint) && given + 1 == wanted)
+        return "add the missing one, or NoEnv if no thread is passed";
+    if (!takes_thread(tracepoint) && given == wanted + 1)
+        return "it is NoEnv, so it takes no thread";
+    return "make the call and the definition agree";
+}
+
+static const char *leading_arguments(const Tracepoint *tracepoint, Macro macro)
+{
+    if (macro == MACRO_RECORD && tracepoint->kind == TDF_KIND_SPAN)
+        return takes_thread(tracepoint) ? " (the thread and the span first)" : " (the span first)";
+    return macro != MACRO_BEGIN && takes_thread(tracepoint) ? " (the thread first)" : "";
+}
+
 static void report_count(const CallChecker *checker, const DeferredCall *call)
 {
     const Tracepoint *tracepoint = call->symbol->live.items[0];
-    size_t wanted = macro_arity(tracepoint);
-    const char *advice = "; make the call and the definition agree";
-    if (takes_thread(tracepoint) && call->argument_count + 1 == wanted)
-        advice = "; add the missing one, or NoEnv if no thread is passed";
-    else if (!takes_thread(tracepoint) && call->argument_count == wanted + 1)
-        advice = "; it is NoEnv, so it takes no thread";
+    Macro macro = symbol_macro(call->symbol, tracepoint);
+    size_t wanted = arity_of(call->symbol, tracepoint);
+    size_t given = call->argument_count;
     Diagnostic *found =
         diagnose(checker->diagnostics, CHECK_ARGUMENT_COUNT, call->name,
-                 "'%s' takes %zu argument%s%s, but is given %zu%s", call->symbol->name, wanted,
-                 wanted == 1 ? "" : "s", takes_thread(tracepoint) ? " (the thread first)" : "",
-                 call->argument_count, advice);
+                 "'%s' takes %zu argument%s%s, but is given %zu; %s", call->symbol->name, wanted,
+                 wanted == 1 ? "" : "s", leading_arguments(tracepoint, macro), given,
+                 count_advice(tracepoint, macro, given, wanted));
     found->subject = arena_format(checker->diagnostics->arena, "%s/%zu", call->symbol->name,
                                   call->argument_count);
     add_note(found, tracepoint->name.location, "defined here");
-    note_missing_argument(checker, found, tracepoint, call->argument_count);
+    if (given < wanted)
+        note_missing_argument(checker, found, tracepoint, wanted - given);
 }
 
 static void report_undefined(CallChecker *checker, const Symbol *symbol, Location location)
@@ -188,13 +214,15 @@ static void report_unused(const CallChecker *checker)
     const Symbols *symbols = &checker->symbols;
     for (size_t i = 0; i < symbols->defined.count; i++) {
         const Symbol *symbol = symbols->defined.items[i];
-        if (symbol->unchecked || symbol_is_used(symbols, symbol))
-            continue;
-        for (size_t d = 0; d < symbol->live.count; d++)
-            diagnose(checker->diagnostics, CHECK_UNUSED_TRACEPOINT,
-                     symbol->live.items[d]->name.location,
+        for (size_t d = 0; d < symbol->live.count && !symbol->unchecked && !symbol->used; d++) {
+            const Tracepoint *tracepoint = symbol->live.items[d];
+            if (symbol_macro(symbol, tracepoint) != MACRO_RECORD ||
+                tracepoint_is_used(symbols, tracepoint))
+                continue;
+            diagnose(checker->diagnostics, CHECK_UNUSED_TRACEPOINT, tracepoint->name.location,
                      "'%s' is never used; call it, or mark it Obsolete", symbol->name)
                 ->subject = symbol->name;
+        }
     }
 }
 

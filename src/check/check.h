@@ -8,7 +8,11 @@
 
 /* The checks of one module that hold for any use of it: names, and nothing defined twice. */
 void check_names(const Module *module, Diagnostics *diagnostics);
-/* Those, and all the other checks of one module. */
+/* That the macros of spans and the constants of types take no name in C that another has. */
+void check_generated_names(const Module *module, Diagnostics *diagnostics);
+/* That entries and their exits have the same keys. */
+void check_keys(const Module *module, Diagnostics *diagnostics);
+/* Those three, and all the other checks of one module. */
 void check_module(const Module *module, Target target, Diagnostics *diagnostics);
 
 /*

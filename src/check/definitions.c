@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "check/c_lexer.h"
 #include "check/check.h"
-#include "model/c_names.h"
 #include "model/later_version.h"
 #include "model/signature.h"
 
@@ -26,105 +25,6 @@ static void report(const Checker *checker, Check check, Location location, const
     vdiagnose(checker->diagnostics, check, location, format, arguments)->subject =
         checker->tracepoint->name.text;
     va_end(arguments);
-}
-
-static void report_duplicate(Name again, Name first, const char *advice, Diagnostics *diagnostics)
-{
-    add_note(diagnose(diagnostics, CHECK_DUPLICATE_NAME, again.location,
-                      "'%s' is already defined; %s", again.text, advice),
-             first.location, "first defined here");
-}
-
-static void check_field_names(const Field *fields, size_t count, Diagnostics *diagnostics)
-{
-    for (size_t i = 0; i < count; i += 1 + fields[i].member_count) {
-        const Annotations *annotations = fields[i].annotations;
-        require_identifier(fields[i].name, "a field", diagnostics);
-        if (annotations->type_name)
-            require_identifier((Name){annotations->type_name, fields[i].name.location}, "a type",
-                               diagnostics);
-        for (size_t c = 0; c < annotations->constants.count; c++)
-            require_identifier(annotations->constants.items[c].name, "a constant", diagnostics);
-        for (size_t earlier = 0; earlier < i; earlier += 1 + fields[earlier].member_count) {
-            if (same_text(fields[earlier].name.text, fields[i].name.text)) {
-                report_duplicate(fields[i].name, fields[earlier].name, "rename one", diagnostics);
-                break;
-            }
-        }
-        check_field_names(fields + i + 1, fields[i].member_count, diagnostics);
-    }
-}
-
-static void check_header_names(const Module *module, Diagnostics *diagnostics)
-{
-    require_identifier(module->name, "a module", diagnostics);
-    for (size_t i = 0; i < module->submodules.count; i++) {
-        Name submodule = module->submodules.items[i];
-        require_identifier(submodule, "a submodule", diagnostics);
-        if (same_text(submodule.text, module->name.text))
-            diagnose(diagnostics, CHECK_BAD_NAME, submodule.location,
-                     "a module cannot be its own submodule; remove it from the list");
-    }
-    const char *catalog = module->catalog_name.text;
-    if (!*catalog || *catalog == '.' || *catalog == '-' || strpbrk(catalog, "/\\\r\n"))
-        diagnose(diagnostics, CHECK_BAD_NAME, module->catalog_name.location,
-                 "'%s' cannot name a catalog; give a plain file name, without a directory",
-                 catalog);
-}
-
-/* Event E comes with functions such as M_E_begin, which an event E_begin would collide with. */
-static void check_event_names(const Module *module, const Map *events, Diagnostics *diagnostics)
-{
-    static const char *const suffixes[] = {"_is_enabled", "_begin", "_should_commit", "_commit",
-                                           "_commit_at",  "_emit",  "_emit_at"};
-    for (size_t i = 0; i < module->tracepoints.count; i++) {
-        Name name = module->tracepoints.items[i].name;
-        for (size_t s = 0; s < COUNT_OF(suffixes); s++) {
-            size_t stem = strlen(name.text) - strlen(suffixes[s]);
-            if (stem >= strlen(name.text) || !same_text(name.text + stem, suffixes[s]))
-                continue;
-            const Tracepoint *other = map_find(events, name.text, stem);
-            if (other)
-                report_duplicate(name, other->name,
-                                 "it names a function of another event, so rename one",
-                                 diagnostics);
-        }
-    }
-}
-
-void check_names(const Module *module, Diagnostics *diagnostics)
-{
-    check_header_names(module, diagnostics);
-    /* A text catalog does not say which tracepoints are obsolete, so names may repeat in it. */
-    bool may_repeat = module->flags & TDF_MODULE_FROM_TEXT;
-    bool names_macros = !may_repeat && !(module->flags & TDF_MODULE_EVENTS);
-    Arena scratch = {0};
-    Map live = {.arena = &scratch};
-    map_reserve(&live, may_repeat ? 0 : module->tracepoints.count);
-    for (size_t i = 0; i < module->tracepoints.count; i++) {
-        const Tracepoint *tracepoint = &module->tracepoints.items[i];
-        Name name = tracepoint->name;
-        require_identifier(name, "a tracepoint", diagnostics);
-        check_field_names(tracepoint->fields.items, tracepoint->fields.count, diagnostics);
-        if (tracepoint->groups.count > MAX_GROUPS)
-            diagnose(diagnostics, CHECK_LIMIT, name.location,
-                     "the tracepoint is past the limit of %d groups", MAX_GROUPS);
-        if (may_repeat || !is_live(tracepoint))
-            continue;
-        if (names_macros && is_reserved_in_c(name.text))
-            diagnose(diagnostics, CHECK_BAD_NAME, name.location,
-                     "'%s' is reserved in C or C++, so it cannot name a macro; add a prefix "
-                     "such as Trc_",
-                     name.text);
-        const Tracepoint *first = map_add(&live, name.text, tracepoint);
-        if (first)
-            report_duplicate(name, first->name,
-                             names_macros ? "rename one, or mark the first Obsolete" : "rename one",
-                             diagnostics);
-    }
-    if (module->flags & TDF_MODULE_EVENTS)
-        check_event_names(module, &live, diagnostics);
-    arena_free(&scratch);
 }
 
 /* What would let a condition spill out of its macro, or NULL. */
@@ -189,6 +89,8 @@ static void check_assertion(const Checker *checker, Target target)
 static const char *omr_alternative(const Field *field)
 {
     const Specifier *specifier = &field->specifier;
+    if (to_lower(specifier->conversion) == 'b')
+        return "%x";
     if (field->flags & (TDF_FIELD_STAR_WIDTH | TDF_FIELD_STAR_PRECISION))
         return "a number in place of the *";
     if (tdf__type(field->type)->value_class == TDF_VALUE_REAL)
@@ -362,6 +264,9 @@ static void check_omr_module(const Module *module, Diagnostics *diagnostics)
                  "OMR's engine numbers tracepoints with 14 bits, so the limit is %d; put this "
                  "and the rest in a submodule",
                  MAX_OMR_TRACEPOINTS);
+    if (module->default_stack.source)
+        diagnose(diagnostics, CHECK_IGNORED_FIELD, module->default_stack,
+                 "Stack has no effect with OMR's engine, which records no call stacks");
 }
 
 /* Whether this release's tables have the tracepoint's kind, and its fields' types and units. */
@@ -388,9 +293,25 @@ static bool check_codes(const Checker *checker)
     return !what;
 }
 
+static void check_omr_tracepoint(const Checker *checker)
+{
+    const Tracepoint *tracepoint = checker->tracepoint;
+    Name name = tracepoint->name;
+    if (tracepoint->kind == TDF_KIND_SPAN)
+        report(checker, CHECK_OMR_UNSUPPORTED, name.location,
+               "OMR's engine cannot record the span '%s'; use a TraceEntry and a TraceExit, or "
+               "--target=native",
+               name.text);
+    else if (asks_for_stack(tracepoint) && !tracepoint->stack_is_default)
+        report(checker, CHECK_IGNORED_FIELD, name.location,
+               "Stack has no effect with OMR's engine, which records '%s' without one", name.text);
+}
+
 void check_module(const Module *module, Target target, Diagnostics *diagnostics)
 {
     check_names(module, diagnostics);
+    if (!(module->flags & TDF_MODULE_FROM_TEXT))
+        check_generated_names(module, diagnostics);
     if (target == TARGET_OMR)
         check_omr_module(module, diagnostics);
     require_matching_templates(module, diagnostics);
@@ -406,13 +327,13 @@ void check_module(const Module *module, Target target, Diagnostics *diagnostics)
         else
             check_template(&checker, target);
         check_kind(&checker);
-        if (target == TARGET_OMR && asks_for_stack(checker.tracepoint))
-            report(&checker, CHECK_IGNORED_FIELD, checker.tracepoint->name.location,
-                   "Stack has no effect with OMR's engine, which records '%s' without one",
-                   checker.tracepoint->name.text);
+        if (target == TARGET_OMR)
+            check_omr_tracepoint(&checker);
     }
     if (has_macros && target == TARGET_OMR)
         check_placeholders(module, diagnostics);
-    if (has_macros)
+    if (has_macros) {
         check_groups(module, diagnostics);
+        check_keys(module, diagnostics);
+    }
 }

@@ -89,6 +89,8 @@ static FitField field_at(const void *source, uint32_t number, uint32_t index)
     bool is_unnamed = tracepoint->template.text && is_default_name(field->name.text, index);
     return (FitField){.name = is_unnamed ? NULL : field->name.text,
                       .unit = field->unit,
+                      .meaning = field_meaning(field),
+                      .type_name = field->annotations->type_name,
                       .is_struct = field->type == TDF_TYPE_STRUCT,
                       .member_count = field->member_count,
                       .constant_count = (uint32_t)field->annotations->constants.count};

@@ -36,6 +36,24 @@ static const char *unit_name(TdfUnit unit)
     return name ? name : "a unit of a later release";
 }
 
+/* As in Args. The field has a meaning or a unit. */
+static const char *type_of(const Field *field)
+{
+    if (field_meaning(field) == TDF_MEANING_PLAIN)
+        return unit_name(field->unit);
+    const char *declared = field->annotations->type_name;
+    return declared ? declared : tdf_meaning_name(field_meaning(field));
+}
+
+/* An Enum may have become Flags under the same name. */
+static const char *describe_type(Arena *arena, const Field *field)
+{
+    TdfMeaning meaning = field_meaning(field);
+    if (meaning != TDF_MEANING_ENUM && meaning != TDF_MEANING_FLAGS)
+        return type_of(field);
+    return arena_format(arena, "the %s %s", tdf_meaning_name(meaning), type_of(field));
+}
+
 static void report_field(const MeaningReport *report, const FitChange *change)
 {
     Arena *arena = report->diagnostics->arena;
@@ -45,18 +63,26 @@ static void report_field(const MeaningReport *report, const FitChange *change)
     Location location = place_of(&after->name, owner);
     Diagnostic *found;
     const char *detail;
+    const char *noun = report->new->flags &TDF_MODULE_EVENTS ? "event" : "tracepoint";
     if (change->kind == FIT_FIELD_MOVED) {
         found = diagnose(report->diagnostics, CHECK_ARGUMENT_MOVED, location,
                          "'%s' of '%s' has changed places, so stored traces would show another "
                          "value under that name; restore the released order",
                          after->name.text, owner->name.text);
         detail = arena_format(arena, "%s@%u", after->name.text, change->reader.field + 1);
+    } else if (change->kind == FIT_MEANING_CHANGED) {
+        found = diagnose(report->diagnostics, CHECK_MEANING_CHANGED, location,
+                         "'%s' of '%s' is %s, but stored traces hold %s; restore the type, and "
+                         "add the new form at the end as another %s",
+                         after->name.text, owner->name.text, describe_type(arena, after),
+                         describe_type(arena, before), noun);
+        detail = arena_format(arena, "%s/%s", after->name.text, type_of(after));
     } else {
         found = diagnose(report->diagnostics, CHECK_UNIT_CHANGED, location,
                          "'%s' of '%s' is in %s, but stored traces hold %s; restore the unit, and "
-                         "add the new form at the end as another event",
+                         "add the new form at the end as another %s",
                          after->name.text, owner->name.text, unit_name(after->unit),
-                         unit_name(before->unit));
+                         unit_name(before->unit), noun);
         detail = arena_format(arena, "%s/%s", after->name.text, unit_name(after->unit));
     }
     add_note(found, place_of(&before->name, tracepoint_at(report->old, change->recorded)),
@@ -64,23 +90,32 @@ static void report_field(const MeaningReport *report, const FitChange *change)
         ->subject = subject_of(report, owner, detail);
 }
 
+static const char *value_text(Arena *arena, const Field *field, const Constant *constant)
+{
+    return field_meaning(field) == TDF_MEANING_FLAGS
+               ? arena_format(arena, "0x%" PRIx64, (uint64_t)constant->value)
+               : arena_format(arena, "%" PRId64, constant->value);
+}
+
 /* It names no event, so that an enum that many of them use is reported once. */
 static void report_constant(const MeaningReport *report, const FitChange *change)
 {
+    Arena *arena = report->diagnostics->arena;
     const Constant *before = constant_at(report->old, change->recorded);
     const Constant *after = constant_at(report->new, change->reader);
     const Field *field = field_at(report->new, change->reader);
     const char *type =
         field->annotations->type_name ? field->annotations->type_name : field->name.text;
-    Diagnostic *found = diagnose(report->diagnostics, CHECK_CONSTANT_RENUMBERED,
-                                 place_of(&after->name, tracepoint_at(report->new, change->reader)),
-                                 "'%s' of '%s' is %" PRId64 ", but stored traces hold %" PRId64
-                                 " for it; restore the value, and add new constants at the end",
-                                 after->name.text, type, after->value, before->value);
+    Diagnostic *found = diagnose(
+        report->diagnostics, CHECK_CONSTANT_RENUMBERED,
+        place_of(&after->name, tracepoint_at(report->new, change->reader)),
+        "'%s' of '%s' is %s, but stored traces hold %s for it; restore the "
+        "value, and add new constants at the end",
+        after->name.text, type, value_text(arena, field, after), value_text(arena, field, before));
     add_note(found, place_of(&before->name, tracepoint_at(report->old, change->recorded)),
              "the released definition")
-        ->subject = arena_format(report->diagnostics->arena, "%s.%s:%s=%" PRId64,
-                                 report->new->name.text, type, after->name.text, after->value);
+        ->subject = arena_format(arena, "%s.%s:%s=%" PRId64, report->new->name.text, type,
+                                 after->name.text, after->value);
 }
 
 static void report_number(const MeaningReport *report, const FitChange *change)
@@ -105,6 +140,7 @@ static void report_change(const void *report, const FitChange *change)
     switch (change->kind) {
     case FIT_FIELD_MOVED:
     case FIT_UNIT_CHANGED:
+    case FIT_MEANING_CHANGED:
         report_field(report, change);
         break;
     case FIT_CONSTANT_RENUMBERED:

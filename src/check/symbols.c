@@ -43,9 +43,9 @@ static Symbol *intern(Symbols *symbols, const char *name, size_t length)
     return *slot;
 }
 
-static void define(Symbols *symbols, const Module *module, const Tracepoint *tracepoint)
+static void define_macro(Symbols *symbols, const Module *module, const Tracepoint *tracepoint,
+                         const char *name)
 {
-    const char *name = tracepoint->name.text;
     Symbol *symbol = intern(symbols, name, strlen(name));
     admit_first_letters(symbols, name);
     Line family = family_of(name);
@@ -58,6 +58,24 @@ static void define(Symbols *symbols, const Module *module, const Tracepoint *tra
     if (symbol->live.count == 0)
         *ARRAY_ADD(symbols->arena, &symbols->defined) = symbol;
     *ARRAY_ADD(symbols->arena, &symbol->live) = tracepoint;
+}
+
+static void define(Symbols *symbols, const Module *module, const Tracepoint *tracepoint)
+{
+    const char *name = tracepoint->name.text;
+    define_macro(symbols, module, tracepoint, name);
+    for (Macro macro = MACRO_BEGIN; tracepoint->kind == TDF_KIND_SPAN && macro < MACRO_COUNT;
+         macro++)
+        define_macro(symbols, module, tracepoint,
+                     arena_format(symbols->arena, "%s%s", name, macro_suffix(macro)));
+}
+
+Macro symbol_macro(const Symbol *symbol, const Tracepoint *tracepoint)
+{
+    Macro macro = MACRO_RECORD;
+    while (!same_text(symbol->name + strlen(tracepoint->name.text), macro_suffix(macro)))
+        macro++;
+    return macro;
 }
 
 void symbols_init(Symbols *symbols, const ModuleList *modules, Arena *arena)
@@ -121,7 +139,7 @@ static bool matches_with_prefix(const Symbols *symbols, const char *name, size_t
     return false;
 }
 
-bool symbol_is_used(const Symbols *symbols, const Symbol *symbol)
+static bool symbol_is_used(const Symbols *symbols, const Symbol *symbol)
 {
     size_t length = strlen(symbol->name);
     if (symbol->used || length > MAX_NAME_LENGTH)
@@ -131,4 +149,16 @@ bool symbol_is_used(const Symbols *symbols, const Symbol *symbol)
             matches_with_prefix(symbols, symbol->name, prefix))
             return true;
     return false;
+}
+
+bool tracepoint_is_used(const Symbols *symbols, const Tracepoint *tracepoint)
+{
+    const char *name = tracepoint->name.text;
+    bool used = symbol_is_used(symbols, map_get(&symbols->by_name, name));
+    for (Macro macro = MACRO_BEGIN;
+         tracepoint->kind == TDF_KIND_SPAN && macro < MACRO_COUNT && !used; macro++) {
+        const char *other = arena_format(symbols->arena, "%s%s", name, macro_suffix(macro));
+        used = symbol_is_used(symbols, map_get(&symbols->by_name, other));
+    }
+    return used;
 }

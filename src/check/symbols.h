@@ -3,7 +3,7 @@
 #define CHECK_SYMBOLS_H
 
 #include "base/map.h"
-#include "model/model.h"
+#include "model/signature.h"
 
 #define ENABLED_PREFIX "TrcEnabled_"
 
@@ -34,6 +34,9 @@ typedef struct Symbols {
 
 void symbols_init(Symbols *symbols, const ModuleList *modules, Arena *arena);
 
+/* Which of the tracepoint's macros the symbol is. The tracepoint must be one of the symbol's. */
+Macro symbol_macro(const Symbol *symbol, const Tracepoint *tracepoint);
+
 /* A quick test that rules out most identifiers. The name is followed by at least one byte. */
 static inline bool symbols_may_have(const Symbols *symbols, const char *name)
 {
@@ -48,7 +51,7 @@ Symbol *symbols_find(Symbols *symbols, const char *name, size_t length);
 bool symbols_in_family(const Symbols *symbols, const char *name);
 
 void symbols_add_pattern(Symbols *symbols, Pattern pattern);
-/* Whether the sources name the tracepoint, whole or through ##. */
-bool symbol_is_used(const Symbols *symbols, const Symbol *symbol);
+/* Whether the sources name any macro of the tracepoint, whole or through ##. */
+bool tracepoint_is_used(const Symbols *symbols, const Tracepoint *tracepoint);
 
 #endif

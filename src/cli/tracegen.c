@@ -71,6 +71,17 @@ static bool generate(const OmrOptions *options, const Module *module, Arena *are
     return outputs_commit(&outputs);
 }
 
+/* Whoever runs this command may also build with the original, which would give other macros. */
+static void warn_of_defaults(const Module *module, Diagnostics *diagnostics)
+{
+    if (!module->first_defaults.source)
+        return;
+    diagnostics->severities[CHECK_IGNORED_FIELD] = SEVERITY_WARNING;
+    diagnose(diagnostics, CHECK_IGNORED_FIELD, module->first_defaults,
+             "OMR's own tracegen ignores Defaults, and would give other macros; if it reads this "
+             "file too, put the fields on each line");
+}
+
 /* Each file stands alone: an error in one does not hold back the others. */
 static void process(void *context, Source *source)
 {
@@ -85,6 +96,7 @@ static void process(void *context, Source *source)
     read_tdf(source, &diagnostics, &modules);
     if (modules.count) {
         check_module(modules.items[0], TARGET_OMR, &diagnostics);
+        warn_of_defaults(modules.items[0], &diagnostics);
         claim_outputs(generator, modules.items[0], &diagnostics);
     }
     Status status = print_diagnostics(&diagnostics);

@@ -7,8 +7,9 @@
  *    name that has left its number must not turn up at another recorded number. It may pass to an
  *    appended tracepoint if that is plainly a successor: the old number is marked obsolete, or the
  *    appended one stores something else. A name that is simply gone was renamed.
- * 4. Meaning: no named field is at another place, no constant has another value, and no unit has
- *    become another. A number that seems to have passed to an unrelated tracepoint is pointed out.
+ * 4. Meaning: no named field is at another place, no constant has another value, and no unit or
+ *    meaning has become another. A number that seems to have passed to an unrelated tracepoint is
+ * pointed out.
  *
  * Steps 1 to 3 use only what a native trace stores, even if more is known, so that a release and
  * its traces get the same verdict. Step 4 needs the recorded definitions.
@@ -271,8 +272,9 @@ static FitConstant constant_at(const Fields *fields, uint32_t field, uint32_t in
     return fields->module->constant(fields->module->source, fields->number, field, index);
 }
 
-static FitVerdict find_renumbered_constant(const Fields *before, uint32_t old, const Fields *after,
-                                           uint32_t new, const FitObserver *observer)
+/* A type or its constants may be renamed. If no name at all is left, it is another type. */
+static FitVerdict compare_constants(const Fields *before, uint32_t old, const Fields *after,
+                                    uint32_t new, const FitObserver *observer)
 {
     uint32_t old_count = before->items[old].field.constant_count;
     uint32_t new_count = after->items[new].field.constant_count;
@@ -284,14 +286,20 @@ static FitVerdict find_renumbered_constant(const Fields *before, uint32_t old, c
     for (uint32_t i = 0; i < new_count; i++)
         index_add(&by_name, add_name(0, constant_at(after, new, i).name), i);
     FitVerdict verdict = FIT_YES;
+    bool is_related =
+        same_text(before->items[old].field.type_name, after->items[new].field.type_name);
     for (uint32_t i = 0; i < old_count && verdict == FIT_YES; i++) {
         FitConstant constant = constant_at(before, old, i);
         uint32_t found = index_find(&by_name, add_name(0, constant.name));
+        is_related |= found != NOWHERE;
         if (found != NOWHERE && constant_at(after, new, found).value != constant.value)
             verdict = tell(observer, FIT_CONSTANT_RENUMBERED, (FitPlace){before->number, old, i},
                            (FitPlace){after->number, new, found});
     }
     free(by_name.slots);
+    if (!is_related)
+        return tell(observer, FIT_MEANING_CHANGED, (FitPlace){before->number, old, 0},
+                    (FitPlace){after->number, new, 0});
     return verdict;
 }
 
@@ -308,7 +316,23 @@ static uint32_t next_value(const Fields *fields, uint32_t index)
     return index;
 }
 
-/* A value that gains or loses its unit is still the same quantity. */
+/* A value that gains or loses its unit or its meaning is still the same quantity. */
+static FitVerdict compare_value(const Fields *before, uint32_t old, const Fields *after,
+                                uint32_t new, const FitObserver *observer)
+{
+    const FitField *was = &before->items[old].field;
+    const FitField *is = &after->items[new].field;
+    FitPlace recorded = {before->number, old, 0};
+    FitPlace reader = {after->number, new, 0};
+    if (was->unit && is->unit && was->unit != is->unit)
+        return tell(observer, FIT_UNIT_CHANGED, recorded, reader);
+    bool keeps_unit = was->unit && is->unit;
+    bool both_typed = (was->meaning || was->unit) && (is->meaning || is->unit);
+    if (both_typed && !keeps_unit && was->meaning != is->meaning)
+        return tell(observer, FIT_MEANING_CHANGED, recorded, reader);
+    return compare_constants(before, old, after, new, observer);
+}
+
 static FitVerdict compare_values(const Fields *before, const Fields *after,
                                  const FitObserver *observer)
 {
@@ -316,14 +340,7 @@ static FitVerdict compare_values(const Fields *before, const Fields *after,
     uint32_t old = next_value(before, 0);
     uint32_t new = next_value(after, 0);
     while (old < before->count && new < after->count) {
-        uint32_t old_unit = before->items[old].field.unit;
-        uint32_t new_unit = after->items[new].field.unit;
-        FitVerdict found =
-            old_unit && new_unit && old_unit != new_unit
-                ? tell(observer, FIT_UNIT_CHANGED, (FitPlace){before->number, old, 0},
-                       (FitPlace){after->number, new, 0})
-                : find_renumbered_constant(before, old, after, new, observer);
-        verdict = worse_verdict(verdict, found);
+        verdict = worse_verdict(verdict, compare_value(before, old, after, new, observer));
         old = next_value(before, old + 1);
         new = next_value(after, new + 1);
     }
@@ -341,7 +358,7 @@ static bool has_same_plain_fields(const FitModule *recorded, uint32_t recorded_n
         FitField old = recorded->field(recorded->source, recorded_number, i);
         FitField new = reader->field(reader->source, reader_number, i);
         if (old.is_struct || new.is_struct || old.constant_count || old.unit != new.unit ||
-            (old.name && !same_text(old.name, new.name)))
+            old.meaning != new.meaning || (old.name && !same_text(old.name, new.name)))
             return false;
     }
     return true;

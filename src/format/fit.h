@@ -29,8 +29,10 @@ typedef struct FitWording {
 } FitWording;
 
 typedef struct FitField {
-    const char *name; /* NULL if the definitions gave none */
-    uint32_t unit;    /* 0 for none */
+    const char *name;      /* NULL if the definitions gave none */
+    uint32_t unit;         /* 0 for none */
+    uint32_t meaning;      /* 0 for none */
+    const char *type_name; /* of its constants, or NULL */
     bool is_struct;
     uint32_t member_count; /* at any depth */
     uint32_t constant_count;
@@ -72,6 +74,7 @@ typedef enum FitChangeKind {
     FIT_FIELD_MOVED,
     FIT_CONSTANT_RENUMBERED,
     FIT_UNIT_CHANGED,
+    FIT_MEANING_CHANGED,
     /* These two are suspicions, which leave the verdict alone. */
     FIT_NUMBER_REUSED,
     FIT_NUMBER_REVIVED,

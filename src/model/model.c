@@ -1,6 +1,7 @@
 #include "model/model.h"
 
 #include "base/bounds.h"
+#include "base/map.h"
 
 Module *module_new(Arena *arena, Source *source, Origin origin)
 {
@@ -108,6 +109,26 @@ const char *specifier_text(Arena *arena, const Tracepoint *tracepoint, const Fie
 {
     return arena_copy(arena, tracepoint->template.text + field->template_begin,
                       field->template_end - field->template_begin);
+}
+
+static void add_type(TypeList *types, Map *seen, const Annotations *type)
+{
+    if (type->constants.count && type->type_name && !map_add(seen, type->type_name, type))
+        *ARRAY_ADD(seen->arena, types) = type;
+}
+
+TypeList module_types(const Module *module, Arena *arena)
+{
+    Map seen = {.arena = arena};
+    TypeList types = {0};
+    for (size_t i = 0; i < module->declared_types.count; i++)
+        add_type(&types, &seen, module->declared_types.items[i]);
+    for (size_t i = 0; i < module->tracepoints.count; i++) {
+        const Tracepoint *tracepoint = &module->tracepoints.items[i];
+        for (size_t f = 0; f < tracepoint->fields.count; f++)
+            add_type(&types, &seen, tracepoint->fields.items[f].annotations);
+    }
+    return types;
 }
 
 static int compare_modules(const void *a, const void *b)

@@ -35,6 +35,8 @@ typedef struct Annotations {
     ConstantList constants; /* by rising value */
 } Annotations;
 
+typedef ARRAY_OF(const Annotations *) TypeList;
+
 typedef struct Field {
     Name name;
     TdfType type;
@@ -99,7 +101,7 @@ typedef struct Module {
     bool numbering_in_doubt; /* a line that may be a tracepoint could not be read */
     StringList includes;     /* the other files that were read for it */
     /* The Enum and Flags lines of a .tdf, used or not. A field of that type points at the same. */
-    ARRAY_OF(const Annotations *) declared_types;
+    TypeList declared_types;
     Location first_defaults; /* the first Defaults line; its source is NULL if there is none */
     Location default_stack;  /* likewise, the first Stack on such a line */
     ARRAY_OF(Tracepoint) tracepoints;
@@ -151,6 +153,9 @@ bool tracepoint_bind_template(Tracepoint *tracepoint);
 Location template_location(const Tracepoint *tracepoint, size_t begin, size_t end);
 Location specifier_location(const Tracepoint *tracepoint, const Field *field);
 const char *specifier_text(Arena *arena, const Tracepoint *tracepoint, const Field *field);
+
+/* The types with constants, one of each name: those declared, and then others that fields have. */
+TypeList module_types(const Module *module, Arena *arena);
 
 /* Sorts by name, which is the order of modules in every catalog. */
 void sort_modules(ModuleList *modules);

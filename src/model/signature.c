@@ -68,6 +68,12 @@ size_t macro_arity(const Tracepoint *tracepoint)
     return takes_thread(tracepoint) + span + arguments.count;
 }
 
+const char *macro_suffix(Macro macro)
+{
+    static const char *const suffixes[MACRO_COUNT] = {"", "_begin", "_scope"};
+    return suffixes[macro];
+}
+
 void record_storage(const Tracepoint *tracepoint, Storage *storage)
 {
     char *letter = storage->letters;

@@ -39,6 +39,17 @@ const char *skip_comment_or_literal(const char *text);
 /* How many arguments a call passes, the thread and the span included. */
 size_t macro_arity(const Tracepoint *tracepoint);
 
+/* A tracepoint's macros. Only a span has the last two. */
+typedef enum Macro {
+    MACRO_RECORD,
+    MACRO_BEGIN,
+    MACRO_SCOPE,
+    MACRO_COUNT,
+} Macro;
+
+/* What follows the tracepoint's name in that of the macro. */
+const char *macro_suffix(Macro macro);
+
 /* One letter for each stored value. Tracepoints with equal letters read each other's records. */
 typedef struct Storage {
     size_t length;

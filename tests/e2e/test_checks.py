@@ -48,6 +48,13 @@ CASES = {
     "kind-mismatch": {"m.tdf": tdf('TraceExit=@a_Entry Template=""')},
     "shared-name": {"m.tdf": tdf(event("a")), "n.tdf": tdf(event("@a"), module="n")},
     "unknown-type": {"m.xml": xml(field('type="@nit"'))},
+    "type-mismatch": {"m.tdf": tdf(event("a", "%s", "Args=x:@errno"))},
+    "conflicting-types": {"m.tdf": tdf(event("a", "%d", "Args=x:errno:@bytes"))},
+    "duplicate-constant": {"m.tdf": tdf("Enum=E Values=a,b,@c:1")},
+    "constant-overflow": {"m.tdf": tdf("Enum=E Values=a:65536", event("a", "%hd", "Args=x:@E"))},
+    "key-mismatch": {
+        "m.tdf": tdf('TraceEntry=a Args=x:key Template="%d"', 'TraceExit=@a_Exit Template=""')
+    },
     "cycle": {"m.xml": xml('<include href="@m.xml"/>')},
     "bad-include": {"m.xml": xml('<include href="@none.xml"/>')},
     "bad-catalog": {"m.pdat": "executable=m\n@m.0 cut"},
@@ -68,6 +75,10 @@ CASES = {
     "unit-changed": {
         "m.xml": xml(field('type="long" contentType="nanos"').replace('"f"', '"@f"')),
         ".old/m.xml": xml(field('type="long" contentType="millis"')),
+    },
+    "meaning-changed": {
+        "m.tdf": tdf(event("a", "%d", "Args=@x:signal")),
+        ".old/m.tdf": tdf(event("a", "%d", "Args=x:errno")),
     },
     "number-reused": {"m.tdf": tdf(event("@b", "y")), ".old/m.tdf": tdf(event("a", "x"))},
     "module-removed": {"m.tdf": tdf(), ".old/m.tdf": tdf(), ".old/n.tdf": tdf(module="@n")},
