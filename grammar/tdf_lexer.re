@@ -107,7 +107,11 @@ static bool continue_list(TdfBuilder *builder)
         lexeme = scan(&cursor, true, &begin, &token);
     if (lexeme != LEXEME_TOKEN || token != TOKEN_WORD || !is_blank(begin[-1]))
         return false;
-    builder->cursor = begin;
+    const char *word = begin;
+    /* An indented statement is no constant. */
+    if (scan(&cursor, true, &begin, &token) == LEXEME_TOKEN && token == TOKEN_EQUALS)
+        return false;
+    builder->cursor = word;
     return true;
 }
 
@@ -138,7 +142,8 @@ Token tdf_yylex(TDF_YYSTYPE *value, Location *location, TdfBuilder *builder)
         builder->colon_separates = builder->value_is_due = false;
     Lexeme lexeme = scan(&builder->cursor, builder->colon_separates, &begin, &token);
     *location = location_of(builder->source, begin, builder->cursor);
-    builder->inside_line = lexeme != LEXEME_END && (lexeme != LEXEME_TOKEN || token != TOKEN_LINE_END);
+    builder->inside_line =
+        lexeme != LEXEME_END && (lexeme != LEXEME_TOKEN || token != TOKEN_LINE_END);
 
     switch (lexeme) {
     case LEXEME_END:

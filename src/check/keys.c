@@ -1,4 +1,5 @@
 /* The decoder pairs an exit with the entry that has equal keys, so both must have the same ones. */
+#include "base/bounds.h"
 #include "base/map.h"
 #include "check/check.h"
 #include "format/stem.h"
@@ -21,43 +22,37 @@ static TdfValueClass comparable_class(const Field *field)
     return value_class == TDF_VALUE_SIGNED ? TDF_VALUE_UNSIGNED : value_class;
 }
 
-static bool same_keys(const Tracepoint *a, const Tracepoint *b)
+static const char *describe_key(Arena *arena, const Field *key)
 {
-    for (size_t in_a = 0, in_b = 0;;) {
-        const Field *x = next_key(a, &in_a);
-        const Field *y = next_key(b, &in_b);
-        if (!x || !y)
-            return x == y;
-        if (!same_text(x->name.text, y->name.text) || comparable_class(x) != comparable_class(y))
-            return false;
-    }
+    if (!key)
+        return "no key";
+    return arena_format(arena, "the %s key '%.*s'", tdf_type_name(key->type), MAX_NAME_LENGTH,
+                        key->name.text);
 }
 
-/* "the key id (%d)", or "no key". */
-static const char *describe_keys(Arena *arena, const Tracepoint *tracepoint)
+/* Reports the first key that differs. */
+static void compare_keys(const Tracepoint *tracepoint, const Tracepoint *entry,
+                         Diagnostics *diagnostics)
 {
-    Buffer text = {0};
-    size_t index = 0;
-    for (const Field *key; (key = next_key(tracepoint, &index));)
-        buffer_format(&text, "%s%s (%s)", text.length ? " and " : "the key ", key->name.text,
-                      specifier_text(arena, tracepoint, key));
-    if (!text.length)
-        buffer_add_string(&text, "no key");
-    return buffer_finish(&text, arena);
-}
-
-static void report_mismatch(const Tracepoint *later, const Tracepoint *first,
-                            Diagnostics *diagnostics)
-{
-    size_t index = 0;
-    const Field *key = next_key(later, &index);
-    Diagnostic *found =
-        diagnose(diagnostics, CHECK_KEY_MISMATCH, key ? key->name.location : later->name.location,
-                 "'%s' has %s, but '%s' has %s; give an entry and its exits the same keys, so that "
-                 "they pair",
-                 later->name.text, describe_keys(diagnostics->arena, later), first->name.text,
-                 describe_keys(diagnostics->arena, first));
-    add_note(found, first->name.location, "defined here")->subject = later->name.text;
+    size_t in_tracepoint = 0;
+    size_t in_entry = 0;
+    const Field *key;
+    const Field *wanted;
+    do {
+        key = next_key(tracepoint, &in_tracepoint);
+        wanted = next_key(entry, &in_entry);
+    } while (key && wanted && same_text(key->name.text, wanted->name.text) &&
+             comparable_class(key) == comparable_class(wanted));
+    if (!key && !wanted)
+        return;
+    Diagnostic *found = diagnose(
+        diagnostics, CHECK_KEY_MISMATCH, key ? key->name.location : tracepoint->name.location,
+        "'%s' has %s where '%.*s' has %s; give an entry and its exits the same keys, so that they "
+        "pair",
+        tracepoint->name.text, describe_key(diagnostics->arena, key), MAX_NAME_LENGTH,
+        entry->name.text, describe_key(diagnostics->arena, wanted));
+    add_note(found, wanted ? wanted->name.location : entry->name.location, "the entry")->subject =
+        tracepoint->name.text;
 }
 
 static bool has_any_key(const Module *module)
@@ -96,8 +91,8 @@ void check_keys(const Module *module, Diagnostics *diagnostics)
             continue;
         size_t stem = stem_length(name);
         const Tracepoint *entry = map_find(&entries, name, stem);
-        if (entry && map_find(&exits, name, stem) && !same_keys(tracepoint, entry))
-            report_mismatch(tracepoint, entry, diagnostics);
+        if (entry && map_find(&exits, name, stem))
+            compare_keys(tracepoint, entry, diagnostics);
     }
     arena_free(&scratch);
 }

@@ -186,17 +186,18 @@ static bool apply_type(Resolver *resolver, Field *field, Name word, Name *earlie
     return true;
 }
 
+/* One finding for an argument is enough. */
 static void apply_types(Resolver *resolver, const QualifierList *qualifiers)
 {
     Tracepoint *tracepoint = resolver->tracepoint;
-    Name earlier = {0};
-    for (size_t i = 0; i < qualifiers->count; i++) {
-        Qualifier qualifier = qualifiers->items[i];
-        if (i > 0 && qualifier.word != qualifiers->items[i - 1].word)
-            earlier = (Name){0};
-        if (!apply_type(resolver, &tracepoint->fields.items[qualifier.word], qualifier.name,
-                        &earlier))
-            tracepoint->broken = true;
+    for (size_t i = 0; i < qualifiers->count;) {
+        size_t word = qualifiers->items[i].word;
+        Name earlier = {0};
+        bool sound = true;
+        for (; i < qualifiers->count && qualifiers->items[i].word == word; i++)
+            sound = sound && apply_type(resolver, &tracepoint->fields.items[word],
+                                        qualifiers->items[i].name, &earlier);
+        tracepoint->broken |= !sound;
     }
 }
 

@@ -176,6 +176,11 @@ void build_syntax_error(TdfBuilder *builder, Location location, const char *cons
                  "a string cannot start here" QUOTE_HINT);
         return;
     }
+    if (*text == '=' && builder->declaration && builder->colon_separates) {
+        diagnose(builder->diagnostics, CHECK_SYNTAX, location,
+                 "a constant's value follows a colon; write it like Values=one:1");
+        return;
+    }
     Buffer list = {0};
     for (size_t i = 0; i < count; i++)
         buffer_format(&list, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", expected[i]);
