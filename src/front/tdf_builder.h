@@ -161,7 +161,7 @@ void apply_defaults(TdfBuilder *builder, Tracepoint *tracepoint);
 
 /* tdf_declarations.c */
 
-void build_declaration(TdfBuilder *builder, TdfMeaning meaning, Location name);
+void build_declaration(TdfBuilder *builder, TdfMeaning meaning, Location location);
 void build_declaration_field(TdfBuilder *builder, Location keyword, const Setting *setting);
 void finish_declaration(TdfBuilder *builder, bool parsed);
 
