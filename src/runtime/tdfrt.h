@@ -115,6 +115,14 @@ void tdfrt_record_crash(int signal, const void *info, const void *context);
 /* The clock of the records, in ticks. Where events are compiled out, the name is a macro for 0. */
 static inline uint64_t(tdfrt_now)(void);
 
+/* What a span's NAME_begin() gives and NAME takes. It may be copied, and kept anywhere. */
+#ifndef TDFRT_HAS_SPAN /* a header whose tracing is compiled out has its own */
+#define TDFRT_HAS_SPAN
+typedef struct TdfrtSpan {
+    uint64_t start; /* in ticks; 0 if it began while it was off, and is then not recorded */
+} TdfrtSpan;
+#endif
+
 /*
  * For generated code. The fast path is compiled into each module, so all that follows is binary
  * interface: it may gain members at the end of a struct, and must not otherwise change.
@@ -391,15 +399,14 @@ TDFRT_INLINE size_t tdfrt_length(const char *text, size_t bound)
     return nul ? (size_t)(nul - text) : bound;
 }
 
-/* Reads no further than `precision`, unless that is negative, and keeps at most `limit` bytes. */
-TDFRT_INLINE TdfrtString tdfrt_string(const char *text, int precision, size_t limit)
+/* Reads no more than `bound` bytes, and keeps at most `limit`. */
+TDFRT_INLINE TdfrtString tdfrt_bounded_string(const char *text, size_t bound, size_t limit)
 {
     TdfrtString string = {"", 0, TDFRT_STRING_NULL};
     if (!TDFRT_LIKELY(text))
         return string;
-    size_t bound = (size_t)precision <= limit ? (size_t)precision : limit + 1;
     string.text = text;
-    string.length = tdfrt_length(text, bound);
+    string.length = tdfrt_length(text, bound <= limit ? bound : limit + 1);
     string.header = (uint16_t)string.length;
     if (!TDFRT_LIKELY(string.length <= limit)) {
         /* Cut between characters: UTF-8 has up to three continuation bytes. */
@@ -408,6 +415,28 @@ TDFRT_INLINE TdfrtString tdfrt_string(const char *text, int precision, size_t li
             string.length--;
         string.header = (uint16_t)(string.length | TDFRT_STRING_CUT);
     }
+    return string;
+}
+
+/* A negative precision is none. */
+TDFRT_INLINE TdfrtString tdfrt_string(const char *text, int precision, size_t limit)
+{
+    return tdfrt_bounded_string(text, (size_t)precision, limit);
+}
+
+/* Keeps NULs too. A size that was negative, as that of a failed read, is 0. */
+TDFRT_INLINE TdfrtString tdfrt_bytes(const char *bytes, size_t size, size_t limit)
+{
+    TdfrtString string = {"", 0, 0};
+    if (size == 0 || size > (size_t)PTRDIFF_MAX)
+        return string;
+    if (!TDFRT_LIKELY(bytes)) {
+        string.header = TDFRT_STRING_NULL;
+        return string;
+    }
+    string.text = bytes;
+    string.length = size <= limit ? size : limit;
+    string.header = (uint16_t)(size <= limit ? size : limit | TDFRT_STRING_CUT);
     return string;
 }
 

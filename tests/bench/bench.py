@@ -146,7 +146,7 @@ def bench_decode(options: argparse.Namespace) -> None:
 
 
 def time_events(threads: int, cases: list[str], rounds: int, events: int) -> Timings:
-    environment = {**os.environ, "TDF_TRACE": "all,!bench.2", "TDF_TRACE_FILE": "bench.trace"}
+    environment = {**os.environ, "TDF_TRACE": "all,!bench.2,!bench.5", "TDF_TRACE_FILE": "bench.trace"}
     lines = output_of(["./recorder", threads, rounds, events, *cases], env=environment).splitlines()
     return {words[0]: (float(words[1]), float(words[2])) for words in map(str.split, lines)}
 
@@ -231,10 +231,12 @@ def bench_record(options: argparse.Namespace) -> None:
     rounds, events = 101, 200_000
     for threads in (1, 2):
         cases = ["floor", "floor-off", "clock", "pair", "text", "off", "instant", "timed"]
+        cases += ["span", "span-off"]
         ns = time_events(threads, cases, rounds, events)
-        require_recorded(4 * threads * rounds * events)
+        require_recorded(5 * threads * rounds * events)
         ns["pair + clock"] = (ns["pair"][0] + ns["clock"][0], ns["pair"][1] + ns["clock"][1])
         rows = [("pair", "floor"), ("text", "floor"), ("off", "floor-off")]
+        rows += [("span", "pair + clock"), ("span-off", "floor-off")]
         for case, base in [*rows, ("instant", "pair"), ("timed", "pair + clock")]:
             report_ratio(ns, case, base, threads)
         if with_lttng:

@@ -64,6 +64,9 @@ CASE(clock, __asm__ volatile("" ::"r"(tdfrt_now())))
 CASE(pair, Trc_Bench_pair(i, &floor_state))
 CASE(text, Trc_Bench_text(i, sixteen_bytes))
 CASE(off, Trc_Bench_off(i, &floor_state))
+CASE(span, TdfrtSpan span = Trc_Bench_span_begin(); Trc_Bench_span(span, i, &floor_state))
+CASE(span_off, TdfrtSpan span = Trc_Bench_span_off_begin();
+     Trc_Bench_span_off(span, i, &floor_state))
 CASE(instant, events_Instant_emit(i, (uintptr_t)&floor_state))
 CASE(timed, events_Timed event; events_Timed_begin(&event); event.item = i;
      event.address = (uintptr_t)&floor_state; events_Timed_commit(&event))
@@ -75,9 +78,10 @@ static const struct {
     const char *name;
     void (*run)(int events);
 } cases[] = {
-    {"floor", run_floor},     {"floor-off", run_floor_off}, {"clock", run_clock},
-    {"pair", run_pair},       {"text", run_text},           {"off", run_off},
-    {"instant", run_instant}, {"timed", run_timed},
+    {"floor", run_floor},       {"floor-off", run_floor_off}, {"clock", run_clock},
+    {"pair", run_pair},         {"text", run_text},           {"off", run_off},
+    {"instant", run_instant},   {"timed", run_timed},         {"span", run_span},
+    {"span-off", run_span_off},
 #ifdef WITH_LTTNG
     {"lttng", run_lttng},
 #endif

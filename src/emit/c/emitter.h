@@ -10,7 +10,7 @@ typedef struct Emitter Emitter;
 /* All that differs by target. */
 typedef struct TargetInfo {
     const char *first_include; /* comes before the header's defaults, so it can set them; or NULL */
-    bool widens_integers;      /* an argument may be narrower than its specifier */
+    bool converts_arguments;   /* so one need not have its specifier's very type */
     void (*emit_header)(Emitter *emitter);
     void (*emit_source)(Emitter *emitter);
 } TargetInfo;
@@ -29,11 +29,19 @@ void emit(Emitter *emitter, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Copies a support header that the build has embedded, given as lines and then NULL. */
 void emit_lines(Emitter *emitter, const char *const *lines);
 
+/*
+ * Makes the rest of the header pass for a system header. gcc then puts an error from one of its
+ * macros on the user's line, without a note for each macro in between.
+ */
+void emit_quiet_mark(Emitter *emitter);
+const char *in_capitals(Arena *arena, const char *name);
+
 /* The parts of each file that differ by target and by kind of module. */
 void emit_omr_header(Emitter *emitter);
 void emit_omr_source(Emitter *emitter);
 void emit_native_header(Emitter *emitter);
 void emit_native_source(Emitter *emitter);
+void emit_constants(Emitter *emitter);
 void emit_event_declarations(Emitter *emitter);
 void emit_event_classes(Emitter *emitter);
 void emit_event_writers(Emitter *emitter);

@@ -11,8 +11,6 @@
 #include "emit/c/record_writer.h"
 #include "model/c_names.h"
 
-#include <inttypes.h>
-
 /* The fields of an event or a struct; stepping by `after` skips their members. */
 typedef struct Members {
     const Field *first;
@@ -78,15 +76,6 @@ static void emit_struct(Emitter *emitter, const char *name, Members members, boo
     emit(emitter, "} $m_%s;\n", name);
 }
 
-static void emit_enum(Emitter *emitter, const Annotations *type)
-{
-    emit(emitter, "\nenum {\n");
-    for (size_t i = 0; i < type->constants.count; i++)
-        emit(emitter, "    $m_%s_%s = %s,\n", type->type_name, type->constants.items[i].name.text,
-             arena_format(emitter->arena, "%" PRId64, type->constants.items[i].value));
-    emit(emitter, "};\n");
-}
-
 typedef void TypeVisitor(Emitter *emitter, const Field *field);
 
 /* Visits the first use of each struct and enum, members before what holds them. */
@@ -105,8 +94,6 @@ static void emit_c_type(Emitter *emitter, const Field *field)
 {
     if (field->type == TDF_TYPE_STRUCT)
         emit_struct(emitter, field->annotations->type_name, members_of(field), false);
-    else if (field->annotations->constants.count)
-        emit_enum(emitter, field->annotations);
 }
 
 typedef enum ListForm { LIST_DECLARED, LIST_PASSED } ListForm;
@@ -225,14 +212,8 @@ void emit_event_declarations(Emitter *emitter)
 {
     emit(emitter, "#if defined(TDF_DISABLE_TRACING)\n"
                   "#define ut_$m_on(number) false\n"
-                  "#define ut_$m_threshold(number) 0\n"
                   "#else\n"
-                  "extern UT_LINKAGE TdfrtCounter ut_$m_thresholds[];\n"
-                  "extern UT_LINKAGE const TdfrtCounter *ut_$m_switched_thresholds;\n"
-                  "#define ut_$m_on(number) ut_$m_is_active(number)\n"
-                  "#define ut_$m_threshold(number) __atomic_load_n( \\\n"
-                  "    __atomic_load_n(&ut_$m_switched_thresholds, __ATOMIC_RELAXED) + (number), "
-                  "__ATOMIC_RELAXED)\n"
+                  "#define ut_$m_on(number) ut_$m_is_wanted(number)\n"
                   "#endif\n");
     Map seen = {.arena = emitter->arena};
     for (size_t i = 0; i < emitter->module->tracepoints.count; i++) {
@@ -361,7 +342,7 @@ static void add_slots(Emitter *emitter, Members members, const char *object, Slo
             add_slots(emitter, members_of(field), arena_format(emitter->arena, "%s.", value),
                       slots);
         else
-            slots->items[slots->count++] = (Slot){field->type, value, NULL};
+            slots->items[slots->count++] = (Slot){.type = field->type, .value = value};
     }
 }
 
@@ -375,7 +356,9 @@ static void add_prefix_slots(const Tracepoint *event, Slots *slots)
     };
     for (PrefixIndex i = 0; i < PREFIX_COUNT; i++)
         if (event->flags & prefix_value(i)->flag)
-            slots->items[slots->count++] = (Slot){prefix_value(i)->type, expressions[i], NULL};
+            slots->items[slots->count++] =
+                (Slot){.type = prefix_value(i)->type, .value = expressions[i]};
+    slots->prefix_count = slots->count;
 }
 
 void emit_event_writers(Emitter *emitter)
@@ -397,6 +380,7 @@ void emit_event_writers(Emitter *emitter)
             .number = arena_format(emitter->arena, "%u", event->number),
             .ticks = is_timed(event) ? "event->tdfc_timing.end" : "event->tdfc_timing.start",
             .has_given_ticks = true,
+            .has_duration = is_timed(event),
             .has_stack = asks_for_stack(event),
             .slots = &slots,
         };

@@ -4,111 +4,14 @@
 #include "base/text.h"
 #include "model/c_names.h"
 
-static const char *const type_checks_h[] = {
-#include "src/emit/c/support/type_checks.inc"
-    NULL,
-};
-
-/* Which arguments a specifier takes. OMR's engine reads varargs, so it needs the exact width. */
-typedef struct Expectation {
-    const char *exact;
-    const char *converted;
-    const char *description;
-} Expectation;
-
-static Expectation expectation_of(Argument argument)
-{
-    TdfType type = argument.role == ROLE_VALUE ? argument.field->type : TDF_TYPE_INT32;
-    switch (tdf__type(type)->storage) {
-    case '8':
-        return (Expectation){"TDFC_INT64", "TDFC_INT32 | TDFC_INT64", "a 64-bit integer"};
-    case STORAGE_POINTER:
-        if (type != TDF_TYPE_POINTER)
-            return (Expectation){"TDFC_INTPTR", "TDFC_INT32 | TDFC_INTPTR",
-                                 "a pointer-sized integer"};
-        return (Expectation){"TDFC_POINTER | TDFC_BYTES | TDFC_INTPTR", NULL, "a pointer"};
-    case 'd':
-        return (Expectation){"TDFC_DOUBLE", NULL, "a double"};
-    case 'D':
-        return (Expectation){"TDFC_DOUBLE | TDFC_LONG_DOUBLE", NULL, "a long double"};
-    case 's':
-    case 'c':
-        return (Expectation){"TDFC_BYTES", NULL, "a string"};
-    default:
-        return (Expectation){"TDFC_INT32", NULL, "an integer of up to 32 bits"};
-    }
-}
-
-/* The token that selects an argument's check: _zu for %zu, and _star for the * of any specifier. */
-static void add_check_token(Buffer *out, Argument argument)
-{
-    const Specifier *specifier = &argument.field->specifier;
-    buffer_add_char(out, '_');
-    if (argument.role != ROLE_VALUE) {
-        buffer_add_string(out, "star");
-        return;
-    }
-    buffer_add_string(out, specifier->length);
-    buffer_add_char(out, specifier->conversion);
-}
-
-static void emit_argument_check(Emitter *emitter, Argument argument, const char *token)
-{
-    Expectation expected = expectation_of(argument);
-    bool converted = emitter->target->widens_integers && expected.converted;
-    emit(emitter,
-         "#define ut_$m_is%s(value, which) \\\n"
-         "    TDFC_CHECK(value, %s, which \" (\" #value \") does not fit %s%s, which takes %s\")\n",
-         token, converted ? expected.converted : expected.exact,
-         argument.role == ROLE_VALUE ? "%" : "the * of ",
-         argument.role == ROLE_VALUE ? token + 1 : "%.*s or %*d", expected.description);
-}
-
-void find_arities(const Module *module, bool used[static 3 * MAX_SPECIFIERS + 1])
+void find_arities(const Module *module, bool used[static MOST_MACRO_ARGUMENTS + 1])
 {
     for (size_t i = 0; i < module->tracepoints.count; i++) {
         const Tracepoint *tracepoint = &module->tracepoints.items[i];
-        if (records_arguments(tracepoint))
-            used[macro_arity(tracepoint) - takes_thread(tracepoint)] = true;
-    }
-}
-
-static void emit_list_checks(Emitter *emitter)
-{
-    bool used[3 * MAX_SPECIFIERS + 1] = {0};
-    find_arities(emitter->module, used);
-    for (size_t arity = 1; arity < COUNT_OF(used); arity++) {
-        if (!used[arity])
-            continue;
-        emit(emitter, "#define ut_$m_check%zu(name", arity);
-        for (size_t i = 1; i <= arity; i++)
-            emit(emitter, ", s%zu, a%zu", i, i);
-        emit(emitter, ")");
-        for (size_t i = 1; i <= arity; i++)
-            emit(emitter, " \\\n    ut_$m_is##s%zu(a%zu, name \": argument %zu\")", i, i, i);
-        emit(emitter, "\n");
-    }
-}
-
-void emit_type_checks(Emitter *emitter)
-{
-    emit_lines(emitter, type_checks_h);
-    emit(emitter, "\n#define ut_$m_no_check\n");
-    Map emitted = {.arena = emitter->arena};
-    Buffer token = {0};
-    for (size_t i = 0; i < emitter->module->tracepoints.count; i++) {
-        const Tracepoint *tracepoint = &emitter->module->tracepoints.items[i];
         Arguments arguments;
         template_arguments(tracepoint, &arguments);
-        for (size_t a = 0; a < arguments.count && records_arguments(tracepoint); a++) {
-            token.length = 0;
-            add_check_token(&token, arguments.items[a]);
-            if (map_mark(&emitted, token.data, token.length))
-                emit_argument_check(emitter, arguments.items[a], buffer_string(&token));
-        }
+        used[arguments.count] |= records_arguments(tracepoint);
     }
-    buffer_free(&token);
-    emit_list_checks(emitter);
 }
 
 static bool is_among(const char *name, const char *const *names, size_t count)
@@ -130,7 +33,8 @@ static void name_parameters(Emitter *emitter, const Tracepoint *tracepoint, Para
             name = arena_format(emitter->arena, "%s_%s", name,
                                 is_string_type(argument.field->type) ? "length" : "precision");
         name = c_name(emitter->arena, name);
-        while (same_text(name, "thr") || is_among(name, parameters->names, i))
+        while (same_text(name, "thr") || same_text(name, "span") ||
+               is_among(name, parameters->names, i))
             name = arena_format(emitter->arena, "%s_", name);
         parameters->names[i] = name;
     }
@@ -144,22 +48,34 @@ static void name_assertion_parameters(Emitter *emitter, const Tracepoint *tracep
         parameters->names[i] = arena_format(emitter->arena, "P%zu", i + 1);
 }
 
-static void emit_check_call(Emitter *emitter, const Tracepoint *tracepoint,
-                            const Parameters *parameters)
+/* The thread and the span, where it has them, and then those that `parameters` names. */
+static void emit_parameter_list(Emitter *emitter, const Tracepoint *tracepoint,
+                                const Parameters *parameters, const char *span)
 {
-    Buffer *out = emitter->out;
-    if (tracepoint->kind == TDF_KIND_ASSERT || parameters->arguments.count == 0) {
-        emit(emitter, "ut_$m_no_check");
-        return;
+    const char *separator = "";
+    if (takes_thread(tracepoint)) {
+        buffer_add_string(emitter->out, "thr");
+        separator = ", ";
     }
-    emit(emitter, "ut_$m_check%zu(\"%s\"", parameters->arguments.count, tracepoint->name.text);
-    for (size_t i = 0; i < parameters->arguments.count; i++) {
-        buffer_add_string(out, ", ");
-        add_check_token(out, parameters->arguments.items[i]);
-        buffer_add_string(out, ", ");
-        buffer_add_string(out, parameters->names[i]);
+    if (span && tracepoint->kind == TDF_KIND_SPAN) {
+        emit(emitter, "%s%s", separator, span);
+        separator = ", ";
     }
-    buffer_add_char(out, ')');
+    for (size_t i = 0; i < parameters->arguments.count; i++, separator = ", ") {
+        buffer_add_string(emitter->out, separator);
+        buffer_add_string(emitter->out, parameters->names[i]);
+    }
+}
+
+static void emit_span_macros(Emitter *emitter, const Tracepoint *span, const Parameters *parameters)
+{
+    const char *name = span->name.text;
+    emit(emitter, "#define %s_begin() ut_$m_begin(ut_$m_on%u(%u), %u)\n#define %s_scope(", name,
+         span->overhead, span->number, span->number, name);
+    emit_parameter_list(emitter, span, parameters, NULL);
+    emit(emitter, ") \\\n\tTDFC_SCOPE(%s_begin(), %s(", name, name);
+    emit_parameter_list(emitter, span, parameters, "tdfc_span");
+    emit(emitter, "))\n");
 }
 
 static void emit_macro(Emitter *emitter, const MacroStyle *style, const Tracepoint *tracepoint)
@@ -172,19 +88,17 @@ static void emit_macro(Emitter *emitter, const MacroStyle *style, const Tracepoi
     if (tracepoint->flags & TDF_TRACEPOINT_TEST)
         emit(emitter, "#define TrcEnabled_%s ut_$m_on%u(%u)\n", tracepoint->name.text,
              tracepoint->overhead, tracepoint->number);
-    emit(emitter, "#define %s(%s", tracepoint->name.text, takes_thread(tracepoint) ? "thr" : "");
-    for (size_t i = 0; i < parameters.arguments.count; i++) {
-        buffer_add_string(out, i || takes_thread(tracepoint) ? ", " : "");
-        buffer_add_string(out, parameters.names[i]);
-    }
-    emit(emitter, ") \\\n\tut_$m_at%u(", tracepoint->overhead);
-    emit_check_call(emitter, tracepoint, &parameters);
-    buffer_add_string(out, ", ");
+    if (tracepoint->kind == TDF_KIND_SPAN)
+        emit_span_macros(emitter, tracepoint, &parameters);
+    emit(emitter, "#define %s(", tracepoint->name.text);
+    emit_parameter_list(emitter, tracepoint, &parameters, "span");
+    buffer_add_string(out, ") \\\n\t");
+    style->emit_opening(emitter, tracepoint, &parameters);
     if (is_assertion)
         style->emit_assertion(emitter, tracepoint);
     else
         style->emit_record(emitter, tracepoint, &parameters);
-    buffer_add_string(out, ")\n");
+    buffer_add_string(out, style->closing);
 }
 
 void emit_macros(Emitter *emitter, const MacroStyle *style)

@@ -1,10 +1,7 @@
 /*
- * The tracepoint macros, as far as both targets share them. Each expands to
- *
- *     ut_M_atOVERHEAD(CHECKS, STATEMENT)
- *
- * where the gate compiles the statement in or out. Keeping everything else in a few helper macros
- * keeps the header small, and every source file of the module parses it.
+ * The tracepoint macros, as far as both targets share them. Each has the checks of its arguments,
+ * and a statement that the gate of its Overhead compiles in or out. Keeping everything else in a
+ * few helper macros keeps the header small, and every source file of the module parses it.
  */
 #ifndef EMIT_C_MACROS_H
 #define EMIT_C_MACROS_H
@@ -12,21 +9,27 @@
 #include "emit/c/emitter.h"
 #include "model/signature.h"
 
-/* A macro's parameters after the thread. */
+enum { MOST_MACRO_ARGUMENTS = 3 * MAX_SPECIFIERS };
+
+/* A macro's parameters after the thread and the span. */
 typedef struct Parameters {
     Arguments arguments;
-    const char *names[3 * MAX_SPECIFIERS];
+    const char *names[MOST_MACRO_ARGUMENTS];
 } Parameters;
 
 typedef struct MacroStyle {
-    /* Defines ut_M_atOVERHEAD, and ut_M_onOVERHEAD(number) for TrcEnabled. */
+    /* Defines ut_M_onOVERHEAD(number), and whatever else the opening needs. */
     void (*emit_gate)(Emitter *emitter, unsigned overhead);
+    /* What comes before the statement, the checks included. */
+    void (*emit_opening)(Emitter *emitter, const Tracepoint *tracepoint, const Parameters *named);
+    const char *closing;
     void (*emit_record)(Emitter *emitter, const Tracepoint *tracepoint, const Parameters *named);
     void (*emit_assertion)(Emitter *emitter, const Tracepoint *tracepoint);
 } MacroStyle;
 
 /* Defines what the checks of argument types expand to. */
 void emit_type_checks(Emitter *emitter);
+void emit_check_call(Emitter *emitter, const Tracepoint *tracepoint, const Parameters *parameters);
 void emit_macros(Emitter *emitter, const MacroStyle *style);
 /* Defines UT_MODULE_LOADED and its kin as `load` and `unload`, which may name `interface`. */
 void emit_load_macros(Emitter *emitter, const char *load, const char *unload);
@@ -37,6 +40,11 @@ static inline bool records_arguments(const Tracepoint *tracepoint)
     return is_live(tracepoint) && tracepoint->kind != TDF_KIND_ASSERT;
 }
 
+static inline bool is_string_length(Argument argument)
+{
+    return argument.role == ROLE_PRECISION && is_string_type(argument.field->type);
+}
+
 /* Assertions of level 1 are on before anyone selects them. */
 static inline bool starts_active(const Tracepoint *tracepoint)
 {
@@ -44,7 +52,7 @@ static inline bool starts_active(const Tracepoint *tracepoint)
 }
 
 /* Sets used[n] for each count of arguments that some macro records. */
-void find_arities(const Module *module, bool used[static 3 * MAX_SPECIFIERS + 1]);
+void find_arities(const Module *module, bool used[static MOST_MACRO_ARGUMENTS + 1]);
 /* An array with a byte for each tracepoint, and at least one. */
 void emit_byte_table(Emitter *emitter, unsigned (*value_of)(const Tracepoint *tracepoint));
 unsigned initial_state(const Tracepoint *tracepoint);

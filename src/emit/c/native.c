@@ -3,158 +3,110 @@
  * rewording one recompiles only ut_M.c, which holds the catalog.
  */
 #include "base/escape.h"
-#include "base/map.h"
 #include "base/text.h"
 #include "catalog/layout.h"
 #include "emit/c/macros.h"
-#include "emit/c/record_writer.h"
+#include "emit/c/probes.h"
+#include "emit/c/writers.h"
 
 #include <inttypes.h>
-
-/* What a writer takes for one specifier or star. Signedness makes no difference to the bytes. */
-static TdfType passed_type(Argument argument)
-{
-    const Field *field = argument.field;
-    if (argument.role != ROLE_VALUE)
-        return TDF_TYPE_UINT32;
-    /* A precision lets the caller pass an array without a NUL, so it bounds the read. */
-    if (field->type == TDF_TYPE_STRING && field->specifier.precision >= 0)
-        return TDF_TYPE_COUNTED_STRING;
-    TdfType type = 0;
-    while (tdf__type(type)->storage != tdf__type(field->type)->storage ||
-           tdf__type(type)->value_class == TDF_VALUE_SIGNED)
-        type++;
-    return type;
-}
-
-static bool is_string_length(Argument argument)
-{
-    return argument.role == ROLE_PRECISION && is_string_type(argument.field->type);
-}
-
-/* The values of a tracepoint's writer, whose parameters are a1, n2, a2 and so on. */
-static void find_slots(Emitter *emitter, const Tracepoint *tracepoint, Slots *slots)
-{
-    Arguments arguments;
-    template_arguments(tracepoint, &arguments);
-    slots->count = 0;
-    for (size_t i = 0; i < arguments.count; i++) {
-        if (is_string_length(arguments.items[i]))
-            continue;
-        Slot *slot = &slots->items[slots->count++];
-        *slot = (Slot){.type = passed_type(arguments.items[i]),
-                       .value = arena_format(emitter->arena, "a%zu", slots->count)};
-        if (slot->type == TDF_TYPE_COUNTED_STRING)
-            slot->precision = arena_format(emitter->arena, "n%zu", slots->count);
-    }
-}
-
-typedef struct WriterName {
-    char text[sizeof "_with_stack_" + 3 * (size_t)MAX_SPECIFIERS];
-} WriterName;
-
-/* Tracepoints that pass the same types share a writer, which is named by their letters. */
-static void name_writer(const Tracepoint *tracepoint, WriterName *name)
-{
-    Arguments arguments;
-    template_arguments(tracepoint, &arguments);
-    char *letter = stpcpy(name->text, asks_for_stack(tracepoint) ? "_with_stack" : "");
-    for (size_t i = 0; i < arguments.count; i++) {
-        if (i == 0)
-            *letter++ = '_';
-        if (!is_string_length(arguments.items[i]))
-            *letter++ = tdf__type(passed_type(arguments.items[i]))->storage;
-    }
-    *letter = '\0';
-}
-
-static void emit_writer(Emitter *emitter, const Tracepoint *tracepoint, const char *name,
-                        bool with_body)
-{
-    Slots slots;
-    find_slots(emitter, tracepoint, &slots);
-    Buffer parameters = {0};
-    Buffer arguments = {0};
-    buffer_add_string(&parameters, "uint32_t number");
-    buffer_add_string(&arguments, "number");
-    for (const Slot *slot = slots.items; slot < slots.items + slots.count; slot++) {
-        if (slot->precision)
-            buffer_format(&parameters, ", int %s", slot->precision);
-        buffer_format(&parameters, ", %s%s%s", tdf__type(slot->type)->c_type,
-                      is_string_type(slot->type) ? "" : " ", slot->value);
-        buffer_format(&arguments, ", %s", slot->value);
-    }
-    RecordWriter writer = {.name = name,
-                           .parameters = buffer_finish(&parameters, emitter->arena),
-                           .arguments = buffer_finish(&arguments, emitter->arena),
-                           .preamble = "",
-                           .number = "number",
-                           .ticks = "tdfrt_now()",
-                           .has_stack = asks_for_stack(tracepoint),
-                           .slots = &slots};
-    if (with_body)
-        emit_record_writer(emitter, &writer);
-    else
-        emit(emitter, "UT_LINKAGE void ut_$m_write%s(%s);\n", name, writer.parameters);
-}
-
-static void emit_writers(Emitter *emitter, bool with_bodies)
-{
-    Map emitted = {.arena = emitter->arena};
-    for (size_t i = 0; i < emitter->module->tracepoints.count; i++) {
-        const Tracepoint *tracepoint = &emitter->module->tracepoints.items[i];
-        WriterName name;
-        name_writer(tracepoint, &name);
-        if (!records_arguments(tracepoint) || !map_mark(&emitted, name.text, strlen(name.text)))
-            continue;
-        emit_writer(emitter, tracepoint, name.text, with_bodies);
-    }
-}
 
 static void emit_gate(Emitter *emitter, unsigned overhead)
 {
     emit(emitter,
          "\n#if UT_TRACE_OVERHEAD >= %u && !defined(TDF_DISABLE_TRACING)\n"
-         "#define ut_$m_on%u(number) ut_$m_is_active(number)\n"
+         "#define ut_$m_on%u(number) ut_$m_is_wanted(number)\n"
          "#else\n"
          "#define ut_$m_on%u(number) 0\n"
-         "#endif\n"
-         "#define ut_$m_at%u(checks, number, action) \\\n"
-         "    do { checks if (ut_$m_on%u(number)) { action; } } while (0)\n",
-         overhead, overhead, overhead, overhead, overhead);
+         "#endif\n",
+         overhead, overhead, overhead);
 }
 
-static void emit_action_start(Emitter *emitter, const Tracepoint *tracepoint)
+/* The checks are no macro's argument, which would add a note to their error. */
+static void emit_opening(Emitter *emitter, const Tracepoint *tracepoint, const Parameters *named)
 {
-    emit(emitter, "%u, %s", tracepoint->number, takes_thread(tracepoint) ? "(void)(thr); " : "");
+    emit(emitter, "do { ");
+    emit_check_call(emitter, tracepoint, named);
+    emit(emitter, " \\\n\tif (ut_$m_on%u(%u)) { %s", tracepoint->overhead, tracepoint->number,
+         takes_thread(tracepoint) ? "(void)(thr); " : "");
 }
 
-static void emit_record(Emitter *emitter, const Tracepoint *tracepoint, const Parameters *named)
-{
-    WriterName name;
-    name_writer(tracepoint, &name);
-    emit_action_start(emitter, tracepoint);
-    emit(emitter, "ut_$m_write%s(%u", name.text, tracepoint->number);
-    for (size_t i = 0; i < named->arguments.count; i++) {
-        Argument argument = named->arguments.items[i];
-        const Specifier *specifier = &argument.field->specifier;
-        TdfType type = passed_type(argument);
-        if (type == TDF_TYPE_COUNTED_STRING && specifier->precision >= 0)
-            emit(emitter, ", %d", specifier->precision);
-        emit(emitter, ", (%s)", is_string_length(argument) ? "int" : tdf__type(type)->c_type);
-        /* Where long has 32 bits, printf would see no more than those. */
-        if (type == TDF_TYPE_UINT64 && same_text(specifier->length, "l"))
-            emit(emitter, "(%slong)", argument.field->type == type ? "unsigned " : "");
-        emit(emitter, "(%s)", named->names[i]);
-    }
-    emit(emitter, ")%s", asks_for_stack(tracepoint) ? "; TDFC_CALLED_AT(__LINE__)" : "");
-}
-
+/* A probe alone must not switch an assertion on, which could end the program. */
 static void emit_assertion(Emitter *emitter, const Tracepoint *tracepoint)
 {
-    emit_action_start(emitter, tracepoint);
-    emit(emitter, "if (%s) {} else ut_$m_fail(%u, UT_STR((%s)))", tracepoint->condition.text,
-         tracepoint->number, tracepoint->condition.text);
+    emit(emitter,
+         "if (ut_$m_is_only_probed(%u)) {} else if (%s) {} else ut_$m_fail(%u, UT_STR((%s)))",
+         tracepoint->number, tracepoint->condition.text, tracepoint->number,
+         tracepoint->condition.text);
+}
+
+static bool has_spans(const Module *module)
+{
+    for (size_t i = 0; i < module->tracepoints.count; i++)
+        if (module->tracepoints.items[i].kind == TDF_KIND_SPAN)
+            return true;
+    return false;
+}
+
+static bool has_thresholds(const Module *module)
+{
+    return (module->flags & TDF_MODULE_EVENTS) || has_spans(module);
+}
+
+static void emit_switches(Emitter *emitter)
+{
+    emit(emitter,
+         "extern UT_LINKAGE struct TdfrtModule ut_$m_module;\n"
+         "extern UT_LINKAGE unsigned char ut_$m_active[];\n"
+         "/* It points into the trace while there is one, and else at that array. */\n"
+         "extern UT_LINKAGE const unsigned char *ut_$m_switches;\n"
+         "#define ut_$m_is_active(number) (0 != __builtin_expect(__atomic_load_n( \\\n"
+         "    __atomic_load_n(&ut_$m_switches, __ATOMIC_RELAXED) + (number), __ATOMIC_RELAXED), "
+         "0))\n");
+    emit_probe_declarations(emitter);
+    emit(emitter, IF_PROBES
+         "#define ut_$m_is_wanted(number) (ut_$m_is_active(number) || ut_$m_is_probed(number))\n"
+         "#define ut_$m_is_only_probed(number) !ut_$m_is_active(number)\n"
+         "#else\n"
+         "#define ut_$m_is_wanted(number) ut_$m_is_active(number)\n"
+         "#define ut_$m_is_only_probed(number) 0\n"
+         "#endif\n\n");
+}
+
+/* A probe sees every span, and the writer then applies the threshold that was selected. */
+static void emit_thresholds(Emitter *emitter)
+{
+    emit(emitter, "#if defined(TDF_DISABLE_TRACING)\n"
+                  "#define ut_$m_threshold(number) 0\n"
+                  "#else\n"
+                  "extern UT_LINKAGE TdfrtCounter ut_$m_thresholds[];\n"
+                  "extern UT_LINKAGE const TdfrtCounter *ut_$m_switched_thresholds;\n"
+                  "#define ut_$m_selected_threshold(number) __atomic_load_n( \\\n"
+                  "    __atomic_load_n(&ut_$m_switched_thresholds, __ATOMIC_RELAXED) + (number), "
+                  "__ATOMIC_RELAXED)\n"
+                  "#define ut_$m_threshold(number) \\\n"
+                  "    (ut_$m_is_probed(number) ? 0 : ut_$m_selected_threshold(number))\n"
+                  "#endif\n");
+}
+
+/*
+ * After a call with too few or too many arguments, the preprocessor leaves the bare name. Declaring
+ * it spares a second error. A name without these prefixes could be a function of the program's.
+ */
+static void emit_bare_names(Emitter *emitter)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < emitter->module->tracepoints.count; i++) {
+        const Tracepoint *tracepoint = &emitter->module->tracepoints.items[i];
+        const char *name = tracepoint->name.text;
+        if (is_live(tracepoint) && (starts_with(name, "Trc_") || starts_with(name, "Assert_")))
+            emit(emitter, "%s\n    %s",
+                 count++ ? ","
+                         : "\n/* Never defined: all that is left of a call with the wrong count of "
+                           "arguments. */\nextern const volatile char",
+                 name);
+    }
+    emit(emitter, "%s", count ? ";\n" : "");
 }
 
 static void emit_tracepoint_declarations(Emitter *emitter)
@@ -164,9 +116,14 @@ static void emit_tracepoint_declarations(Emitter *emitter)
          "extern UT_LINKAGE void (*const ut_$m_failure)(const struct TdfrtModule *, uint32_t,\n"
          "    const char *, int, const char *);\n"
          "#define ut_$m_fail(number, text) do { \\\n"
+         "    ut_$m_probe_failure(number, __FILE__, __LINE__, text); \\\n"
          "    ut_$m_failure(&ut_$m_module, number, __FILE__, __LINE__, text); \\\n"
          "    TDFC_CALLED_AT(__LINE__); __builtin_unreachable(); } while (0)\n");
-    emit_writers(emitter, false);
+    if (has_spans(emitter->module))
+        emit(emitter, "#define ut_$m_begin(is_on, number) tdfc_span_begin((is_on) && \\\n"
+                      "    (ut_$m_is_probed(number) ? ut_$m_probe_begin(number) : (void)0, 1))\n");
+    emit_writer_declarations(emitter);
+    emit_bare_names(emitter);
     emit(emitter, "\n/* The module registers itself. This lets code written for OMR compile. */\n"
                   "static inline __attribute__((unused)) int ut_$m_loaded(const void *interface)\n"
                   "{\n"
@@ -178,13 +135,34 @@ static void emit_tracepoint_declarations(Emitter *emitter)
     emit_load_macros(emitter, call, call);
 }
 
-void emit_native_header(Emitter *emitter)
+static void emit_support(Emitter *emitter)
 {
-    static const MacroStyle style = {emit_gate, emit_record, emit_assertion};
     static const char *const events_h[] = {
 #include "src/emit/c/support/events.inc"
         NULL,
     };
+    static const char *const spans_h[] = {
+#include "src/emit/c/support/spans.inc"
+        NULL,
+    };
+    static const char *const arguments_h[] = {
+#include "src/emit/c/support/arguments.inc"
+        NULL,
+    };
+    if (emitter->module->flags & TDF_MODULE_EVENTS) {
+        emit_lines(emitter, events_h);
+        return;
+    }
+    if (has_spans(emitter->module))
+        emit_lines(emitter, spans_h);
+    emit_type_checks(emitter);
+    emit_lines(emitter, arguments_h);
+}
+
+void emit_native_header(Emitter *emitter)
+{
+    static const MacroStyle style = {emit_gate, emit_opening, "; } } while (0)\n", emit_writer_call,
+                                     emit_assertion};
     bool events = emitter->module->flags & TDF_MODULE_EVENTS;
     emit(emitter, "#include <stddef.h>\n#include <stdint.h>\n\n");
     emit(emitter, "/* After a call, this keeps it from becoming a jump or being joined with "
@@ -192,10 +170,7 @@ void emit_native_header(Emitter *emitter)
                   "#if !defined(TDFC_CALLED_AT)\n"
                   "#define TDFC_CALLED_AT(line) __asm__ __volatile__(\"\" : : \"g\"(line))\n"
                   "#endif\n\n");
-    if (events)
-        emit_lines(emitter, events_h);
-    else
-        emit_type_checks(emitter);
+    emit_support(emitter);
     emit(emitter,
          "\n/* Each program or shared object that links ut_$m.c keeps its copy private. */\n"
          "#if !defined(UT_LINKAGE)\n"
@@ -203,14 +178,10 @@ void emit_native_header(Emitter *emitter)
          "#endif\n\n"
          "#if defined(__cplusplus)\n"
          "extern \"C\" {\n"
-         "#endif\n\n"
-         "extern UT_LINKAGE struct TdfrtModule ut_$m_module;\n"
-         "extern UT_LINKAGE unsigned char ut_$m_active[];\n"
-         "/* It points into the trace while there is one, and else at that array. */\n"
-         "extern UT_LINKAGE const unsigned char *ut_$m_switches;\n"
-         "#define ut_$m_is_active(number) (0 != __builtin_expect(__atomic_load_n( \\\n"
-         "    __atomic_load_n(&ut_$m_switches, __ATOMIC_RELAXED) + (number), __ATOMIC_RELAXED), "
-         "0))\n\n");
+         "#endif\n\n");
+    emit_switches(emitter);
+    if (has_thresholds(emitter->module))
+        emit_thresholds(emitter);
     if (events)
         emit_event_declarations(emitter);
     else
@@ -276,7 +247,7 @@ void emit_native_source(Emitter *emitter)
                   "unsigned char ut_$m_active");
     emit_byte_table(emitter, initial_state);
     emit(emitter, "const unsigned char *ut_$m_switches = ut_$m_active;\n");
-    if (events)
+    if (has_thresholds(module))
         emit(emitter,
              "TdfrtCounter ut_$m_thresholds[%zu];\n"
              "const TdfrtCounter *ut_$m_switched_thresholds = ut_$m_thresholds;\n",
@@ -289,7 +260,7 @@ void emit_native_source(Emitter *emitter)
          "    \"$m\", UINT64_C(%s), %zu, ut_$m_points, ut_$m_active,\n",
          arena_format(emitter->arena, "0x%016" PRIx64, module_fingerprint(module)),
          module->tracepoints.count);
-    if (events)
+    if (has_thresholds(module))
         emit(emitter, "    ut_$m_thresholds, &ut_$m_switches, &ut_$m_switched_thresholds,\n");
     else
         emit(emitter, "    NULL, &ut_$m_switches, NULL,\n");
@@ -299,13 +270,14 @@ void emit_native_source(Emitter *emitter)
     else
         emit(emitter, "    NULL, 0);\n");
     emit_registration(emitter);
+    emit_probes(emitter);
     if (events) {
         emit_event_writers(emitter);
     } else {
         emit(emitter,
              "\nvoid (*const ut_$m_failure)(const TdfrtModule *, uint32_t, const char *, int,\n"
              "    const char *) = tdfrt_fail;\n");
-        emit_writers(emitter, true);
+        emit_writers(emitter);
     }
     emit(emitter, "\n#endif\n");
 }

@@ -9,6 +9,7 @@
 #include "base/escape.h"
 #include "base/map.h"
 #include "emit/c/macros.h"
+#include "emit/c/probes.h"
 
 enum { ENGINE_INTERFACE_VERSION = 8 };
 
@@ -16,13 +17,20 @@ static void emit_gate(Emitter *emitter, unsigned overhead)
 {
     emit(emitter,
          "\n#if UT_TRACE_OVERHEAD >= %u\n"
-         "#define ut_$m_on%u(number) (0 != $m_UtActive[number])\n"
+         "#define ut_$m_on%u(number) (0 != $m_UtActive[number] || ut_$m_is_probed(number))\n"
          "#define ut_$m_at%u(checks, statement) ut_$m_run(checks, statement)\n"
          "#else\n"
          "#define ut_$m_on%u(number) 0\n"
          "#define ut_$m_at%u(checks, statement) ut_$m_omit(checks)\n"
          "#endif\n",
          overhead, overhead, overhead, overhead, overhead);
+}
+
+static void emit_opening(Emitter *emitter, const Tracepoint *tracepoint, const Parameters *named)
+{
+    emit(emitter, "ut_$m_at%u(", tracepoint->overhead);
+    emit_check_call(emitter, tracepoint, named);
+    buffer_add_string(emitter->out, ", ");
 }
 
 static void emit_record(Emitter *emitter, const Tracepoint *tracepoint, const Parameters *named)
@@ -59,7 +67,7 @@ static void emit_engine_calls(Emitter *emitter)
         emit(emitter, "\n#define ut_$m_if(number) if (0 != $m_UtActive[number])\n"
                       "#define ut_$m_id(number) ((number##u << 8) | $m_UtActive[number])\n");
 
-    bool used[3 * MAX_SPECIFIERS + 1] = {0};
+    bool used[MOST_MACRO_ARGUMENTS + 1] = {0};
     find_arities(emitter->module, used);
     for (size_t arity = 0; arity < COUNT_OF(used); arity++) {
         if (!used[arity])
@@ -76,7 +84,8 @@ static void emit_engine_calls(Emitter *emitter)
     emit(emitter,
          "#define ut_$m_assert(number, env, name, condition, text) ut_$m_if(number) { \\\n"
          "    if condition { \\\n"
-         "    } else if (NULL == $m_UtModuleInfo.intf) { \\\n"
+         "    } else if (ut_$m_probe_failure(number, __FILE__, __LINE__, text), \\\n"
+         "               NULL == $m_UtModuleInfo.intf) { \\\n"
          "        fprintf(stderr, \"** ASSERTION FAILED ** $m.%%d at %%s:%%d %%s%%s\\n\", \\\n"
          "                number, __FILE__, __LINE__, name, text); \\\n"
          "    } else { \\\n"
@@ -108,7 +117,7 @@ static void emit_assertion_ending(Emitter *emitter)
 
 void emit_omr_header(Emitter *emitter)
 {
-    static const MacroStyle style = {emit_gate, emit_record, emit_assertion};
+    static const MacroStyle style = {emit_gate, emit_opening, ")\n", emit_record, emit_assertion};
     emit(emitter, "#if !defined(UT_THREAD)\n"
                   "#define UT_THREAD(thr) ((void *)(thr))\n"
                   "#endif\n"
@@ -126,8 +135,9 @@ void emit_omr_header(Emitter *emitter)
                   "extern unsigned char $m_UtActive[];\n"
                   "/* Both return 0, or -1 if there is no engine. */\n"
                   "int32_t register$mWithTrace(UtInterface *engine, UtModuleInfo *container);\n"
-                  "int32_t deregister$mWithTrace(UtInterface *engine);\n"
-                  "#if defined(__cplusplus)\n"
+                  "int32_t deregister$mWithTrace(UtInterface *engine);\n");
+    emit_probe_declarations(emitter);
+    emit(emitter, "#if defined(__cplusplus)\n"
                   "}\n"
                   "#endif\n\n");
     const char *name = emitter->module->name.text;
@@ -143,6 +153,7 @@ void emit_omr_header(Emitter *emitter)
                   "#define ut_$m_omit(checks)\n"
                   "#endif\n");
     emit_engine_calls(emitter);
+    emit_omr_probed_calls(emitter);
     emit_macros(emitter, &style);
 }
 
@@ -324,4 +335,6 @@ void emit_omr_source(Emitter *emitter)
                   "    return 0;\n"
                   "}\n\n"
                   "#endif\n");
+    emit_probes(emitter);
+    emit_omr_probe_reader(emitter);
 }

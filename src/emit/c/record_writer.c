@@ -1,5 +1,6 @@
 #include "emit/c/record_writer.h"
 
+#include "emit/c/probes.h"
 #include "format/wire.h"
 
 /* Strings share what the other values leave of a record, so that a record always fits. */
@@ -34,20 +35,62 @@ static void emit_size(Emitter *emitter, const Slots *slots)
     emit(emitter, ";\n");
 }
 
+static void emit_probe_word(Emitter *emitter, const Slot *slot, size_t index)
+{
+    if (slot->type == TDF_TYPE_COUNTED_STRING)
+        emit(emitter, "%s, (uintptr_t)%s, ", slot->bound, slot->value);
+    else if (slot->bound)
+        emit(emitter, "tdfc_terminated(%s, %s, copy%zu), ", slot->value, slot->bound, index);
+    else if (slot->type == TDF_TYPE_STRING)
+        emit(emitter, "(uintptr_t)%s, ", slot->value);
+    else if (tdf__type(slot->type)->value_class == TDF_VALUE_REAL)
+        emit(emitter, "tdfc_bits_of((double)%s), ", slot->value);
+    else
+        emit(emitter, "(uint64_t)%s, ", slot->value);
+}
+
+/* With probes, a writer is also called for a tracepoint that is off, or under its threshold. */
+static void emit_probe_call(Emitter *emitter, const RecordWriter *writer)
+{
+    const Slots *slots = writer->slots;
+    size_t end = slots->prefix_count + MOST_PROBE_ARGUMENTS;
+    end = end < slots->count ? end : slots->count;
+    emit(emitter, "#if defined(TDF_USDT)\n    if (ut_$m_is_probed(%s)) {\n", writer->number);
+    for (size_t i = slots->prefix_count; i < end; i++)
+        if (slots->items[i].type == TDF_TYPE_STRING && slots->items[i].bound)
+            emit(emitter, "        char copy%zu[TDFC_PROBED_STRING];\n", i);
+    emit(emitter, "        const uint64_t words[] = {");
+    for (size_t i = slots->prefix_count; i < end; i++)
+        emit_probe_word(emitter, &slots->items[i], i);
+    emit(emitter, "0};\n        ut_$m_probe(%s, words);\n    }\n    if (!ut_$m_is_active(%s)",
+         writer->number, writer->number);
+    if (writer->has_duration)
+        emit(emitter, " || duration < ut_$m_selected_threshold(%s)", writer->number);
+    emit(emitter, ")\n        return;\n#endif\n");
+}
+
+static void emit_start(Emitter *emitter, const RecordWriter *writer, const char *attributes)
+{
+    emit(emitter, "\nTDFRT_WRITER %sUT_LINKAGE void ut_$m_write%s(%s)\n{\n%s", attributes,
+         writer->name, writer->parameters, writer->preamble);
+    emit_probe_call(emitter, writer);
+}
+
 /* Without a failure of `begin`, the body puts the values and commits. */
 static void emit_body(Emitter *emitter, const RecordWriter *writer, const char *begin,
                       const char *failure)
 {
     const Slots *slots = writer->slots;
     size_t room = string_room(writer);
-    emit(emitter, "{\n%s    uint64_t ticks = %s;\n", writer->preamble, writer->ticks);
+    emit(emitter, "    uint64_t ticks = %s;\n", writer->ticks);
     if (room)
         emit(emitter, "    size_t limit = tdfrt_string_limit(&ut_$m_module, %zu);\n", room);
     for (size_t i = 0; i < slots->count; i++) {
         const Slot *slot = &slots->items[i];
         if (is_string_type(slot->type))
-            emit(emitter, "    TdfrtString string%zu = tdfrt_string(%s, %s, limit);\n", i + 1,
-                 slot->value, slot->precision ? slot->precision : "-1");
+            emit(emitter, "    TdfrtString string%zu = tdfrt_%s(%s, %s, limit);\n", i + 1,
+                 slot->keeps_nuls ? "bytes" : "bounded_string", slot->value,
+                 slot->bound ? slot->bound : "SIZE_MAX");
     }
     emit_size(emitter, slots);
     emit(emitter,
@@ -74,35 +117,25 @@ static void emit_body(Emitter *emitter, const RecordWriter *writer, const char *
  */
 void emit_record_writer(Emitter *emitter, const RecordWriter *writer)
 {
-    if (writer->has_stack) {
-        emit(emitter,
-             "\nTDFRT_WRITER __attribute__((noinline)) UT_LINKAGE\nvoid ut_$m_write%s(%s)\n",
-             writer->name, writer->parameters);
-        emit_body(emitter, writer, "tdfrt_begin_with_stack", "\n        return;");
+    static const char give_up[] = "\n        return;";
+    if (writer->has_stack || string_room(writer) > 0) {
+        emit_start(emitter, writer, writer->has_stack ? "__attribute__((noinline)) " : "");
+        emit_body(emitter, writer, writer->has_stack ? "tdfrt_begin_with_stack" : "tdfrt_begin",
+                  give_up);
         return;
     }
-    bool has_twin = string_room(writer) == 0;
-    if (has_twin)
-        emit(emitter, "\nTDFRT_SLOW_WRITER void ut_$m_slowly%s(%s)\n", writer->name,
-             writer->parameters);
-    else
-        emit(emitter, "\nTDFRT_WRITER UT_LINKAGE void ut_$m_write%s(%s)\n", writer->name,
-             writer->parameters);
-    emit_body(emitter, writer, "tdfrt_begin", "\n        return;");
-    if (!has_twin)
-        return;
+    emit(emitter, "\nTDFRT_SLOW_WRITER void ut_$m_slowly%s(%s)\n{\n%s", writer->name,
+         writer->parameters, writer->preamble);
+    emit_body(emitter, writer, "tdfrt_begin", give_up);
+
+    const char *call_twin =
+        arena_format(emitter->arena, " {\n        ut_%s_slowly%s(%s);\n        return;\n    }",
+                     emitter->module->name.text, writer->name, writer->arguments);
     RecordWriter fast = *writer;
+    emit_start(emitter, writer, "");
     if (!writer->has_given_ticks) {
         fast.ticks = "tdfrt_counter()";
-        fast.preamble = arena_format(emitter->arena,
-                                     "    if (!TDFRT_LIKELY(tdfrt_counter_is_invariant)) {\n"
-                                     "        ut_%s_slowly%s(%s);\n        return;\n    }\n",
-                                     emitter->module->name.text, writer->name, writer->arguments);
+        emit(emitter, "    if (!TDFRT_LIKELY(tdfrt_counter_is_invariant))%s\n", call_twin);
     }
-    emit(emitter, "\nTDFRT_WRITER UT_LINKAGE void ut_$m_write%s(%s)\n", writer->name,
-         writer->parameters);
-    emit_body(emitter, &fast, "tdfrt_try_begin",
-              arena_format(emitter->arena,
-                           " {\n        ut_%s_slowly%s(%s);\n        return;\n    }",
-                           emitter->module->name.text, writer->name, writer->arguments));
+    emit_body(emitter, &fast, "tdfrt_try_begin", call_twin);
 }

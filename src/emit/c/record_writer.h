@@ -9,12 +9,14 @@
 /* One value of a record, as C expressions. */
 typedef struct Slot {
     TdfType type;
-    const char *value;     /* an lvalue, unless it is a string */
-    const char *precision; /* of a counted string */
+    const char *value; /* an lvalue, unless it is a string */
+    const char *bound; /* on the bytes of a string that are read, or NULL */
+    bool keeps_nuls;
 } Slot;
 
 typedef struct Slots {
     size_t count;
+    size_t prefix_count; /* of those, the first so many are no arguments */
     Slot items[PREFIX_COUNT + MAX_EVENT_FIELDS];
 } Slots;
 
@@ -27,6 +29,7 @@ typedef struct RecordWriter {
     const char *number;
     const char *ticks;
     bool has_given_ticks; /* and does not read the clock */
+    bool has_duration;    /* in the variable of that name */
     bool has_stack;       /* from its caller outwards, who must end the call with TDFC_CALLED_AT */
     const Slots *slots;
 } RecordWriter;
