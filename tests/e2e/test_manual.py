@@ -9,23 +9,25 @@ import re
 import shlex
 import unittest
 
-from support import BUILD, BUILD_FLAGS, CC, SANITIZED, SOURCE, Case
+from support import BUILD, BUILD_FLAGS, CC, CXX, SANITIZED, SOURCE, Case, needs
 
 BLOCK = re.compile(r"^```(\w*)(?: title=(\S+))?\n(.*?)^```$", re.M | re.S)
 VARYING = re.compile(
     r"(\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d\.\d{3,9}|0x[0-9a-f]{8,}|(?<=Thread )\d+|(?<=process )\d+"
-    r"|^ +(?=open for )|((?<=for )|(?<=over )|^ +)[\d.]+ [num]?s\b",
+    r"|^ +(?=open for )|((?<=for )|(?<=over )|^ +)[\d.]+ [num]?s\b"
+    r"|(?<=\[)[\d.]+ [num]?s(?=\])",
     re.M,
 )
 
 
 class ManualTest(Case):
     def setUp(self):
-        """Put tdfc, a compiler and the two .pc files of the build tree where a shell finds them."""
+        """Put tdfc, the compilers and the two .pc files of the build tree where a shell finds them."""
         super().setUp()
-        words = shlex.join([*CC, *BUILD_FLAGS, "-O0"])
-        compiler = f'#!/bin/sh\nPATH=${{PATH#*:}} exec {words} "$@"\n'
-        self.write("bin/cc", compiler).chmod(0o755)
+        for name, compiler in [("cc", CC), ("c++", CXX)]:
+            words = shlex.join([*compiler, *BUILD_FLAGS, "-O0"])
+            script = f'#!/bin/sh\nPATH=${{PATH#*:}} exec {words} "$@"\n'
+            self.write(f"bin/{name}", script).chmod(0o755)
         (self.dir / "bin" / "tdfc").symlink_to(BUILD / "tdfc")
         for name, directory in [("tdf", "catalog"), ("tdfrt", "runtime")]:
             libraries = f"-L{BUILD}/.libs -Wl,-rpath,{BUILD}/.libs -l{name}"
@@ -44,6 +46,7 @@ class ManualTest(Case):
             "bash", "-c", script, cwd=self.dir / directory, env=self.settings, status=None
         ).stdout
 
+    @needs("gdb")
     def test_sessions(self):
         commands = 0
         for page in [SOURCE / "README", *sorted((SOURCE / "docs").glob("*.md"))]:
@@ -89,10 +92,12 @@ class ManualTest(Case):
             r'"clerk-\d" crashed at .*\n  SIGSEGV.*\n  #0 +serve at main.c:\d+\n(.+\n)*'
             r" +open for .* order \d+ asks for jam\n.*jam is on shelf 0x0\n",
         )
-        self.assertIn("jam withdrawn from sale", output)
+        self.assertIn("jam is now withdrawn", output)
         timeline = json.loads(self.shell("tdfc decode --format=perfetto shop.trace", "demo"))
         ends = [event.get("args") for event in timeline["traceEvents"] if event["ph"] == "E"]
         self.assertEqual(ends[-1], {"unfinished": True})
+        visits = self.shell("tdfc decode --select='shop{span}' shop.trace", "demo")
+        self.assertIn("order 1 has left the shop", visits)
 
     def test_the_example_of_libtdf(self):
         examples = shlex.quote(str(SOURCE / "examples"))

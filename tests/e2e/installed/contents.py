@@ -81,7 +81,7 @@ class Contents(fixture.InstalledCase):
     @support.needs("mandoc")
     def test_man_pages_are_sound(self):
         pages = sorted(self.prefix().glob("share/man/man?/*"))
-        self.assertEqual(len(pages), 9)
+        self.assertEqual(len(pages), 10)
         for page in pages:
             with self.subTest(page.name):
                 self.output("mandoc", "-Tlint", "-Werror", page)
@@ -92,6 +92,7 @@ class Contents(fixture.InstalledCase):
     def test_uninstall_leaves_nothing(self):
         build, stage = self.prefix().parent / "build", self.dir / "stage"
         self.output("make", "install", f"DESTDIR={stage}", cwd=build)
-        self.assertEqual(len(list(stage.rglob("bash-completion/completions/tdfc"))), 1)
+        for name in "completions/tdfc", "vimfiles/syntax/tdf.vim", "textmate/package.json":
+            self.assertEqual(len(list(stage.rglob(name))), 1, name)
         self.output("make", "uninstall", f"DESTDIR={stage}", cwd=build)
         self.assertEqual([path for path in stage.rglob("*") if not path.is_dir()], [])
