@@ -5,11 +5,12 @@ output must match; times, durations, and the ids of threads and processes, are l
 """
 
 import json
+import os
 import re
 import shlex
 import unittest
 
-from support import BUILD, BUILD_FLAGS, CC, CXX, SANITIZED, SOURCE, Case, needs
+from support import BUILD, BUILD_FLAGS, CC, CXX, SANITIZED, SOURCE, Case
 
 BLOCK = re.compile(r"^```(\w*)(?: title=(\S+))?\n(.*?)^```$", re.M | re.S)
 VARYING = re.compile(
@@ -46,11 +47,16 @@ class ManualTest(Case):
             "bash", "-c", script, cwd=self.dir / directory, env=self.settings, status=None
         ).stdout
 
-    @needs("gdb")
+    def can_probe(self):
+        attempt = "gdb --version >/dev/null && cc -fsyntax-only -include sys/sdt.h -xc /dev/null"
+        return os.environ.get("TDFC_REQUIRE_ALL") or self.shell(attempt, ".") == ""
+
     def test_sessions(self):
         commands = 0
         for page in [SOURCE / "README", *sorted((SOURCE / "docs").glob("*.md"))]:
             for language, title, body in BLOCK.findall(page.read_text()):
+                if "-DTDF_USDT" in body and not self.can_probe():
+                    continue
                 if title:
                     self.write(f"{page.stem}/{title}", body.encode())
                 for step in re.split(r"(?m)^\$ ", body)[1:] if language == "console" else []:
