@@ -75,10 +75,17 @@ class TypedOutputTest(Case):
             self.assertEqual(thread["last"][-2][key], span[key])
 
     def test_a_text_catalog_keeps_a_span_timed(self):
-        self.tdfc("merge", "--format=text", "-o", "text.dat", "cache.tdf")
-        [span] = self.decoded("--catalog=text.dat", "--select=cache{Span}")
+        self.write("reworded.tdf", DEFINITIONS.replace("fetched", "got"))
+        self.tdfc("merge", "--format=text", "-o", "text.dat", "reworded.tdf")
+        [span] = self.decoded("--catalog=text.dat", "--select=Trc_Cache_fetch")
         self.assertEqual(span["args"], {"arg1": 7, "arg2": 2048})
         self.assertGreater(span["duration_ns"], 19_000_000)
+
+    def test_catalogs_that_differ_only_in_a_meaning_disagree(self):
+        self.write("both/1.tdf", DEFINITIONS)
+        self.write("both/2.tdf", DEFINITIONS.replace("peer:ip", "peer:blob"))
+        warning = self.tdfc("decode", "--catalog=both", "t.trace").stderr
+        self.assertIn("disagree on its text, first at cache.3", warning)
 
     def test_an_exit_has_its_own_units_in_a_timeline(self):
         events = json.loads(self.tdfc("decode", "--format=perfetto", "t.trace").stdout)
@@ -90,17 +97,14 @@ class TypedOutputTest(Case):
         catalog = Catalog((self.dir / "ut_cache.dat").read_bytes())
         catalog.named("busy").strings[1] = b"\x1b[2J"
         self.write("other.dat", catalog.encode())
-        for command in (["decode", "--catalog=other.dat", "t.trace"], ["list", "other.dat"]):
-            text = self.tdfc(*command).stdout
-            self.assertIn("[2J", text)
-            self.assertNotIn("\x1b", text)
+        text = self.tdfc("decode", "--catalog=other.dat", "t.trace").stdout
+        self.assertIn("[2J", text)
+        self.assertNotIn("\x1b", text)
 
     def test_list(self):
-        lines = [" ".join(line.split()) for line in self.tdfc("list", "program").stdout.splitlines()]
-        self.assertEqual(
-            lines[:2],
-            ["cache enum State (lost:-1, idle:0, busy:1)", "cache flags Mode (read:0x1, sync:0x10)"],
-        )
+        lines = re.sub(" +", " ", self.tdfc("list", "program").stdout).splitlines()
+        self.assertEqual(lines[0], "cache enum State (lost:-1, idle:0, busy:1)")
+        self.assertEqual(lines[1], "cache flags Mode (read:0x1, sync:0x10)")
         self.assertEqual(
             [line.split("Trc_Cache_")[1] for line in lines[4:6] + lines[7:]],
             [

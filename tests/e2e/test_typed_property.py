@@ -13,7 +13,7 @@ from random import Random
 from recording import RECORDING, nanoseconds, tracepoints
 from support import Case, needs
 from test_exports import jfr_tools
-from typed_modules import UNITS, Module
+from typed_modules import UNITS, Module, as_long
 
 SEED = int(os.environ.get("TDFC_SEED", 1))
 MODULES, TRACEPOINTS, CALLS = 3, 30, 5
@@ -25,6 +25,13 @@ def java_duration(text):
     seconds = {"H": 3600, "M": 60, "S": 1}
     parts = re.findall(r"([\d.]+)([HMS])", text)
     return int(sum(Decimal(number) * seconds[unit] for number, unit in parts) * 10**9)
+
+
+def from_jfr(value, unit):
+    """Only later JDKs print an unsigned long without its sign."""
+    if UNITS.get(unit):
+        return java_duration(value)
+    return as_long(value) if type(value) is int else value
 
 
 def strictly(values):
@@ -66,8 +73,8 @@ class TypedPropertyTest(Case):
         return tracepoints(self.tdfc_json("decode", *options, "t.trace"))
 
     def test_text(self):
-        lines = self.tdfc("decode", "t.trace").stdout.splitlines()
-        found = [match for line in lines if (match := re.search(r" m\d+\.\d+ +(\w+)[ *]+(.*)", line))]
+        text = self.tdfc("decode", "t.trace").stdout
+        found = list(re.finditer(r" m\d+\.\d+ +(\w+)[ *]+(.*)", text))
         for record, match in self.beside_records(found):
             kind = record.tracepoint.kind
             self.assertEqual(match[1].lower(), kind)
@@ -105,7 +112,7 @@ class TypedPropertyTest(Case):
                 self.assertEqual(entry.get("instant", True), tracepoint.kind != "span")
                 keys = ("name", "meaning", "type_name", "constants", "unit", "key", "secret")
                 self.assertEqual(
-                    [{key: field[key] for key in keys if key in field} for field in entry["fields"]],
+                    [{k: field[k] for k in keys if k in field} for field in entry["fields"]],
                     [argument.listed() for argument in tracepoint.arguments],
                 )
 
@@ -135,10 +142,7 @@ class TypedPropertyTest(Case):
                 values, arguments = event["values"], record.tracepoint.arguments
                 self.assertEqual(event["type"], f"{entry['module']}.{record.tracepoint.name}")
                 self.assertEqual(values["message"], record.message())
-                found = {
-                    a.name: java_duration(values[a.name]) if UNITS.get(a.unit) else values[a.name]
-                    for a in arguments
-                }
+                found = {a.name: from_jfr(values[a.name], a.unit) for a in arguments}
                 self.assertEqual(strictly(found), strictly(record.by_name("jfr")), record)
                 self.assertEqual("duration" in values, record.tracepoint.kind == "span")
                 duration = java_duration(values.get("duration", "PT0S"))

@@ -22,10 +22,11 @@ WIDTHS = {
     "t": (64, "ptrdiff_t", "size_t"),
 }
 BASES = {"d": "d", "i": "d", "u": "d", "x": "x", "X": "X", "o": "o", "b": "b"}
-# Python knows some numbers by two names. These are the ones that the kernel's headers define first.
+# Where a number has two names, the C library's is the one to expect.
 ERRNOS = {**errno.errorcode, errno.EAGAIN: "EAGAIN", errno.EDEADLK: "EDEADLK"}
 ERRNOS[errno.EOPNOTSUPP] = "EOPNOTSUPP"
 SIGNALS = {int(number): number.name for number in signal.Signals if number < 32}
+SIGNALS[signal.SIGPOLL] = "SIGPOLL"
 # As a .tdf spells it, and as the outputs do. JFR gives a time as so many nanoseconds.
 UNITS = {"bytes": None, "hertz": None, "millis": 10**6, "micros": 10**3, "nanos": 1}
 
@@ -81,6 +82,10 @@ class Record:
         return {a.name: a.unit for a in self.tracepoint.arguments if a.unit} or None
 
 
+def as_long(number: int) -> int:
+    return (number + 2**63) % 2**64 - 2**63
+
+
 class Integer:
     """An integer specifier."""
 
@@ -103,9 +108,8 @@ class Integer:
         return f"({self.c_type}){number % 2**64}ULL"
 
     def plain(self, number: int) -> Value:
-        """JFR has only a signed long, whose least value says that there is none."""
-        as_long = (number + 2**63) % 2**64 - 2**63
-        return Value(self.c(number), format(number, BASES[self.conversion]), number, as_long)
+        text = format(number, BASES[self.conversion])
+        return Value(self.c(number), text, number, as_long(number))
 
     def named(self, number: int, name: Optional[str]) -> Value:
         if name is None:
@@ -120,10 +124,12 @@ def of_bytes(data: bytes, shown: str) -> Value:
 
 
 def ip_text(packed: bytes) -> str:
-    """Only some versions of Python write a mapped address as RFC 5952 recommends."""
-    address = ipaddress.ip_address(packed)
-    mapped = getattr(address, "ipv4_mapped", None)
-    return f"::ffff:{mapped}" if mapped else str(address)
+    """Unlike Python, inet_ntop keeps the dots of an IPv4 address inside one of IPv6."""
+    if packed[:12] == bytes(10) + b"\xff\xff":
+        return f"::ffff:{ipaddress.ip_address(packed[12:])}"
+    if packed[:12] == bytes(12) and any(packed[12:14]):
+        return f"::{ipaddress.ip_address(packed[12:])}"
+    return str(ipaddress.ip_address(packed))
 
 
 class Module:

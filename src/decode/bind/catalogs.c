@@ -123,6 +123,7 @@ static bool same_fields(const TdfTracepoint *a, const TdfTracepoint *b)
             return x == y;
         if (!same_text(tdf_field_name(x), tdf_field_name(y)) ||
             tdf_field_type(x) != tdf_field_type(y) || tdf_field_unit(x) != tdf_field_unit(y) ||
+            tdf_field_meaning(x) != tdf_field_meaning(y) ||
             tdf_field_member_count(x) != tdf_field_member_count(y) || !same_constants(x, y))
             return false;
     }
