@@ -19,7 +19,7 @@ class Records(RecordingCase):
         self.probe("bytes")
         self.assertEqual(messages(self.decode()), [
             "name abc ab", "(null) whole x", " not one byte ",
-            "4100ff42", "", "", "01" + "00" * 1023 + "[...]",
+            "4100ff42", "0007", "", "", "01" + "00" * 1023 + "[...]",
         ])  # fmt: skip
 
     def test_a_span_is_one_record_with_its_duration(self):
@@ -96,6 +96,11 @@ class Compilation(Case):
         flags = ["-std=gnu89", "-Wno-pedantic", f"-I{DATA}/omr"]
         self.compile(["gcc"], own % 9, *flags)
         self.compile(["gcc"], own % 8, *flags, status=1)
+
+    def test_a_scope_where_it_cannot_work(self):
+        use = "void use(int x) { if (x) Trc_request_scope(x); }"
+        self.assertIn("needs C++11", self.compile(["gcc"], use, status=1))
+        self.assertIn("needs_braces", self.compile(["g++", "-xc++"], use, status=1))
 
     def test_one_wrong_call_gives_one_short_error(self):
         calls = {

@@ -21,11 +21,15 @@ static void pause_ms(long milliseconds)
 static void bytes(void)
 {
     static const char unterminated[3] = {'a', 'b', 'c'};
+    static const struct {
+        uint8_t parts[2];
+    } address = {{0, 7}};
     static const char big[2000] = {1};
     Trc_text("name", sizeof unterminated, unterminated, unterminated);
     Trc_text(NULL, -1, "whole", "x");
     Trc_text("", ((size_t)1 << (8 * sizeof(size_t) - 2)) + 1, "not one byte", "");
     Trc_packet(4, "A\0\377B");
+    Trc_packet(sizeof address, &address);
     Trc_packet(0, NULL);
     Trc_packet(-1, unterminated);
     Trc_packet(sizeof big, big);

@@ -1,34 +1,7 @@
 /* Defines the constants of a module's enums and flags, and what holds them against a program's. */
-#include "base/map.h"
-#include "base/text.h"
 #include "emit/c/emitter.h"
 
 #include <inttypes.h>
-
-typedef ARRAY_OF(const Annotations *) Types;
-
-static void add_type(Types *types, Map *seen, const Annotations *type)
-{
-    if (type->constants.count && type->type_name &&
-        map_mark(seen, type->type_name, strlen(type->type_name)))
-        *ARRAY_ADD(seen->arena, types) = type;
-}
-
-/* XML and catalogs have only the types that fields use. */
-static Types collect_types(const Emitter *emitter)
-{
-    const Module *module = emitter->module;
-    Map seen = {.arena = emitter->arena};
-    Types types = {0};
-    for (size_t i = 0; i < module->declared_types.count; i++)
-        add_type(&types, &seen, module->declared_types.items[i]);
-    for (size_t i = 0; i < module->tracepoints.count; i++) {
-        const Tracepoint *tracepoint = &module->tracepoints.items[i];
-        for (size_t f = 0; f < tracepoint->fields.count; f++)
-            add_type(&types, &seen, tracepoint->fields.items[f].annotations);
-    }
-    return types;
-}
 
 static bool fits_int(int64_t value)
 {
@@ -88,7 +61,7 @@ void emit_constants(Emitter *emitter)
 #include "src/emit/c/support/matches.inc"
         NULL,
     };
-    Types types = collect_types(emitter);
+    TypeList types = module_types(emitter->module, emitter->arena);
     if (types.count == 0)
         return;
     emit(emitter, "\n/* The constants. */\n#include <stdint.h>\n");

@@ -45,6 +45,12 @@ static inline bool is_string_length(Argument argument)
     return argument.role == ROLE_PRECISION && is_string_type(argument.field->type);
 }
 
+/* A blob or an address, in which a NUL ends nothing. */
+static inline bool takes_bytes(Argument argument)
+{
+    return argument.role == ROLE_VALUE && is_bytes_meaning(field_meaning(argument.field));
+}
+
 /* Assertions of level 1 are on before anyone selects them. */
 static inline bool starts_active(const Tracepoint *tracepoint)
 {

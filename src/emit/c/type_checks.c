@@ -18,6 +18,9 @@ static Expectation expectation_of(Argument argument)
 {
     if (is_string_length(argument))
         return (Expectation){"TDFC_INT32", "TDFC_INT32 | TDFC_INTPTR", "an int"};
+    if (takes_bytes(argument))
+        return (Expectation){"TDFC_BYTES | TDFC_POINTER", "TDFC_BYTES | TDFC_POINTER | TDFC_VIEW",
+                             "a pointer"};
     TdfType type = argument.role == ROLE_VALUE ? argument.field->type : TDF_TYPE_INT32;
     switch (tdf__type(type)->storage) {
     case '8':
@@ -48,7 +51,7 @@ static void add_check_token(Buffer *out, Argument argument)
         buffer_add_string(out, is_string_length(argument) ? "length" : "star");
         return;
     }
-    buffer_add_string(out, specifier->length);
+    buffer_add_string(out, takes_bytes(argument) ? "byte" : specifier->length);
     buffer_add_char(out, specifier->conversion);
 }
 
@@ -56,9 +59,8 @@ static void emit_expectation(Emitter *emitter, Argument argument, const char *to
 {
     Expectation expected = expectation_of(argument);
     bool converted = emitter->target->converts_arguments && expected.converted;
-    const char *specifier = argument.role == ROLE_VALUE  ? token + 1
-                            : is_string_length(argument) ? ".*s"
-                                                         : "*d or %.*f";
+    const char *specifier = is_string_length(argument) || takes_bytes(argument) ? ".*s"
+ : argument.role == ROLE_VALUE  ? token + 1 : "*d or %.*f";
     emit(emitter,
          "#define ut_$m_takes%s %s\n"
          "#define ut_$m_says%s \") does not fit %s%%%s, which takes %s%s\"\n",

@@ -16,11 +16,6 @@ static TdfType passed_type(Argument argument)
     return type;
 }
 
-static bool keeps_nuls(Argument argument)
-{
-    return argument.role == ROLE_VALUE && is_bytes_meaning(field_meaning(argument.field));
-}
-
 static bool is_span(const Tracepoint *tracepoint)
 {
     return tracepoint->kind == TDF_KIND_SPAN;
@@ -38,7 +33,7 @@ static void name_writer(const Tracepoint *tracepoint, const Arguments *arguments
     for (size_t i = 0; i < arguments->count; i++) {
         if (i == 0)
             *letter++ = '_';
-        if (keeps_nuls(arguments->items[i]))
+        if (takes_bytes(arguments->items[i]))
             *letter++ = 'b';
         else if (!is_string_length(arguments->items[i]))
             *letter++ = tdf__type(passed_type(arguments->items[i]))->storage;
@@ -69,7 +64,7 @@ static RecordWriter describe_writer(Arena *arena, const Tracepoint *tracepoint,
         Slot *slot = &slots->items[slots->count++];
         *slot = (Slot){.type = passed_type(arguments->items[i]),
                        .value = name,
-                       .keeps_nuls = keeps_nuls(arguments->items[i])};
+                       .keeps_nuls = takes_bytes(arguments->items[i])};
         if (is_string_type(slot->type)) {
             slot->value = arena_format(arena, "%s.bytes", name);
             slot->bound = arena_format(arena, "%s.bound", name);

@@ -49,10 +49,15 @@ public:
 template <class End> Scope<End> scope(TdfrtSpan span, End end) { return {span, end}; }
 }
 }
-#define TDFC_SCOPE_NAME(counter) TDFC_SCOPE_PASTE(counter)
-#define TDFC_SCOPE_PASTE(counter) tdfc_scope##counter
-#define TDFC_SCOPE(span, ...) __attribute__((unused)) const auto &TDFC_SCOPE_NAME(__COUNTER__) = \
-    ::tdfc::scope(span, [&](TdfrtSpan tdfc_span) { __VA_ARGS__; })
+#define TDFC_SCOPE(span, ...) TDFC_SCOPE_WITH(__COUNTER__, span, __VA_ARGS__)
+#define TDFC_SCOPE_WITH(counter, ...) TDFC_SCOPE_NAMED(counter, __VA_ARGS__)
+/* As two statements it cannot be the whole body of an `if`, where it would time nothing. */
+#define TDFC_SCOPE_NAMED(counter, span, ...) \
+    auto tdfc_scope_needs_braces##counter = [&](TdfrtSpan tdfc_span) { __VA_ARGS__; }; \
+    __attribute__((unused)) const auto &tdfc_scope##counter = \
+        ::tdfc::scope(span, tdfc_scope_needs_braces##counter)
+#else
+#define TDFC_SCOPE(...) _Pragma("GCC error \"a span's _scope needs C++11; use its _begin\"")
 #endif
 /* clang-format on */
 #endif
