@@ -43,7 +43,7 @@ const char *ending_name(Ending ending)
 
 const char *record_type_name(RecordType type)
 {
-    static const char *const names[] = {"tracepoint", "lost", "overwritten", "dropped",
-                                        "damage",     "end",  "notice",      "crash"};
+    static const char *const names[] = {"tracepoint", "lost",   "overwritten", "dropped",  "damage",
+                                        "end",        "notice", "crash",       "selection"};
     return names[type];
 }

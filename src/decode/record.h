@@ -36,6 +36,8 @@ typedef struct TraceThread {
     const struct TraceProcess *process;
     uint32_t index; /* among the threads of all traces */
     ThreadLife life;
+    uint64_t serial;   /* not 0, and its own in the whole run, though a tail reuses the index */
+    uint64_t position; /* from a tail: its records so far, whether they were read or missed */
 } TraceThread;
 
 typedef enum Ending {
@@ -57,7 +59,7 @@ typedef struct TraceProcess {
     uint64_t end_ticks;             /* the latest at which the trace knows it alive */
     uint64_t overwritten;
     uint64_t dropped;
-    TraceThread nobody; /* for its notices that belong to no thread */
+    TraceThread nobody; /* for its notices that belong to no thread; its serial is the process's */
 } TraceProcess;
 
 static inline bool is_nobody(const TraceThread *thread)
@@ -75,6 +77,7 @@ typedef enum RecordType {
     RECORD_END,
     RECORD_NOTICE, /* of a problem that the recorder met */
     RECORD_CRASH,
+    RECORD_SELECTION, /* its text is the new one */
 } RecordType;
 
 static inline bool is_loss(RecordType type)
@@ -149,6 +152,7 @@ struct Trace {
     const char *path;
     const char *program;
     uint32_t index;
+    uint64_t run; /* the same for every tail of one recording; 0 if it does not come from one */
     unsigned encoding; /* TDF_ENCODING_ */
     uint32_t buffer_size;
     Clock clock;

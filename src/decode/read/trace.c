@@ -209,23 +209,27 @@ void trace_set_enrol(TraceSet *set, Trace *trace, const TraceFormat *format, con
     *ARRAY_ADD(set->arena, &set->traces) = trace;
 }
 
+static TraceThread next_thread(TraceSet *set, const Trace *trace, const TraceProcess *process)
+{
+    uint32_t index = set->thread_count++;
+    return (TraceThread){
+        .name = "", .trace = trace, .process = process, .index = index, .serial = index + 1ULL};
+}
+
 TraceProcess *trace_add_process(TraceSet *set, Trace *trace)
 {
     TraceProcess *process = ARENA_NEW(set->arena, TraceProcess, 1);
     process->index = set->process_count++;
-    process->nobody = (TraceThread){0, "", trace, process, set->thread_count++, THREAD_UNKNOWN};
+    process->nobody = next_thread(set, trace, process);
     return *ARRAY_ADD(set->arena, &trace->processes) = process;
 }
 
 TraceThread *trace_add_thread(TraceSet *set, Trace *trace, uint64_t id, const char *name)
 {
     TraceThread *thread = ARENA_NEW(set->arena, TraceThread, 1);
-    *thread = (TraceThread){id,
-                            arena_copy(set->arena, name, strlen(name)),
-                            trace,
-                            trace->processes.items[0],
-                            set->thread_count++,
-                            THREAD_UNKNOWN};
+    *thread = next_thread(set, trace, trace->processes.items[0]);
+    thread->id = id;
+    thread->name = arena_copy(set->arena, name, strlen(name));
     *ARRAY_ADD(set->arena, &trace->threads) = thread;
     return thread;
 }

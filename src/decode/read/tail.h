@@ -1,0 +1,54 @@
+/*
+ * Reads a pool while it is being written, without ever writing to it or making a writer wait.
+ *
+ * A tail adds one trace to an empty set. After each poll, the set's streams and the trace's notices
+ * and crashes are those that are new, and last until the next poll. Every record is handed out
+ * once, or counted in a notice of RECORD_OVERWRITTEN or RECORD_DROPPED. A process's RECORD_END
+ * comes among the notices of the poll that has its last records.
+ *
+ * Modules, objects and the clock grow, and the selection changes. So that memory stays flat, the
+ * trace lists only the threads and processes that are there, or that ended in this poll. After that
+ * their structs and indexes pass to others, which have other serials. The set's counts of threads
+ * and processes may rise at any poll.
+ */
+#ifndef DECODE_READ_TAIL_H
+#define DECODE_READ_TAIL_H
+
+#include "decode/read/trace.h"
+
+typedef struct Tail Tail;
+
+typedef enum TailOrder {
+    TAIL_AT_ONCE,
+    /* The newest records wait for the next poll, so that polls follow each other in time. */
+    TAIL_IN_ORDER,
+} TailOrder;
+
+/* Returns NULL after a report, with the status. It takes a trace whose run is over too. */
+Tail *tail_open(TraceSet *set, const char *path, TailOrder order, Status *status);
+/* The set must still be open. */
+void tail_close(Tail *tail);
+
+/* Before the first poll: passes over what an earlier tail of the run has had of that thread. */
+void tail_resume(Tail *tail, uint64_t serial, uint64_t position);
+
+/*
+ * Says how a process ended, with a status from waitpid, for its RECORD_END. Call it before the
+ * first poll after that end; a zombie counts as ended, so reap before each poll.
+ */
+void tail_set_ending(Tail *tail, uint32_t pid, int wait_status);
+
+typedef struct TailPoll {
+    bool is_last;    /* no process records any more, and all is handed out */
+    double pressure; /* the part of the pool that was written since the poll before */
+} TailPoll;
+
+/* Read each stream through before the next one. A read error shows in trace_set_is_readable. */
+TailPoll tail_poll(Tail *tail);
+/*
+ * For a reader that stops early: instead of a poll, hands out all that is there, with a RECORD_END
+ * of ENDING_RUNNING for each process that goes on.
+ */
+void tail_last_poll(Tail *tail);
+
+#endif
