@@ -27,6 +27,22 @@ Frame record_frame(const Record *record, size_t index)
     return frame;
 }
 
+int compare_resolved_frames(const void *a, const void *b)
+{
+    const ResolvedFrame *x = a;
+    const ResolvedFrame *y = b;
+    return x->offset != y->offset ? COMPARE(x->offset, y->offset) : x->is_exact - y->is_exact;
+}
+
+const ResolvedFrame *find_resolved_frame(Frame frame)
+{
+    if (!frame.object || !frame.object->resolved_count)
+        return NULL;
+    ResolvedFrame key = {.offset = frame.offset, .is_exact = frame.is_exact};
+    return bsearch(&key, frame.object->resolved, frame.object->resolved_count, sizeof key,
+                   compare_resolved_frames);
+}
+
 uint8_t *make_room_for_frames(Arena *arena, Record *record, size_t count, bool is_cut)
 {
     record->frames = count & 0x7F;

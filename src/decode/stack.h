@@ -4,6 +4,21 @@
 
 #include "decode/record.h"
 
+/* A call as an archive has it, resolved where the archive was made. */
+typedef struct StoredPlace {
+    const char *function; /* NULL if unknown */
+    const char *file;     /* likewise */
+    unsigned line;        /* 0 if unknown */
+    bool is_inlined;      /* into the next place */
+} StoredPlace;
+
+typedef struct ResolvedFrame {
+    uint64_t offset;
+    bool is_exact;
+    const StoredPlace *places; /* innermost first */
+    size_t count;              /* at least 1 */
+} ResolvedFrame;
+
 /* The program, or a shared object that it had loaded. */
 typedef struct TraceObject {
     const char *path;
@@ -11,6 +26,8 @@ typedef struct TraceObject {
     uint32_t build_id_size; /* 0 if it has none */
     uint32_t number;        /* by which frames name it */
     uint64_t bias;          /* of its addresses from those in its file, where it was first loaded */
+    const ResolvedFrame *resolved; /* by offset and then exactness; only an archive has any */
+    size_t resolved_count;
 } TraceObject;
 
 typedef struct Frame {
@@ -35,6 +52,11 @@ typedef struct TraceCrash {
 
 /* Frame 0 is the innermost. `index` is below the record's `frames`. */
 Frame record_frame(const Record *record, size_t index);
+
+/* The places that the trace itself holds for the frame, or NULL. */
+const ResolvedFrame *find_resolved_frame(Frame frame);
+/* The order of `TraceObject.resolved`. */
+int compare_resolved_frames(const void *a, const void *b);
 
 /* Gives the record a copy of its bytes that so many frames follow, and returns their room. */
 uint8_t *make_room_for_frames(Arena *arena, Record *record, size_t count, bool is_cut);
