@@ -96,8 +96,13 @@ static void add_object(NativeTrace *native, const uint8_t *entry, size_t size, s
     const char *tail =
         arena_copy(arena, (const char *)entry + sizeof(ObjectEntry), size - sizeof(ObjectEntry));
     TraceObject *object = ARENA_NEW(arena, TraceObject, 1);
-    *object = (TraceObject){tail + id_size, (const uint8_t *)tail, id_size, object_number(offset),
-                            U64_OF(native, entry, ObjectEntry, bias)};
+    *object = (TraceObject){tail + id_size,
+                            (const uint8_t *)tail,
+                            id_size,
+                            object_number(offset),
+                            U64_OF(native, entry, ObjectEntry, bias),
+                            NULL,
+                            0};
     *ARRAY_ADD(arena, &native->trace.objects) = object;
 }
 
