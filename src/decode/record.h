@@ -55,6 +55,7 @@ typedef struct TraceProcess {
     Ending ending;
     bool has_status;
     uint32_t status;
+    const char *killed_by;          /* "SIGKILL", if no crash says so but its parent did; or NULL */
     const struct TraceCrash *crash; /* its first, or NULL */
     uint64_t end_ticks;             /* the latest at which the trace knows it alive */
     uint64_t overwritten;

@@ -57,9 +57,28 @@ static const char *ending_text(Arena *arena, const TraceProcess *process)
     };
     if (process->crash && process->ending == ENDING_ABNORMAL && !process->has_status)
         return arena_format(arena, "the process died of %s", process->crash->signal_name);
+    if (process->killed_by)
+        return arena_format(arena, "the process was killed by %s", process->killed_by);
     if (process->has_status && process->status)
         return arena_format(arena, "the process exited with status %u", process->status);
     return endings[process->ending];
+}
+
+Record native_end_notice(Arena *arena, const TraceProcess *process, const char *how,
+                         bool omits_modules)
+{
+    return make_notice(arena, RECORD_END, &process->nobody, 0,
+                       "%s (%" PRIu64 " records overwritten, %" PRIu64 " dropped)%s",
+                       how ? how : ending_text(arena, process), process->overwritten,
+                       process->dropped,
+                       omits_modules ? "; the file had no room for some modules" : "");
+}
+
+Record native_drop_notice(Arena *arena, const TraceThread *nobody, uint64_t count)
+{
+    return make_notice(
+        arena, RECORD_DROPPED, nobody, count,
+        "%" PRIu64 " records were dropped, since the file had no room for their threads", count);
 }
 
 void native_close_process(NativeTrace *native, const TraceProcess *process, const char *how,
@@ -68,15 +87,9 @@ void native_close_process(NativeTrace *native, const TraceProcess *process, cons
     Arena *arena = native->set->arena;
     Trace *trace = &native->trace;
     if (process->dropped)
-        *ARRAY_ADD(arena, &trace->notices) = make_notice(
-            arena, RECORD_DROPPED, &process->nobody, process->dropped,
-            "%" PRIu64 " records were dropped, since the file had no room for their threads",
-            process->dropped);
-    *ARRAY_ADD(arena, &trace->notices) =
-        make_notice(arena, RECORD_END, &process->nobody, 0,
-                    "%s (%" PRIu64 " records overwritten, %" PRIu64 " dropped)%s",
-                    how ? how : ending_text(arena, process), process->overwritten, process->dropped,
-                    omits_modules ? "; the file had no room for some modules" : "");
+        *ARRAY_ADD(arena, &trace->notices) =
+            native_drop_notice(arena, &process->nobody, process->dropped);
+    *ARRAY_ADD(arena, &trace->notices) = native_end_notice(arena, process, how, omits_modules);
 }
 
 void native_add_totals(NativeTrace *native)
@@ -92,23 +105,35 @@ void native_add_totals(NativeTrace *native)
     trace_add_number(native->set, trace, "dropped", "Dropped", dropped);
 }
 
-static const char *open_file(TraceSet *set, TraceFile *file)
+const char *native_start(TraceSet *set, TraceFile *file, NativeTrace *start, bool *is_pool)
 {
     TracePreamble preamble;
     if (read_at(file, 0, &preamble, sizeof preamble) < sizeof preamble)
         return HEADER_IS_CUT;
-    NativeTrace start = {.set = set,
-                         .file = file,
-                         .big_endian =
-                             load_u32(&preamble.byte_order, true) == TRACE_BYTE_ORDER_MARK};
-    uint32_t oldest_reader = U32_OF(&start, &preamble, TracePreamble, oldest_reader);
-    if (U32_OF(&start, &preamble, TracePreamble, byte_order) != TRACE_BYTE_ORDER_MARK)
+    *start =
+        (NativeTrace){.set = set,
+                      .file = file,
+                      .big_endian = load_u32(&preamble.byte_order, true) == TRACE_BYTE_ORDER_MARK,
+                      .by_first_id = {.arena = set->arena},
+                      .catalog_budget = file->size};
+    uint32_t oldest_reader = U32_OF(start, &preamble, TracePreamble, oldest_reader);
+    *is_pool = oldest_reader > 1;
+    if (U32_OF(start, &preamble, TracePreamble, byte_order) != TRACE_BYTE_ORDER_MARK)
         return HEADER_IS_DAMAGED;
     if (oldest_reader > TRACE_VERSION)
         return "it needs a later release of tdfc";
-    if (U32_OF(&start, &preamble, TracePreamble, block_size) != BLOCK_SIZE)
-        return HEADER_IS_DAMAGED;
-    return oldest_reader <= 1 ? open_rings(&start) : open_pool(&start);
+    return U32_OF(start, &preamble, TracePreamble, block_size) != BLOCK_SIZE ? HEADER_IS_DAMAGED
+                                                                             : NULL;
+}
+
+static const char *open_file(TraceSet *set, TraceFile *file)
+{
+    NativeTrace start;
+    bool is_pool = false;
+    const char *refusal = native_start(set, file, &start, &is_pool);
+    if (refusal)
+        return refusal;
+    return is_pool ? open_pool(&start) : open_rings(&start);
 }
 
 const TraceFormat native_format = {"native", TRACE_MAGIC, open_file, NULL};

@@ -15,6 +15,8 @@ typedef struct NativeTrace {
     bool big_endian;
     uint64_t blocks_offset;       /* in a pool */
     ARRAY_OF(uint32_t) first_ids; /* of the trace's modules, rising */
+    Map by_first_id;
+    uint64_t catalog_budget; /* bounds all catalogs together by the size of the file */
 } NativeTrace;
 
 /* A member of a struct whose bytes are in the trace's order. */
@@ -27,7 +29,8 @@ typedef struct NativeTrace {
 #define HEADER_IS_DAMAGED "its header is damaged"
 #define CANNOT_FREEZE "its process is running, and it cannot be copied"
 
-/* Both return NULL, or why nothing can be decoded. `start` has the set, the file and the order. */
+/* These three return NULL, or why nothing can be decoded. The first fills in `start`. */
+const char *native_start(TraceSet *set, TraceFile *file, NativeTrace *start, bool *is_pool);
 const char *open_rings(const NativeTrace *start);
 const char *open_pool(const NativeTrace *start);
 
@@ -50,6 +53,11 @@ void native_enrol(NativeTrace *native, const NativeFacts *facts);
 /* Reads the entries in `size` bytes or, with `ends_at_zero`, those before a head of zeros. */
 void native_read_table(NativeTrace *native, uint64_t offset, size_t size, bool ends_at_zero);
 
+/* Takes a pool's entry from that offset in the table. Returns false if it is a damaged module. */
+bool native_add_entry(NativeTrace *native, const uint8_t *entry, size_t size, size_t offset);
+/* Gives the trace the modules that have been added. */
+void native_list_modules(NativeTrace *native);
+
 /* The bytes of a CatalogEntry of `length` bytes, or NULL if they are not whole. */
 const uint8_t *native_read_catalog(const NativeTrace *native, const uint8_t *entry, size_t length,
                                    size_t *size);
@@ -68,10 +76,15 @@ typedef struct NativeBlock {
     uint64_t overwritten; /* the thread's records just before it */
 } NativeBlock;
 
-/* Adds the block's records to the chunk, with a notice for what is overwritten or damaged. */
+Record native_gap_notice(Arena *arena, const TraceThread *thread, uint64_t count);
+/* Fills the empty chunk with the block's records, with a notice for what is overwritten or damaged. */
 void native_read_block(const NativeTrace *native, const NativeBlock *block, Chunk *chunk);
 
-/* Adds the notices that close a process. `how` may be NULL, to go by its ending. */
+/* `how` may be NULL, to go by its ending. */
+Record native_end_notice(Arena *arena, const TraceProcess *process, const char *how,
+                         bool omits_modules);
+Record native_drop_notice(Arena *arena, const TraceThread *nobody, uint64_t count);
+/* Adds both to the trace. */
 void native_close_process(NativeTrace *native, const TraceProcess *process, const char *how,
                           bool omits_modules);
 /* Adds what all processes have lost to the summary. */

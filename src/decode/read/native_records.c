@@ -80,6 +80,12 @@ static size_t add_records(const NativeTrace *native, const TraceThread *thread,
     return at;
 }
 
+Record native_gap_notice(Arena *arena, const TraceThread *thread, uint64_t count)
+{
+    return make_notice(arena, RECORD_OVERWRITTEN, thread, count,
+                       "%" PRIu64 " earlier records of this thread were overwritten", count);
+}
+
 void native_read_block(const NativeTrace *native, const NativeBlock *block, Chunk *chunk)
 {
     uint32_t fill = U32_OF(native, block->bytes, PoolBlock, fill);
@@ -87,9 +93,7 @@ void native_read_block(const NativeTrace *native, const NativeBlock *block, Chun
     size_t got = block->got;
     size_t notices = block->overwritten != 0;
     if (notices)
-        *chunk_add(chunk) = make_notice(
-            &chunk->texts, RECORD_OVERWRITTEN, block->thread, block->overwritten,
-            "%" PRIu64 " earlier records of this thread were overwritten", block->overwritten);
+        *chunk_add(chunk) = native_gap_notice(&chunk->texts, block->thread, block->overwritten);
     size_t sound = 0;
     if (block->is_sound)
         sound = add_records(native, block->thread, block->bytes, used < got ? used : got, chunk);

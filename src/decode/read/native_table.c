@@ -8,7 +8,7 @@
 #include "format/pool.h"
 
 /* Returns false if the entry is not sound. */
-static bool add_module(NativeTrace *native, const uint8_t *entry, size_t size, Map *by_first_id)
+static bool add_module(NativeTrace *native, const uint8_t *entry, size_t size)
 {
     Arena *arena = native->set->arena;
     uint32_t count = size >= sizeof(ModuleEntry) ? U32_OF(native, entry, ModuleEntry, count) : 0;
@@ -21,7 +21,7 @@ static bool add_module(NativeTrace *native, const uint8_t *entry, size_t size, M
     size_t length = strnlen((const char *)cursor, (size_t)(entry + size - cursor));
     const char *name = arena_copy(arena, (const char *)cursor, length);
     uint32_t first_id = U32_OF(native, entry, ModuleEntry, first_id);
-    if (length > MAX_NAME_LENGTH || map_find(by_first_id, &first_id, sizeof first_id))
+    if (length > MAX_NAME_LENGTH || map_find(&native->by_first_id, &first_id, sizeof first_id))
         return false;
     TraceModule *module = ARENA_NEW(arena, TraceModule, 1);
     *module = (TraceModule){.name = name,
@@ -30,7 +30,7 @@ static bool add_module(NativeTrace *native, const uint8_t *entry, size_t size, M
                             .count = count,
                             .fingerprint = U64_OF(native, entry, ModuleEntry, fingerprint),
                             .name_hashes = hashes};
-    *map_slot(by_first_id, &first_id, sizeof first_id) = module;
+    *map_slot(&native->by_first_id, &first_id, sizeof first_id) = module;
     *ARRAY_ADD(arena, &native->first_ids) = first_id;
     return true;
 }
@@ -67,17 +67,16 @@ static void add_notice(NativeTrace *native, const uint8_t *entry, size_t size)
                     error ? error_text(native, error) : "");
 }
 
-/* `unread` bounds all catalogs together by the size of the file. */
-static void add_catalog(NativeTrace *native, const uint8_t *entry, size_t size,
-                        const Map *by_first_id, uint64_t *unread)
+static void add_catalog(NativeTrace *native, const uint8_t *entry, size_t size)
 {
-    if (size < sizeof(CatalogEntry) || U32_OF(native, entry, CatalogEntry, size) > *unread)
+    if (size < sizeof(CatalogEntry) ||
+        U32_OF(native, entry, CatalogEntry, size) > native->catalog_budget)
         return;
     uint32_t first_id = U32_OF(native, entry, CatalogEntry, first_id);
-    TraceModule *module = map_find(by_first_id, &first_id, sizeof first_id);
+    TraceModule *module = map_find(&native->by_first_id, &first_id, sizeof first_id);
     if (!module || module->catalog || !U32_OF(native, entry, CatalogEntry, size))
         return;
-    *unread -= U32_OF(native, entry, CatalogEntry, size);
+    native->catalog_budget -= U32_OF(native, entry, CatalogEntry, size);
     module->catalog = native_read_catalog(native, entry, size, &module->catalog_size);
     if (!module->catalog)
         *ARRAY_ADD(native->set->arena, &native->trace.notices) =
@@ -106,37 +105,47 @@ static void add_object(NativeTrace *native, const uint8_t *entry, size_t size, s
     *ARRAY_ADD(arena, &native->trace.objects) = object;
 }
 
+bool native_add_entry(NativeTrace *native, const uint8_t *entry, size_t size, size_t offset)
+{
+    uint32_t kind = U32_OF(native, entry, TableEntry, kind);
+    if (kind == TABLE_NOTICE)
+        add_notice(native, entry, size);
+    else if (kind == TABLE_OBJECT)
+        add_object(native, entry, size, offset);
+    else if (kind == TABLE_CATALOG)
+        add_catalog(native, entry, size);
+    return kind != TABLE_MODULE || add_module(native, entry, size);
+}
+
+void native_list_modules(NativeTrace *native)
+{
+    ARRAY_SORT(&native->first_ids, compare_ids);
+    native->trace.modules.count = 0;
+    for (size_t i = 0; i < native->first_ids.count; i++)
+        *ARRAY_ADD(native->set->arena, &native->trace.modules) =
+            map_find(&native->by_first_id, &native->first_ids.items[i], sizeof(uint32_t));
+}
+
 void native_read_table(NativeTrace *native, uint64_t offset, size_t size, bool ends_at_zero)
 {
     Buffer table = {0};
     size_t wanted = size < MAX_FILE_SIZE ? size : MAX_FILE_SIZE;
     const uint8_t *bytes = (const uint8_t *)buffer_reserve(&table, wanted);
     size_t got = read_at(native->file, offset, table.data, wanted);
-
-    Map by_first_id = {.arena = native->set->arena};
-    uint64_t unread = native->file->size;
     size_t at = 0;
     for (size_t length; got - at >= sizeof(TableEntry); at += length) {
         uint32_t kind = U32_OF(native, bytes + at, TableEntry, kind);
         length = U32_OF(native, bytes + at, TableEntry, size);
         if (ends_at_zero && kind == 0 && length == 0)
             size = at;
+        bool is_known = ends_at_zero || kind == TABLE_MODULE; /* version 1 has only modules */
         if (length == 0 || length > got - at ||
-            (kind == TABLE_MODULE && !add_module(native, bytes + at, length, &by_first_id)))
+            (is_known && !native_add_entry(native, bytes + at, length, at)))
             break;
-        if (kind == TABLE_NOTICE && ends_at_zero)
-            add_notice(native, bytes + at, length);
-        else if (kind == TABLE_OBJECT && ends_at_zero)
-            add_object(native, bytes + at, length, at);
-        else if (kind == TABLE_CATALOG && ends_at_zero)
-            add_catalog(native, bytes + at, length, &by_first_id, &unread);
     }
     if (at < size)
         trace_add_damage(native->set, &native->trace, native->file, offset + at, size - at,
                          "the table of modules is damaged");
     buffer_free(&table);
-    ARRAY_SORT(&native->first_ids, compare_ids);
-    for (size_t i = 0; i < native->first_ids.count; i++)
-        *ARRAY_ADD(native->set->arena, &native->trace.modules) =
-            map_find(&by_first_id, &native->first_ids.items[i], sizeof(uint32_t));
+    native_list_modules(native);
 }

@@ -15,7 +15,7 @@ const uint8_t *read_region(const PoolTrace *pool, RegionKind kind, Buffer *bytes
 }
 
 /* All but the blocks must be there whole, which bounds the memory that they take. */
-static const char *read_header(PoolTrace *pool)
+const char *read_pool_header(PoolTrace *pool)
 {
     enum { MOST_ANCHORS = 1 << 16, MOST_CRASHES = 256 };
     static const Region limits[REGIONS_KNOWN] = {
@@ -67,7 +67,7 @@ static bool is_being_written(const PoolTrace *pool, bool *locked)
     return running || *locked;
 }
 
-static void describe(PoolTrace *pool)
+void describe_pool(PoolTrace *pool)
 {
     NativeTrace *native = &pool->native;
     TraceSet *set = native->set;
@@ -98,7 +98,7 @@ const char *open_pool(const NativeTrace *start)
     PoolTrace *pool = ARENA_NEW(arena, PoolTrace, 1);
     pool->native = *start;
     pool->by_handle.arena = pool->by_pid.arena = arena;
-    const char *refusal = read_header(pool);
+    const char *refusal = read_pool_header(pool);
     if (refusal)
         return refusal;
     bool locked = false;
@@ -108,7 +108,7 @@ const char *open_pool(const NativeTrace *start)
         if (!freeze_live_pool(pool))
             return CANNOT_FREEZE;
     }
-    describe(pool);
+    describe_pool(pool);
     read_pool_clock(pool);
     read_processes(pool, locked);
     pool->native.blocks_offset = pool->regions[REGION_BLOCKS].offset;

@@ -3,6 +3,7 @@
 #define DECODE_READ_POOL_H
 
 #include "decode/read/native.h"
+#include "decode/stack.h"
 #include "format/pool.h"
 
 /* A process, and the account of its records. */
@@ -37,8 +38,20 @@ static inline uint64_t pool_block_offset(const PoolTrace *pool, uint32_t index)
 /* pool.c */
 /* Replaces the buffer's contents with a region's, and returns its first entry. */
 const uint8_t *read_region(const PoolTrace *pool, RegionKind kind, Buffer *bytes);
+/* Returns NULL, or why nothing can be decoded. */
+const char *read_pool_header(PoolTrace *pool);
+/* Adds the trace to its set, with what the header says. */
+void describe_pool(PoolTrace *pool);
 
 /* pool_processes.c */
+/* `slots` are the bytes of the region. */
+ProcessSlot load_process_slot(const PoolTrace *pool, const uint8_t *slots, uint32_t index);
+FileIdentity pool_identity(const PoolTrace *pool);
+/* Gives a process what its slot says. */
+void settle_process(const PoolTrace *pool, TraceProcess *process, const ProcessSlot *slot,
+                    bool is_running);
+/* What a closing notice says in place of the ending, or NULL. */
+const char *process_departure(const ProcessSlot *slot);
 /* Whether one of the processes goes on recording, as far as can be told from outside. */
 bool has_running_process(const PoolTrace *pool, bool locked);
 void read_processes(PoolTrace *pool, bool locked);
@@ -51,11 +64,25 @@ void close_processes(PoolTrace *pool);
 /* Adds a stream for each thread. */
 void index_blocks(PoolTrace *pool);
 
-/* pool_crashes.c; it needs the threads */
+/* pool_crashes.c */
+/* The crash in a slot, all in the arena. It becomes its process's if it is the earliest. */
+const TraceCrash *load_crash(const NativeTrace *native, Arena *arena, const uint8_t *slot,
+                             const TraceThread *thread, TraceProcess *process);
+/* It needs the threads. */
 void read_crashes(PoolTrace *pool);
 
 /* pool_clock.c */
 void read_pool_clock(PoolTrace *pool);
+
+/* The latest anchors of a pool that is being written, about one a second. */
+typedef struct GrowingClock {
+    Anchor anchors[256];
+    size_t count;
+    Arena pieces;
+} GrowingClock;
+
+/* Takes in any new anchors. The trace's earlier pieces are then gone. */
+void extend_pool_clock(PoolTrace *pool, GrowingClock *clock);
 
 /* pool_live.c */
 /* Makes the file a temporary copy in which each block is whole. Returns false after a report. */

@@ -22,10 +22,9 @@ static bool is_smooth(Anchor a, Anchor b)
     return !has_step_between(a, b) && b.monotonic_ns >= a.monotonic_ns;
 }
 
-static Anchors read_anchors(PoolTrace *pool)
+static Anchors read_anchors(const PoolTrace *pool, Arena *arena)
 {
     const NativeTrace *native = &pool->native;
-    Arena *arena = native->set->arena;
     const Region *region = &pool->regions[REGION_ANCHORS];
     Anchors anchors = {0};
     *ARRAY_ADD(arena, &anchors) = load_anchor(native, &pool->header.start);
@@ -84,12 +83,11 @@ static void join_pieces(Clock *pieces, size_t count)
     }
 }
 
-void read_pool_clock(PoolTrace *pool)
+static void set_clock(PoolTrace *pool, Anchors anchors, Arena *arena)
 {
     Trace *trace = &pool->native.trace;
-    Anchors anchors = read_anchors(pool);
     double rate = HEADER_U32(pool, clock) == CLOCK_IS_COUNTER ? mean_ns_per_tick(&anchors) : 1;
-    Clock *pieces = ARENA_NEW(pool->native.set->arena, Clock, 2 * anchors.count);
+    Clock *pieces = ARENA_NEW(arena, Clock, 2 * anchors.count);
     size_t count = 0;
     pieces[count++] = piece_through(anchors.items[0], 0, rate);
     const Anchor *a = anchors.items;
@@ -107,4 +105,45 @@ void read_pool_clock(PoolTrace *pool)
     join_pieces(pieces, count);
     trace->clock = (Clock){.ns_per_tick = rate, .pieces = pieces, .piece_count = count};
     trace->start_ticks = HEADER_U64(pool, start.ticks);
+}
+
+void read_pool_clock(PoolTrace *pool)
+{
+    Arena *arena = pool->native.set->arena;
+    set_clock(pool, read_anchors(pool, arena), arena);
+}
+
+/* The last one gives way to a later one until it is a second from the one before. */
+static void add_anchor(GrowingClock *clock, Anchor anchor)
+{
+    const Anchor *end = clock->anchors + clock->count;
+    if (clock->count >= 2 && is_smooth(end[-2], end[-1]) && is_smooth(end[-1], anchor) &&
+        end[-1].monotonic_ns - end[-2].monotonic_ns < NS_PER_SECOND)
+        clock->count--;
+    if (clock->count == COUNT_OF(clock->anchors))
+        memmove(clock->anchors, clock->anchors + 1, --clock->count * sizeof anchor);
+    clock->anchors[clock->count++] = anchor;
+}
+
+void extend_pool_clock(PoolTrace *pool, GrowingClock *clock)
+{
+    Arena scratch = {0};
+    Anchors stored = read_anchors(pool, &scratch);
+    size_t known = 0;
+    while (clock->count && known < stored.count &&
+           stored.items[known].ticks <= clock->anchors[clock->count - 1].ticks)
+        known++;
+    bool is_first = clock->count == 0 && stored.count <= COUNT_OF(clock->anchors);
+    for (size_t i = known; i < stored.count; i++) {
+        if (is_first)
+            clock->anchors[clock->count++] = stored.items[i];
+        else
+            add_anchor(clock, stored.items[i]);
+    }
+    if (known < stored.count) {
+        arena_free(&clock->pieces);
+        set_clock(pool, (Anchors){clock->anchors, clock->count, 0}, &clock->pieces);
+        pool->native.trace.ticks_per_second = 1e9 / pool->native.trace.clock.ns_per_tick;
+    }
+    arena_free(&scratch);
 }

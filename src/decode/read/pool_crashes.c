@@ -21,10 +21,9 @@ static const TraceThread *thread_of(PoolTrace *pool, const TraceProcess *process
     return thread;
 }
 
-static void add_crash(PoolTrace *pool, const uint8_t *slot)
+const TraceCrash *load_crash(const NativeTrace *native, Arena *arena, const uint8_t *slot,
+                             const TraceThread *thread, TraceProcess *process)
 {
-    NativeTrace *native = &pool->native;
-    Arena *arena = native->set->arena;
     uint32_t pid = U32_OF(native, slot, CrashSlot, process_id);
     uint32_t flags = U32_OF(native, slot, CrashSlot, flags);
     TraceCrash *crash = ARENA_NEW(arena, TraceCrash, 1);
@@ -38,9 +37,6 @@ static void add_crash(PoolTrace *pool, const uint8_t *slot)
     describe_signal(arena, crash, name, native->trace.encoding,
                     U32_OF(native, slot, CrashSlot, detail), pid);
 
-    TraceProcess *process =
-        process_of_block(pool, U32_OF(native, slot, CrashSlot, process), pid)->process;
-    const TraceThread *thread = thread_of(pool, process, slot);
     Record *record = &crash->record;
     *record =
         make_notice(arena, RECORD_CRASH, thread, 0, "%s, %s", crash->signal_name, crash->words);
@@ -51,9 +47,21 @@ static void add_crash(PoolTrace *pool, const uint8_t *slot)
                         count < MAX_CRASH_FRAMES ? count : MAX_CRASH_FRAMES, flags);
     if (!process->crash || record->ticks < process->crash->record.ticks)
         process->crash = crash;
+    return crash;
+}
+
+static void add_crash(PoolTrace *pool, const uint8_t *slot)
+{
+    NativeTrace *native = &pool->native;
+    Arena *arena = native->set->arena;
+    TraceProcess *process = process_of_block(pool, U32_OF(native, slot, CrashSlot, process),
+                                             U32_OF(native, slot, CrashSlot, process_id))
+                                ->process;
+    const TraceCrash *crash =
+        load_crash(native, arena, slot, thread_of(pool, process, slot), process);
+    *ARRAY_ADD(arena, &native->trace.crashes) = crash;
     if (process->ending == ENDING_UNKNOWN)
         process->ending = ENDING_ABNORMAL;
-    *ARRAY_ADD(arena, &native->trace.crashes) = crash;
 }
 
 static int compare_crashes(const void *a, const void *b)

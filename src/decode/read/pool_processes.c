@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-static ProcessSlot load_slot(const PoolTrace *pool, const uint8_t *slots, uint32_t index)
+ProcessSlot load_process_slot(const PoolTrace *pool, const uint8_t *slots, uint32_t index)
 {
     const NativeTrace *native = &pool->native;
     const uint8_t *bytes = slots + (size_t)index * pool->regions[REGION_PROCESSES].entry_size;
@@ -18,10 +18,16 @@ static ProcessSlot load_slot(const PoolTrace *pool, const uint8_t *slots, uint32
                          .retired = U64_OF(native, bytes, ProcessSlot, retired)};
 }
 
-static bool is_recording(const PoolTrace *pool, const ProcessSlot *slot, bool locked)
+FileIdentity pool_identity(const PoolTrace *pool)
 {
     FileIdentity identity = pool->header.identity;
     identity.inode = HEADER_U64(pool, identity.inode);
+    return identity;
+}
+
+static bool is_recording(const PoolTrace *pool, const ProcessSlot *slot, bool locked)
+{
+    FileIdentity identity = pool_identity(pool);
     return tdfrt__is_recording(&identity, slot, locked);
 }
 
@@ -31,14 +37,14 @@ bool has_running_process(const PoolTrace *pool, bool locked)
     const uint8_t *slots = read_region(pool, REGION_PROCESSES, &bytes);
     bool running = false;
     for (uint32_t i = 0; i < pool->regions[REGION_PROCESSES].count && !running; i++) {
-        ProcessSlot slot = load_slot(pool, slots, i);
+        ProcessSlot slot = load_process_slot(pool, slots, i);
         running = is_recording(pool, &slot, locked);
     }
     buffer_free(&bytes);
     return running;
 }
 
-static Ending ending_of(const PoolTrace *pool, const ProcessSlot *slot, bool locked)
+static Ending ending_of(const PoolTrace *pool, const ProcessSlot *slot, bool is_running)
 {
     switch (slot->ending) {
     case PROCESS_EXITED:
@@ -51,11 +57,25 @@ static Ending ending_of(const PoolTrace *pool, const ProcessSlot *slot, bool loc
         if (HEADER_U32(pool, state) == STATE_SNAPSHOT)
             return tenant_presence(slot->tenant) == PRESENCE_HERE ? ENDING_SNAPSHOT
                                                                   : ENDING_ABNORMAL;
-        return pool->is_moving && is_recording(pool, slot, locked) ? ENDING_RUNNING
-                                                                   : ENDING_ABNORMAL;
+        return is_running ? ENDING_RUNNING : ENDING_ABNORMAL;
     default:
         return ENDING_UNKNOWN;
     }
+}
+
+void settle_process(const PoolTrace *pool, TraceProcess *process, const ProcessSlot *slot,
+                    bool is_running)
+{
+    process->ending = ending_of(pool, slot, is_running);
+    process->has_status = slot->ending == PROCESS_EXITED;
+    process->status = slot->status;
+    process->end_ticks = slot->pulse;
+    process->dropped = slot->dropped;
+}
+
+const char *process_departure(const ProcessSlot *slot)
+{
+    return slot->ending == PROCESS_MOVED ? "the process went on in a file of its own" : NULL;
 }
 
 /* The trace has its first process already: the one that made the file. */
@@ -79,7 +99,7 @@ void read_processes(PoolTrace *pool, bool locked)
     const uint8_t *slots = read_region(pool, REGION_PROCESSES, &bytes);
     pool->native.trace.processes.items[0]->end_ticks = pool->native.trace.start_ticks;
     for (uint32_t i = 0; i < pool->regions[REGION_PROCESSES].count; i++) {
-        ProcessSlot slot = load_slot(pool, slots, i);
+        ProcessSlot slot = load_process_slot(pool, slots, i);
         if (tenant_presence(slot.tenant) == PRESENCE_NEVER)
             continue;
         PoolProcess *added = add_process(pool, tenant_pid(slot.tenant));
@@ -87,12 +107,8 @@ void read_processes(PoolTrace *pool, bool locked)
         *map_slot(&pool->by_handle, &handle, sizeof handle) = added;
         added->slot = slot;
         added->written = slot.retired;
-        TraceProcess *process = added->process;
-        process->ending = ending_of(pool, &slot, locked);
-        process->has_status = slot.ending == PROCESS_EXITED;
-        process->status = slot.status;
-        process->end_ticks = slot.pulse;
-        process->dropped = slot.dropped;
+        settle_process(pool, added->process, &slot,
+                       pool->is_moving && is_recording(pool, &slot, locked));
     }
     buffer_free(&bytes);
 }
@@ -169,11 +185,9 @@ void close_processes(PoolTrace *pool)
     for (size_t i = 0; i < pool->processes.count; i++) {
         const PoolProcess *account = pool->processes.items[i];
         TraceProcess *process = account->process;
-        const char *how = NULL;
-        if (account->slot.ending == PROCESS_MOVED) {
-            how = "the process went on in a file of its own";
-        } else if (account->moved_on && process->ending == ENDING_ABNORMAL &&
-                   account->slot.ending == PROCESS_RECORDING) {
+        const char *how = process_departure(&account->slot);
+        if (account->moved_on && process->ending == ENDING_ABNORMAL &&
+            account->slot.ending == PROCESS_RECORDING) {
             process->ending = ENDING_RUNNING;
             how = "the process was running when the file was copied";
         }

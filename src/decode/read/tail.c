@@ -1,0 +1,254 @@
+/*
+ * A poll reads in an order that makes each account safe: the writers' totals, then who lives, then
+ * the threads' slots, then the blocks, and last the table and the clock that those need. So
+ * whatever a total counts, or a dead process wrote, is among the blocks that the same poll finds.
+ */
+#include "base/text.h"
+#include "decode/read/tail_parts.h"
+#include "format/liveness.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+
+/* A writer that was stopped in mid-record finishes it without a new pulse. */
+#define LONGEST_REST_NS NS_PER_SECOND
+
+static const char *open_as_pool(Tail *tail, TraceSet *set, TraceFile *file)
+{
+    char magic[sizeof TRACE_MAGIC] = "";
+    read_at(file, 0, magic, sizeof magic - 1);
+    if (!same_text(magic, TRACE_MAGIC))
+        return "it is not the file that libtdfrt records into";
+    bool is_pool = false;
+    const char *refusal = native_start(set, file, &tail->pool.native, &is_pool);
+    if (!refusal && !is_pool)
+        return "the libtdfrt of release 1 wrote it; decode it instead, or upgrade the library";
+    refusal = refusal ? refusal : read_pool_header(&tail->pool);
+    Region *blocks = &tail->pool.regions[REGION_BLOCKS];
+    if (!refusal && (file->size - blocks->offset) / BLOCK_SIZE < blocks->count)
+        return "it is cut short; decode it instead";
+    return refusal;
+}
+
+static void start(Tail *tail, TraceSet *set)
+{
+    PoolTrace *pool = &tail->pool;
+    Trace *trace = &pool->native.trace;
+    const Region *regions = pool->regions;
+    pool->native.blocks_offset = regions[REGION_BLOCKS].offset;
+    describe_pool(pool);
+    extend_pool_clock(pool, &tail->clock);
+    trace->ending = ENDING_RUNNING;
+    trace->run = make_serial(HEADER_U64(pool, start.wall_ns),
+                             HEADER_U64(pool, start.ticks) + HEADER_U32(pool, process_id));
+    tail->first = ARENA_NEW(set->arena, TailProcess, 1);
+    tail->first->process = trace->processes.items[0];
+    tail->first->process->end_ticks = tail->watermark = trace->start_ticks;
+    tail->pid_namespace = tdfrt__pid_namespace();
+    tail->resumed.arena = set->arena;
+    tail->tenants = ARENA_NEW(set->arena, SlotTenant, regions[REGION_PROCESSES].count);
+    tail->crashes = ARENA_NEW(set->arena, CrashProgress, regions[REGION_CRASHES].count);
+    tail->threads = ARENA_NEW(set->arena, TailThread *, regions[REGION_THREADS].count + 1);
+    tail->blocks = ARENA_NEW(set->arena, BlockProgress, regions[REGION_BLOCKS].count);
+}
+
+Tail *tail_open(TraceSet *set, const char *path, TailOrder order, Status *status)
+{
+    TraceFile *file = ARENA_NEW(set->arena, TraceFile, 1);
+    *file = (TraceFile){.path = path, .descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+    *ARRAY_ADD(set->arena, &set->files) = file;
+    struct stat about;
+    *status = STATUS_FAILURE;
+    if (file->descriptor < 0 || fstat(file->descriptor, &about) != 0) {
+        report_errno(set->reporter, "read", path);
+        return NULL;
+    }
+    file->size = (uint64_t)about.st_size;
+    Tail *tail = ARENA_NEW(set->arena, Tail, 1);
+    tail->order = order;
+    const char *refusal = open_as_pool(tail, set, file);
+    if (!trace_set_is_readable(set))
+        return NULL;
+    *status = refusal ? STATUS_BAD_INPUT : STATUS_OK;
+    if (refusal) {
+        report_problem(set->reporter, "cannot follow %s: %s", path, refusal);
+        return NULL;
+    }
+    start(tail, set);
+    return tail;
+}
+
+void tail_close(Tail *tail)
+{
+    for (TailProcess *process = tail->processes; process; process = process->next)
+        arena_free(&process->crashes);
+    arena_free(&tail->first->crashes);
+    arena_free(&tail->batch);
+    arena_free(&tail->clock.pieces);
+    Buffer *const buffers[] = {&tail->process_slots, &tail->earlier_process_slots,
+                               &tail->thread_slots, &tail->early_claims, &tail->claims};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        buffer_free(buffers[i]);
+}
+
+void tail_resume(Tail *tail, uint64_t serial, uint64_t position)
+{
+    uint64_t **known = (uint64_t **)map_slot(&tail->resumed, &serial, sizeof serial);
+    if (!*known)
+        *known = ARENA_NEW(tail->resumed.arena, uint64_t, 1);
+    if (position > **known) {
+        tail->resumed_unmatched += position - **known;
+        **known = position;
+    }
+}
+
+void tail_set_ending(Tail *tail, uint32_t pid, int wait_status)
+{
+    *ARRAY_ADD(tail->pool.native.set->arena, &tail->known_endings) =
+        (KnownEnding){pid, wait_status};
+}
+
+/* Returns its size, or 0 where the table ends. Its head is stored last, and so is read first. */
+static uint32_t read_entry(Tail *tail, uint32_t offset, bool *is_finished)
+{
+    NativeTrace *native = &tail->pool.native;
+    const Region *table = &tail->pool.regions[REGION_TABLE];
+    TableEntry head = {0};
+    if (table->count - offset >= sizeof head)
+        read_at(native->file, table->offset + offset, &head, sizeof head);
+    uint32_t size = U32_OF(native, &head, TableEntry, size);
+    uint32_t kind = U32_OF(native, &head, TableEntry, kind);
+    *is_finished = kind != TABLE_UNFINISHED;
+    if (size < sizeof head || size > table->count - offset)
+        return 0;
+    if (*is_finished) {
+        uint8_t *entry = must_reallocate(NULL, size);
+        read_at(native->file, table->offset + offset, entry, size);
+        native_add_entry(native, entry, size, offset);
+        free(entry);
+    }
+    return size;
+}
+
+static int compare_objects(const void *a, const void *b)
+{
+    return COMPARE((*(const TraceObject *const *)a)->number,
+                   (*(const TraceObject *const *)b)->number);
+}
+
+void read_new_entries(Tail *tail)
+{
+    NativeTrace *native = &tail->pool.native;
+    size_t unfinished = tail->unfinished_entries.count;
+    uint32_t end = tail->table_end;
+    bool is_finished;
+    tail->unfinished_entries.count = 0;
+    for (size_t i = 0; i < unfinished; i++) {
+        uint32_t offset = tail->unfinished_entries.items[i];
+        if (read_entry(tail, offset, &is_finished) && !is_finished)
+            tail->unfinished_entries.items[tail->unfinished_entries.count++] = offset;
+    }
+    for (uint32_t size; (size = read_entry(tail, tail->table_end, &is_finished));
+         tail->table_end += size)
+        if (!is_finished)
+            *ARRAY_ADD(native->set->arena, &tail->unfinished_entries) = tail->table_end;
+    if (end == tail->table_end && unfinished == tail->unfinished_entries.count)
+        return;
+    native_list_modules(native);
+    ARRAY_SORT(&native->trace.objects, compare_objects);
+}
+
+static void reread_header(Tail *tail)
+{
+    read_at(tail->pool.native.file, 0, &tail->pool.header, sizeof tail->pool.header);
+}
+
+/* A count is cleared before it is added elsewhere, so in this order none is seen twice. */
+static void report_drops(Tail *tail)
+{
+    PoolTrace *pool = &tail->pool;
+    uint64_t dropped = tail->dropped_now;
+    for (size_t i = 0; i < DROP_COUNTERS; i++)
+        dropped += U64_OF(&pool->native, &pool->header.drop_counters[i], DropCounter, count);
+    if (dropped <= tail->dropped)
+        return;
+    add_closing_notice(
+        tail, native_drop_notice(&tail->batch, pool->native.trace.nobody, dropped - tail->dropped));
+    tail->dropped = dropped;
+}
+
+/* No later block shows what a thread wrote last, or that there was such a thread at all. */
+static void report_unseen(Tail *tail, uint64_t known)
+{
+    if (tail->retired <= known)
+        return;
+    uint64_t count = tail->retired - known;
+    tail->credited += count;
+    if (tail->process_total == 1)
+        tail->first->process->overwritten += count;
+    add_closing_notice(
+        tail,
+        make_notice(&tail->batch, RECORD_OVERWRITTEN, tail->pool.native.trace.nobody, count,
+                    "%" PRIu64 " records of threads that have ended were overwritten", count));
+}
+
+/* Whoever records in a new epoch renews a pulse, so after two without one there is nothing new. */
+static bool is_at_rest(const Tail *tail)
+{
+    int64_t epochs_ns = clock_span_ns(&tail->pool.native.trace.clock, 2 << EPOCH_SHIFT);
+    return !tail->holds_back && !tail->is_ending &&
+           tail->looked_ns - tail->stirred_ns > epochs_ns &&
+           tail->now_ns - tail->looked_ns < LONGEST_REST_NS;
+}
+
+static void begin_poll(Tail *tail)
+{
+    Trace *trace = &tail->pool.native.trace;
+    recycle_threads(tail);
+    recycle_processes(tail);
+    arena_free(&tail->batch);
+    memset(&trace->notices, 0, sizeof trace->notices);
+    memset(&trace->crashes, 0, sizeof trace->crashes);
+    tail->pool.native.set->streams.count = 0;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    tail->now_ns = now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+TailPoll tail_poll(Tail *tail)
+{
+    TailPoll poll = {0};
+    begin_poll(tail);
+    reread_header(tail);
+    if (watch_processes(tail))
+        tail->stirred_ns = tail->now_ns;
+    /* The last of them may have written their endings, or joined, since the slots were read. */
+    if (!tail->is_ending && is_run_over(tail)) {
+        tail->is_ending = true;
+        reread_header(tail);
+        watch_processes(tail);
+    }
+    reread_header(tail);
+    if (!is_at_rest(tail)) {
+        tail->polls++;
+        tail->looked_ns = tail->now_ns;
+        poll.pressure = find_new_records(tail);
+    }
+    find_new_crashes(tail);
+    extend_pool_clock(&tail->pool, &tail->clock);
+    report_unseen(tail, settle_threads(tail));
+    report_drops(tail);
+    close_tail_processes(tail);
+    tail->known_endings.count = 0;
+    poll.is_last = tail->is_ending;
+    return poll;
+}
+
+void tail_last_poll(Tail *tail)
+{
+    tail->is_ending = true;
+    tail_poll(tail);
+}
