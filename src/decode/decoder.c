@@ -8,23 +8,39 @@
 
 enum { FLUSH_SIZE = 64 << 10, MOST_DAMAGE_REPORTS = 20 };
 
-typedef struct Decoder {
+struct Decoder {
     Job job;
     const Request *request;
     Filter filter;
     Sink sink;
-    uint64_t *latest_ticks; /* by process */
+    TdfMessage *values;
+    ARRAY_OF(uint64_t) latest_ticks; /* by process */
 
     uint64_t passed;
     uint64_t damage_count;
     uint64_t damaged_bytes;
     bool failed; /* to read or to write */
-} Decoder;
+    bool halted; /* by a failure or an interruption */
+};
+
+static void check_for_halt(Decoder *decoder)
+{
+    const volatile sig_atomic_t *interruption = decoder->request->interruption;
+    decoder->failed |= decoder->sink.failed;
+    decoder->halted = decoder->failed || (interruption && *interruption);
+}
+
+static void flush(Decoder *decoder)
+{
+    sink_flush(&decoder->sink, &decoder->job.out);
+    check_for_halt(decoder);
+}
 
 /* To a reader, bytes that could not be read look like damage. Returns whether it is real. */
 static bool note_damage(Decoder *decoder, const Record *notice)
 {
     decoder->failed = decoder->failed || !trace_set_is_readable(decoder->job.traces);
+    check_for_halt(decoder);
     if (decoder->failed)
         return false;
     decoder->damaged_bytes += notice->count;
@@ -43,10 +59,8 @@ __attribute__((always_inline)) static inline void deliver(Decoder *decoder, Boun
     if (bound->problem)
         points_report(&decoder->job.points, bound->point, bound->problem);
     decoder->request->writer->write(&decoder->job, bound);
-    if (decoder->job.out.length >= FLUSH_SIZE) {
-        sink_flush(&decoder->sink, &decoder->job.out);
-        decoder->failed |= decoder->sink.failed;
-    }
+    if (decoder->job.out.length >= FLUSH_SIZE)
+        flush(decoder);
 }
 
 static void deliver_records(Decoder *decoder)
@@ -55,9 +69,9 @@ static void deliver_records(Decoder *decoder)
     Merge merge;
     merge_start(&merge, decoder->job.traces);
     uint64_t chunks_shown = 0;
-    BoundRecord bound = {.values = record_values_new(decoder->job.arena)};
-    while (!decoder->failed && (bound.record = merge_next(&merge, &bound.time_ns))) {
-        decoder->latest_ticks[bound.record->thread->process->index] = bound.record->ticks;
+    BoundRecord bound = {.values = decoder->values};
+    while (!decoder->halted && (bound.record = merge_next(&merge, &bound.time_ns))) {
+        decoder->latest_ticks.items[bound.record->thread->process->index] = bound.record->ticks;
         deliver(decoder, &bound);
         if (merge.chunks_done != chunks_shown && request->on_progress)
             request->on_progress(chunks_shown = merge.chunks_done, merge.chunk_total);
@@ -69,40 +83,69 @@ static void deliver_records(Decoder *decoder)
 static void deliver_closing_notices(Decoder *decoder)
 {
     const TraceSet *set = decoder->job.traces;
+    Filter filter = decoder->filter;
     filter_open_range(&decoder->filter);
     for (size_t t = 0; t < set->traces.count; t++) {
         const Trace *trace = set->traces.items[t];
-        for (size_t i = 0; i < trace->notices.count && !decoder->failed; i++) {
+        for (size_t i = 0; i < trace->notices.count && !decoder->halted; i++) {
             Record notice = trace->notices.items[i];
             const TraceProcess *process = notice.thread->process;
-            uint64_t latest = decoder->latest_ticks[process->index];
-            if (notice.type != RECORD_CRASH)
+            uint64_t latest = decoder->latest_ticks.items[process->index];
+            if (notice.type != RECORD_CRASH && notice.type != RECORD_SELECTION)
                 notice.ticks = latest > process->end_ticks ? latest : process->end_ticks;
             deliver(decoder, &(BoundRecord){.record = &notice,
                                             .time_ns = clock_time_ns(&trace->clock, notice.ticks)});
         }
     }
+    decoder->filter = filter;
 }
 
-static void write_records(Decoder *decoder)
+bool decoder_write(Decoder *decoder)
 {
-    const OutputFormat *format = decoder->request->writer;
-    Job *job = &decoder->job;
-    filter_init(&decoder->filter, &decoder->request->filters, &job->points,
-                &job->presentation.calendar);
-    decoder->latest_ticks = ARENA_NEW(job->arena, uint64_t, job->traces->process_count);
-    if (format->begin)
-        format->begin(job);
+    check_for_halt(decoder);
     deliver_records(decoder);
     deliver_closing_notices(decoder);
-    if (format->end)
-        format->end(job);
+    flush(decoder);
+    decoder->failed = decoder->failed || !trace_set_is_readable(decoder->job.traces);
+    return !decoder->failed && !decoder->halted;
+}
+
+void decoder_meet(Decoder *decoder, const TraceThread *thread, Meeting meeting)
+{
+    if (is_nobody(thread))
+        *ITEM_AT(decoder->job.arena, &decoder->latest_ticks, thread->process->index) = 0;
+    filter_meet(&decoder->filter, thread);
+    if (decoder->request->writer->meet)
+        decoder->request->writer->meet(&decoder->job, thread, meeting);
+}
+
+int64_t decoder_until_ns(const Decoder *decoder)
+{
+    return decoder->filter.until;
+}
+
+static void meet_first(void *decoder, const TraceThread *thread)
+{
+    decoder_meet(decoder, thread, MEETING_FIRST);
+}
+
+static void begin_records(Decoder *decoder)
+{
+    const Request *request = decoder->request;
+    Job *job = &decoder->job;
+    decoder->values = record_values_new(job->arena);
+    filter_init(&decoder->filter, &request->filters, &job->points, &job->presentation.calendar);
+    if (request->writer->begin)
+        request->writer->begin(job);
+    visit_threads(job->traces, meet_first, decoder);
 }
 
 static void finish_output(Decoder *decoder)
 {
     const OutputFormat *format = decoder->request->writer;
     Buffer *out = &decoder->job.out;
+    if (format && format->end)
+        format->end(&decoder->job);
     sink_flush(&decoder->sink, out);
     if (format && format->final_header && !decoder->failed) {
         format->final_header(&decoder->job, decoder->sink.size, out);
@@ -110,16 +153,13 @@ static void finish_output(Decoder *decoder)
     }
 }
 
-static Status run(Decoder *decoder)
+static Status conclude(Decoder *decoder)
 {
     const Request *request = decoder->request;
-    if (request->summary)
-        write_summary(&decoder->job);
-    if (request->writer)
-        write_records(decoder);
-    finish_output(decoder);
     if (decoder->failed || decoder->sink.failed || !trace_set_is_readable(decoder->job.traces))
         return STATUS_FAILURE;
+    if (request->writer && request->filters.now_ns)
+        filter_report_unknown_threads(&decoder->filter);
     if (request->writer && request->filters.selection)
         review_selection(&decoder->job.points);
     if (decoder->damage_count)
@@ -131,13 +171,13 @@ static Status run(Decoder *decoder)
     return decoder->damage_count || decoder->job.points.incomplete ? STATUS_BAD_INPUT : STATUS_OK;
 }
 
-Status decode_traces(const TraceSet *traces, Catalogs *catalogs, const Request *request,
-                     const Output *output)
+Decoder *decoder_open(const TraceSet *traces, Catalogs *catalogs, const Request *request,
+                      const Output *output)
 {
     Decoder *decoder = ARENA_NEW(traces->arena, Decoder, 1);
     if (!trace_set_is_readable(traces) ||
         !sink_open(&decoder->sink, output, request->writer && request->writer->final_header))
-        return STATUS_FAILURE;
+        return NULL;
     Job *job = &decoder->job;
     job->arena = traces->arena;
     job->traces = traces;
@@ -146,12 +186,31 @@ Status decode_traces(const TraceSet *traces, Catalogs *catalogs, const Request *
     job->json.out = &job->out;
     decoder->request = request;
     points_init(&job->points, traces, catalogs, request->filters.selection);
+    if (request->summary)
+        write_summary(job);
+    if (request->writer)
+        begin_records(decoder);
+    return decoder;
+}
 
-    Status status = run(decoder);
+Status decoder_close(Decoder *decoder)
+{
+    Job *job = &decoder->job;
+    finish_output(decoder);
+    Status status = conclude(decoder);
     sink_close(&decoder->sink);
     symbols_close(job->symbols);
     points_free(&job->points);
     buffer_free(&job->out);
     buffer_free(&job->scratch);
     return status;
+}
+
+Status decode_traces(const TraceSet *traces, Catalogs *catalogs, const Request *request,
+                     const Output *output)
+{
+    Decoder *decoder = decoder_open(traces, catalogs, request, output);
+    if (decoder && request->writer)
+        decoder_write(decoder);
+    return decoder ? decoder_close(decoder) : STATUS_FAILURE;
 }

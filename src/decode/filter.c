@@ -13,25 +13,27 @@ static bool names_thread(const char *word, const TraceThread *thread)
     return same_text(word, thread->name) || (is_digit(*word) && !*end && id == thread->id);
 }
 
-static bool *choose_threads(const TraceSet *set, const StringList *words)
+void filter_meet(Filter *filter, const TraceThread *thread)
 {
-    bool *wanted = ARENA_NEW(set->arena, bool, set->thread_count);
-    memset(wanted, words->count == 0, set->thread_count);
-    for (size_t w = 0; w < words->count; w++) {
-        bool found = false;
-        for (size_t t = 0; t < set->traces.count; t++) {
-            const Trace *trace = set->traces.items[t];
-            for (size_t i = 0; i < trace->processes.count; i++)
-                wanted[trace->processes.items[i]->nobody.index] = true;
-            for (size_t i = 0; i < trace->threads.count; i++)
-                if (names_thread(words->items[w], trace->threads.items[i]))
-                    found = wanted[trace->threads.items[i]->index] = true;
-        }
-        if (!found)
-            report_problem(set->reporter, "warning: there is no thread '%s'; --summary lists them",
-                           words->items[w]);
-    }
-    return wanted;
+    bool *wanted = ITEM_AT(filter->points->arena, &filter->thread_wanted, thread->index);
+    *wanted = filter->threads.count == 0 || is_nobody(thread);
+    for (size_t i = 0; i < filter->threads.count && !is_nobody(thread); i++)
+        if (names_thread(filter->threads.items[i], thread))
+            *wanted = filter->was_met[i] = true;
+}
+
+static void meet(void *filter, const TraceThread *thread)
+{
+    filter_meet(filter, thread);
+}
+
+void filter_report_unknown_threads(const Filter *filter)
+{
+    for (size_t i = 0; i < filter->threads.count; i++)
+        if (!filter->was_met[i])
+            report_problem(filter->points->traces->reporter,
+                           "warning: there is no thread '%s'; --summary lists them",
+                           filter->threads.items[i]);
 }
 
 static void find_time_range(Filter *filter, const Filters *filters, Calendar *calendar)
@@ -40,7 +42,9 @@ static void find_time_range(Filter *filter, const Filters *filters, Calendar *ca
     int64_t start = trace_set_start_ns(set);
     int64_t first = start;
     int64_t last = start;
-    if (needs_records(filters->since) || needs_records(filters->until)) {
+    if (filters->now_ns) {
+        last = filters->now_ns;
+    } else if (needs_records(filters->since) || needs_records(filters->until)) {
         Merge merge;
         merge_start(&merge, set);
         merge_next(&merge, &first);
@@ -51,8 +55,10 @@ static void find_time_range(Filter *filter, const Filters *filters, Calendar *ca
     }
     if (filters->since.kind)
         filter->since = resolve_moment(filters->since, calendar, start, first, last);
+    /* Of a run that has lasted for days, "until 15:00" at 14:59 does not mean yesterday. */
     if (filters->until.kind)
-        filter->until = resolve_moment(filters->until, calendar, start, first, last);
+        filter->until =
+            resolve_moment(filters->until, calendar, start, filters->now_ns ? last : first, last);
 }
 
 /* Counting first keeps --last from holding records in memory. */
@@ -71,8 +77,12 @@ static uint64_t count_matches(const Filter *filter)
 
 void filter_init(Filter *filter, const Filters *filters, Points *points, Calendar *calendar)
 {
-    filter->points = points;
-    filter->thread_wanted = choose_threads(points->traces, &filters->threads);
+    *filter = (Filter){.points = points,
+                       .threads = filters->threads,
+                       .was_met = ARENA_NEW(points->arena, bool, filters->threads.count)};
+    visit_threads(points->traces, meet, filter);
+    if (!filters->now_ns)
+        filter_report_unknown_threads(filter);
     filter_open_range(filter);
     find_time_range(filter, filters, calendar);
     uint64_t count = filters->has_last ? count_matches(filter) : 0;

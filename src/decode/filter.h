@@ -3,6 +3,7 @@
 #define DECODE_FILTER_H
 
 #include "decode/bind/bound_record.h"
+#include "decode/by_thread.h"
 #include "decode/moment.h"
 
 /* As the user gave them. */
@@ -13,12 +14,15 @@ typedef struct Filters {
     Moment until;
     bool has_last;
     uint64_t last;
+    int64_t now_ns; /* if more records and threads are to come, it stands for the end; or else 0 */
 } Filters;
 
 /* The same, resolved against the traces. */
 typedef struct Filter {
-    Points *points;      /* which apply the selection */
-    bool *thread_wanted; /* by index */
+    Points *points; /* which apply the selection */
+    StringList threads;
+    bool *was_met;                /* for each of those */
+    ARRAY_OF(bool) thread_wanted; /* by index */
     int64_t since;
     int64_t until;
     uint64_t to_skip; /* of the records that pass the rest */
@@ -26,6 +30,10 @@ typedef struct Filter {
 
 /* It reads the traces through if a time or --last depends on their records. */
 void filter_init(Filter *filter, const Filters *filters, Points *points, Calendar *calendar);
+/* For a thread that is new or renamed since then. */
+void filter_meet(Filter *filter, const TraceThread *thread);
+/* Warns of the threads that were asked for and never met. Without now_ns, filter_init does it. */
+void filter_report_unknown_threads(const Filter *filter);
 /* Keeps only the choice of threads, for the notices that follow all records. */
 void filter_open_range(Filter *filter);
 
@@ -36,7 +44,7 @@ __attribute__((always_inline)) static inline bool filter_matches(const Filter *f
     const Record *record = bound->record;
     bound->point = NULL;
     bound->problem = PROBLEM_NONE;
-    if (!filter->thread_wanted[record->thread->index] || bound->time_ns < filter->since ||
+    if (!filter->thread_wanted.items[record->thread->index] || bound->time_ns < filter->since ||
         bound->time_ns > filter->until)
         return false;
     if (record->type != RECORD_TRACEPOINT)

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/output.h"
 #include "decode/bind/bound_record.h"
+#include "decode/by_thread.h"
 #include "decode/calendar.h"
 #include "decode/symbols/symbols.h"
 
@@ -38,6 +39,8 @@ typedef struct OutputFormat {
     void (*end)(Job *job);
     /* For a format with a header that is known only at the end: what replaces the first bytes. */
     void (*final_header)(Job *job, uint64_t file_size, Buffer *header);
+    /* After `begin`. A format that lacks it knows only the threads that were there by then. */
+    void (*meet)(Job *job, const TraceThread *thread, Meeting meeting);
 } OutputFormat;
 
 extern const OutputFormat text_output;

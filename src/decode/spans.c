@@ -19,9 +19,14 @@ typedef struct OpenEntries {
 
 void spans_init(Spans *spans, const TraceSet *traces)
 {
-    *spans = (Spans){.arena = traces->arena,
-                     .threads = ARENA_NEW(traces->arena, OpenEntries, traces->thread_count),
-                     .families = {.arena = traces->arena}};
+    *spans = (Spans){.arena = traces->arena, .families = {.arena = traces->arena}};
+    ARRAY_RESERVE(spans->arena, &spans->threads, traces->thread_count);
+    spans->threads.count = traces->thread_count;
+}
+
+void spans_meet(Spans *spans, const TraceThread *thread)
+{
+    ITEM_AT(spans->arena, &spans->threads, thread->index)->stack.count = 0;
 }
 
 /* The empty name stands for the module's strays. */
@@ -134,7 +139,7 @@ static inline const Family *family_of(Spans *spans, const Point *point)
 
 SpanStep spans_step(Spans *spans, const BoundRecord *bound)
 {
-    OpenEntries *open = &spans->threads[bound->record->thread->index];
+    OpenEntries *open = &spans->threads.items[bound->record->thread->index];
     size_t before = open->stack.count;
     if (!bound->point && is_loss(bound->record->type)) {
         open->stack.count = 0;
@@ -163,7 +168,7 @@ SpanStep spans_step(Spans *spans, const BoundRecord *bound)
 
 size_t spans_depth(const Spans *spans, const TraceThread *thread)
 {
-    return spans->threads[thread->index].stack.count;
+    return spans->threads.items[thread->index].stack.count;
 }
 
 size_t span_name_length(Spans *spans, const Point *point)

@@ -11,15 +11,16 @@
 #define DECODE_SPANS_H
 
 #include "decode/bind/bound_record.h"
+#include "decode/by_thread.h"
 
 /* A thread's stack is limited, so that missing exits cannot use up time and memory. */
 enum { SPANS_DEPTH = 256, SPANS_OUTER = 64, SPANS_FORGOTTEN = 128 };
 
 typedef struct Spans {
     Arena *arena;
-    struct OpenEntries *threads;     /* by index */
-    Map families;                    /* module and stem -> Family */
-    ARRAY_OF(struct Member) members; /* by the index of a point */
+    ARRAY_OF(struct OpenEntries) threads; /* by index */
+    Map families;                         /* module and stem -> Family */
+    ARRAY_OF(struct Member) members;      /* by the index of a point */
     /* What the trace recorded. If it is set, an entry whose exits were all off opens nothing. */
     const char *recorded;
     bool keeps_innermost; /* of too many open entries; otherwise the new ones pair with nothing */
@@ -41,6 +42,8 @@ typedef struct SpanStep {
 } SpanStep;
 
 void spans_init(Spans *spans, const TraceSet *traces);
+/* For a thread that is new since then. It has no open entries. */
+void spans_meet(Spans *spans, const TraceThread *thread);
 /* Takes each record in turn. A notice of lost records abandons all of its thread's entries. */
 SpanStep spans_step(Spans *spans, const BoundRecord *bound);
 /* How many of a thread's entries are open. */

@@ -70,13 +70,14 @@ static Status report_runs(Job *job, const ReportRequest *request)
     filter_init(&filter, &(Filters){.threads = request->common->filters.threads}, &job->points,
                 &job->presentation.calendar);
     if (request->chooses_run)
-        return report_run(&findings, choose_run(traces, &findings.choice), filter.thread_wanted);
+        return report_run(&findings, choose_run(traces, &findings.choice),
+                          filter.thread_wanted.items);
     Status status = STATUS_OK;
     for (size_t i = 0; i < traces->traces.count; i++) {
         if (i > 0 && !job->presentation.json)
             buffer_add_char(&job->out, '\n');
-        status = worse_status(status,
-                              report_run(&findings, traces->traces.items[i], filter.thread_wanted));
+        status = worse_status(
+            status, report_run(&findings, traces->traces.items[i], filter.thread_wanted.items));
     }
     return status;
 }

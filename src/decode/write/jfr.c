@@ -199,4 +199,5 @@ static void final_header(Job *job, uint64_t file_size, Buffer *header)
     buffer_add(header, (const char[]){0, 0, 0, FLAGS_VARINTS_AND_LAST}, 4);
 }
 
-const OutputFormat jfr_output = {begin, write_record, end, final_header};
+const OutputFormat jfr_output = {
+    .begin = begin, .write = write_record, .end = end, .final_header = final_header};

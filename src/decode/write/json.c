@@ -2,21 +2,34 @@
 #include "decode/write/json_arguments.h"
 #include "decode/write/stack_text.h"
 
-/* The members that are the same for each record of a thread, by its index. */
-typedef const char **ThreadMembers;
+/* The members that are the same for each record of a thread; empty until they are needed. */
+typedef ARRAY_OF(Buffer) ThreadMembers;
 
 static void begin(Job *job)
 {
-    job->state = ARENA_NEW(job->arena, const char *, job->traces->thread_count);
+    job->state = ARENA_NEW(job->arena, ThreadMembers, 1);
+}
+
+static void meet(Job *job, const TraceThread *thread, Meeting meeting)
+{
+    (void)meeting;
+    ThreadMembers *members = job->state;
+    ITEM_AT(job->arena, members, thread->index)->length = 0;
+}
+
+static void end(Job *job)
+{
+    ThreadMembers *members = job->state;
+    for (size_t i = 0; i < members->count; i++)
+        buffer_free(&members->items[i]);
 }
 
 static const char *thread_members(Job *job, const TraceThread *thread)
 {
-    const char **members = (ThreadMembers)job->state + thread->index;
-    if (*members)
-        return *members;
-    Buffer text = {0};
-    Json json = {.out = &text};
+    Buffer *text = &((ThreadMembers *)job->state)->items[thread->index];
+    if (text->length)
+        return text->data;
+    Json json = {.out = text};
     if (is_nobody(thread))
         json_null(&json, "thread");
     else
@@ -26,7 +39,7 @@ static const char *thread_members(Job *job, const TraceThread *thread)
         json_unsigned(&json, "pid", thread->process->pid);
     if (job->traces->traces.count > 1)
         json_string(&json, "file", thread->trace->path);
-    return *members = buffer_finish(&text, job->arena);
+    return buffer_string(text);
 }
 
 static const char *point_members(Job *job, const Point *point)
@@ -125,6 +138,8 @@ static void write_record(Job *job, const BoundRecord *bound)
         add_ending(json, record->thread->process);
     else if (record->type == RECORD_CRASH)
         add_json_crash(json, record->crash);
+    else if (record->type == RECORD_SELECTION)
+        json_string(json, "selection", (const char *)record->bytes);
     else if (is_loss(record->type))
         json_unsigned(json, "count", record->count);
     const Buffer *message = message_of(job, bound);
@@ -135,4 +150,4 @@ static void write_record(Job *job, const BoundRecord *bound)
     json_end_line(json);
 }
 
-const OutputFormat json_output = {.begin = begin, .write = write_record};
+const OutputFormat json_output = {.begin = begin, .write = write_record, .end = end, .meet = meet};

@@ -168,7 +168,7 @@ static void write_notice(Job *job, const BoundRecord *bound)
     const TraceThread *thread = bound->record->thread;
     Json *json = &job->json;
     begin_event(job, 'i', thread, bound->time_ns);
-    add_letter(json, "s", is_nobody(thread) ? 'p' : 't');
+    add_letter(json, "s", is_nobody(thread) || bound->record->type == RECORD_SELECTION ? 'p' : 't');
     json_string(json, "name", record_type_name(bound->record->type));
     json_string(json, "cat", "tdfc");
     json_begin_object(json, "args");

@@ -5,6 +5,7 @@
 #include "decode/write/stack_text.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { PLACE_WIDTH = 19, LABEL_WIDTH = 10, PREPARED_SIZE = 32 };
 
@@ -14,14 +15,15 @@ enum { PLACE_WIDTH = 19, LABEL_WIDTH = 10, PREPARED_SIZE = 32 };
 #define CYAN "\033[36m"
 #define PLAIN "\033[0m"
 
-/* Text that is the same for each record of a thread or a point, so it is made once. */
+/* Text that is the same for each record of a point, so it is made once. */
 typedef struct Prepared {
     const char *text; /* padded to PREPARED_SIZE */
     size_t length;
 } Prepared;
 
 typedef struct ThreadState {
-    Prepared id;
+    char id[PREPARED_SIZE];
+    size_t id_length; /* 0 until the thread has been introduced */
 } ThreadState;
 
 typedef struct PointState {
@@ -32,7 +34,7 @@ typedef struct PointState {
 } PointState;
 
 typedef struct TextState {
-    ThreadState *threads;
+    ARRAY_OF(ThreadState) threads;
     Spans spans; /* for --indent */
     const TraceThread *previous;
 } TextState;
@@ -73,7 +75,6 @@ static void add_time(Job *job, const BoundRecord *bound)
 static void begin(Job *job)
 {
     TextState *state = job->state = ARENA_NEW(job->arena, TextState, 1);
-    state->threads = ARENA_NEW(job->arena, ThreadState, job->traces->thread_count);
     spans_init(&state->spans, job->traces);
 
     /* The heading is as wide as a time, and names the zone that the first trace started in. */
@@ -91,6 +92,24 @@ static void begin(Job *job)
                   2 + thread_digits(trace), "Thread ID", PLACE_WIDTH, "Tracepoint ID", LABEL_WIDTH,
                   "Type");
     buffer_free(&sample);
+}
+
+static void meet(Job *job, const TraceThread *thread, Meeting meeting)
+{
+    TextState *state = job->state;
+    ITEM_AT(job->arena, &state->threads, thread->index)->id_length = 0;
+    if (meeting == MEETING_RENAMED)
+        return;
+    spans_meet(&state->spans, thread);
+    if (state->previous == thread)
+        state->previous = NULL;
+}
+
+/* A tail lists only the processes that are there, but its set counts the most that were. */
+static bool has_several_processes(const Job *job, const Trace *trace)
+{
+    return (job->traces->traces.count == 1 ? job->traces->process_count : trace->processes.count) >
+           1;
 }
 
 /* The names of constants come from the catalog, which may be anyone's. */
@@ -147,7 +166,8 @@ __attribute__((always_inline)) static inline void add_line_start(Job *job, const
         buffer_add_string(&job->out, DIM);
     add_time(job, bound);
     buffer_add(&job->out, thread == state->previous ? "  " : " *", 2);
-    add_prepared(&job->out, state->threads[thread->index].id);
+    const ThreadState *known = &state->threads.items[thread->index];
+    add_prepared(&job->out, (Prepared){known->id, known->id_length});
     state->previous = thread;
     if (job->presentation.colour)
         buffer_format(&job->out, PLAIN "%s", colour ? colour : "");
@@ -190,25 +210,26 @@ static void write_notice(Job *job, const BoundRecord *bound, const char *label, 
     const TraceThread *thread = bound->record->thread;
     if (bound->record->type == RECORD_END && job->traces->traces.count > 1)
         buffer_format(&job->out, "%s: ", thread->trace->path);
-    if (thread->trace->processes.count > 1 &&
-        (is_nobody(thread) || text == thread->name || bound->record->type == RECORD_CRASH))
+    if (bound->record->type == RECORD_SELECTION && text != thread->name)
+        buffer_add_string(&job->out, *text ? "selection changed to " : "selection changed to none");
+    else if (has_several_processes(job, thread->trace) &&
+             (is_nobody(thread) || text == thread->name || bound->record->type == RECORD_CRASH))
         buffer_format(&job->out, "process %u: ", thread->process->pid);
     buffer_add_string(&job->out, text);
     add_line_end(job, start, false);
 }
 
 /* The ids of a native trace mean little to its reader, so each thread is introduced by name. */
-static void meet_thread(Job *job, const BoundRecord *bound, ThreadState *state)
+static void introduce(Job *job, const BoundRecord *bound, ThreadState *state)
 {
     const TraceThread *thread = bound->record->thread;
-    Buffer text = {0};
-    if (is_nobody(thread))
-        buffer_format(&text, "%-*s ", 2 + thread_digits(thread->trace), "-");
-    else
-        buffer_format(&text, "0x%0*" PRIx64 " ", thread_digits(thread->trace), thread->id);
-    state->id = prepared(job, &text);
+    int digits = thread_digits(thread->trace);
+    int length = is_nobody(thread) ? snprintf(state->id, sizeof state->id, "%-*s ", 2 + digits, "-")
+                                   : snprintf(state->id, sizeof state->id, "0x%0*" PRIx64 " ",
+                                              digits, thread->id);
+    state->id_length = (size_t)length;
     bool tells_something =
-        *thread->name || (!is_nobody(thread) && thread->trace->processes.count > 1);
+        *thread->name || (!is_nobody(thread) && has_several_processes(job, thread->trace));
     if (tells_something && (thread->trace->encoding & TDF_ENCODING_NATIVE))
         write_notice(job, bound, "Thread", thread->name);
 }
@@ -216,15 +237,16 @@ static void meet_thread(Job *job, const BoundRecord *bound, ThreadState *state)
 static void write_record(Job *job, const BoundRecord *bound)
 {
     static const char *const notice_labels[] = {
-        [RECORD_LOST] = "Lost",     [RECORD_OVERWRITTEN] = "Lost", [RECORD_DROPPED] = "Lost",
-        [RECORD_DAMAGE] = "Damage", [RECORD_END] = "End",          [RECORD_NOTICE] = "Notice",
-        [RECORD_CRASH] = "Crash",
+        [RECORD_LOST] = "Lost",    [RECORD_OVERWRITTEN] = "Lost",
+        [RECORD_DROPPED] = "Lost", [RECORD_DAMAGE] = "Damage",
+        [RECORD_END] = "End",      [RECORD_NOTICE] = "Notice",
+        [RECORD_CRASH] = "Crash",  [RECORD_SELECTION] = "Selection",
     };
     TextState *text = job->state;
     size_t depth = job->presentation.indent ? spans_step(&text->spans, bound).depth : 0;
-    ThreadState *thread = &text->threads[bound->record->thread->index];
-    if (!thread->id.text)
-        meet_thread(job, bound, thread);
+    ThreadState *thread = &text->threads.items[bound->record->thread->index];
+    if (!thread->id_length)
+        introduce(job, bound, thread);
     const Point *point = bound->point;
     if (!point) {
         write_notice(job, bound, notice_labels[bound->record->type],
@@ -249,4 +271,4 @@ static void write_record(Job *job, const BoundRecord *bound)
         add_stack_text(job, bound->record, write_stack);
 }
 
-const OutputFormat text_output = {.begin = begin, .write = write_record};
+const OutputFormat text_output = {.begin = begin, .write = write_record, .meet = meet};
