@@ -108,8 +108,9 @@ static bool continue_list(TdfBuilder *builder)
     if (lexeme != LEXEME_TOKEN || token != TOKEN_WORD || !is_blank(begin[-1]))
         return false;
     const char *word = begin;
-    /* An indented statement is no constant. */
-    if (scan(&cursor, true, &begin, &token) == LEXEME_TOKEN && token == TOKEN_EQUALS)
+    /* An indented statement is no constant, but GET=1 is one, if in the wrong spelling. */
+    if (scan(&cursor, true, &begin, &token) == LEXEME_TOKEN && token == TOKEN_EQUALS &&
+        !(scan(&cursor, true, &begin, &token) == LEXEME_TOKEN && is_digit(*begin)))
         return false;
     builder->cursor = word;
     return true;

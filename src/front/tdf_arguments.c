@@ -72,14 +72,24 @@ static bool find_type(const TdfBuilder *builder, const char *name, ArgumentType 
     return true;
 }
 
+/* A call passes two arguments for it, which tempts users to name both. */
+static const char *advice_on_count(const Tracepoint *tracepoint, size_t names)
+{
+    for (size_t i = 0; i < tracepoint->fields.count && names > tracepoint->fields.count; i++)
+        if (tracepoint->fields.items[i].type == TDF_TYPE_COUNTED_STRING)
+            return "%.*s takes one name, for its length and its bytes together";
+    return "give one for each";
+}
+
 void name_arguments(TdfBuilder *builder, Tracepoint *tracepoint)
 {
     const NameList *names = &builder->argument_names.words;
     size_t count = tracepoint->fields.count;
     if (names->count != count) {
         diagnose(builder->diagnostics, CHECK_ARGS_COUNT, builder->argument_names.location,
-                 "Args gives %zu name%s, but the template has %zu specifier%s; give one for each",
-                 names->count, names->count == 1 ? "" : "s", count, count == 1 ? "" : "s");
+                 "Args gives %zu name%s, but the template has %zu specifier%s; %s", names->count,
+                 names->count == 1 ? "" : "s", count, count == 1 ? "" : "s",
+                 advice_on_count(tracepoint, names->count));
         return;
     }
     for (size_t i = 0; i < count; i++)
@@ -87,6 +97,28 @@ void name_arguments(TdfBuilder *builder, Tracepoint *tracepoint)
     if (builder->argument_names.qualifiers.count && tracepoint != &builder->surplus)
         *ARRAY_ADD(arena_of(builder), &builder->typed_arguments) =
             (TypedArguments){tracepoint->number, builder->argument_names.qualifiers};
+}
+
+/* For the names that other languages have, which are too far from ours to pass for misspellings. */
+static const char *advice_on_foreign_type(const char *name)
+{
+    static const struct {
+        const char *name;
+        const char *advice;
+    } foreign[] = {
+        {"ms", "; did you mean 'millis'?"},
+        {"us", "; did you mean 'micros'?"},
+        {"ns", "; did you mean 'nanos'?"},
+        {"percent", "; did you mean 'percentage'?"},
+        {"boolean", "; did you mean 'bool'?"},
+        {"ipv4", "; did you mean 'ip'? It takes both versions, with %.*s"},
+        {"ipv6", "; did you mean 'ip'? It takes both versions, with %.*s"},
+        {"hex", "; a number is shown in hex by %x in the template, and bytes by 'blob' with %.*s"},
+    };
+    for (size_t i = 0; i < COUNT_OF(foreign); i++)
+        if (strcasecmp(name, foreign[i].name) == 0)
+            return foreign[i].advice;
+    return NULL;
 }
 
 static void report_unknown_type(Resolver *resolver, Name word)
@@ -101,11 +133,15 @@ static void report_unknown_type(Resolver *resolver, Name word)
         for (unsigned i = 0; i < BUILT_IN_COUNT; i++)
             speller_consider(&speller, built_in_type(i).name);
     }
+    const char *advice =
+        speller.best && speller.distance == 0 ? NULL : advice_on_foreign_type(word.text);
+    if (!advice)
+        advice = speller.best
+                     ? speller_hint(&speller, arena_of(builder))
+                     : "; declare it with Enum= or Flags=, or use errno, signal, bool, blob, "
+                       "ip, key, secret or a unit such as bytes";
     diagnose(builder->diagnostics, CHECK_UNKNOWN_TYPE, word.location, "unknown type '%s'%s",
-             word.text,
-             speller.best ? speller_hint(&speller, arena_of(builder))
-                          : "; declare it with Enum= or Flags=, or use errno, signal, bool, blob, "
-                            "ip, key, secret or a unit such as bytes");
+             word.text, advice);
 }
 
 /* The specifier that the type needs, if the field's is not one of them; or else NULL. */
@@ -114,6 +150,8 @@ static const char *missing_specifier(const ArgumentType *type, const Field *fiel
     if (!tdf__meaning_suits(type->meaning, field->type))
         return is_bytes_meaning(type->meaning) ? "%.*s, which takes a length and a pointer"
                                                : "an integer specifier, such as %d or %llx";
+    if (type->unit == TDF_UNIT_BYTES && field->type == TDF_TYPE_COUNTED_STRING)
+        return "a number, since it is the unit of a size; for raw bytes, use 'blob'";
     bool is_number = !is_string_type(field->type) && field->type != TDF_TYPE_CHAR &&
                      (field->type != TDF_TYPE_POINTER || type->unit == TDF_UNIT_ADDRESS);
     return type->unit == TDF_UNIT_NONE || is_number ? NULL : "a number, such as %zu or %f";

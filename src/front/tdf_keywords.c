@@ -164,21 +164,72 @@ void build_unknown_statement(TdfBuilder *builder, Location word)
     builder->line_failed = true;
 }
 
+static uint32_t before_blanks(const Source *source, uint32_t offset)
+{
+    while (offset > 0 && is_blank(source->text[offset - 1]))
+        offset--;
+    return offset;
+}
+
+/* It is empty if something else comes before that place. */
+static Location word_before(Location place)
+{
+    Location word = {place.source, 0, before_blanks(place.source, place.begin)};
+    for (word.begin = word.end; word.begin > 0 && is_word_char(word.source->text[word.begin - 1]);)
+        word.begin--;
+    return word;
+}
+
+static char character_before(Location place)
+{
+    uint32_t end = before_blanks(place.source, place.begin);
+    return end ? place.source->text[end - 1] : '\n';
+}
+
+static const char *slip_in_declaration(const TdfBuilder *builder, char found)
+{
+    if (found == '=' && builder->colon_separates)
+        return "a constant's value follows a colon; write it like Values=one:1";
+    if ((found == ',' || found == '=') && !builder->declaration->values.source &&
+        !builder->colon_separates)
+        return "the constants follow Values=; write them like Values=one,two:5";
+    return NULL;
+}
+
+static const char *slip_in_fields(const TdfBuilder *builder, Location location, char found)
+{
+    static const char *const stray_comma = "blanks separate fields; remove the comma between them";
+    static const char *const no_type =
+        "a type is missing after the colon; add it, like Args=size:bytes, or remove the colon";
+    if (found == '"' && !is_blank(location.source->text[location.begin - 1]))
+        return "a string cannot start here" QUOTE_HINT;
+    if (builder->colon_separates && character_before(location) == ':')
+        return no_type;
+    Location word = word_before(location);
+    Key key;
+    bool follows_key = find_key(word, &key);
+    if (found == '=' && location_spells(word, "Defaults") &&
+        builder->tracepoint == &builder->defaults.values)
+        return "Defaults takes no '='; write it like Defaults NoEnv Level=3";
+    if (found == ',' && (follows_key || character_before(location) == '"'))
+        return stray_comma;
+    if (found == '=' && follows_key && character_before(word) == ',')
+        return stray_comma;
+    return found == '=' && follows_key && character_before(word) == ':' ? no_type : NULL;
+}
+
 void build_syntax_error(TdfBuilder *builder, Location location, const char *const *expected,
                         size_t count, const char *found)
 {
     if (builder->line_failed)
         return;
     builder->line_failed = true;
-    const char *text = location.source->text + location.begin;
-    if (*text == '"' && builder->tracepoint && !is_blank(text[-1])) {
-        diagnose(builder->diagnostics, CHECK_SYNTAX, location,
-                 "a string cannot start here" QUOTE_HINT);
-        return;
-    }
-    if (*text == '=' && builder->declaration && builder->colon_separates) {
-        diagnose(builder->diagnostics, CHECK_SYNTAX, location,
-                 "a constant's value follows a colon; write it like Values=one:1");
+    char first = location.source->text[location.begin];
+    const char *slip = builder->declaration  ? slip_in_declaration(builder, first)
+                       : builder->tracepoint ? slip_in_fields(builder, location, first)
+                                             : NULL;
+    if (slip) {
+        diagnose(builder->diagnostics, CHECK_SYNTAX, location, "%s", slip);
         return;
     }
     Buffer list = {0};

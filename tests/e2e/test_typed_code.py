@@ -89,6 +89,33 @@ class Compilation(Case):
         self.compile(["g++", "-xc++"], scoped % 9)
         self.assertIn("S::gone differs", self.compile(["g++", "-xc++"], scoped % 8, status=1))
 
+    def test_a_misspelt_type_is_named(self):
+        uses = ("UT_TYPED_MATCH(Stat, x);", "void use(void) { UT_TYPED_MATCH_UPPER(Stat, X); }")
+        for compiler, use in itertools.product(COMPILERS, uses):
+            said = self.compile(compiler, use, status=1)
+            self.assertEqual(said.count("error:"), 1, said)
+            self.assertRegex(said, "error: .*module typed has no enum or flags named Stat")
+
+    def test_a_call_without_its_span_gives_one_error(self):
+        spans = 'TraceSpan=Trc_one Template="%d"\nTraceSpan=Trc_none Template=""\n'
+        self.write("typed.tdf", "Executable=typed\nDefaults NoEnv\n" + spans)
+        self.tdfc("compile", "typed.tdf")
+        calls = {
+            "Trc_one(&span, 1)": "from Trc_one_begin() first, and by value; found (&span)",
+            "Trc_one(1, span)": "from Trc_one_begin() first, and by value; found (1)",
+            "Trc_none()": "from Trc_none_begin() first",
+            "Trc_one(span, span)": "argument 1 (span) does not fit %d",
+            "Trc_one(1)": "argument",
+        }
+        sound = "Trc_none((&span)[0]); Trc_one(Trc_one_begin(), 1); }"
+        use = "void use(const TdfrtSpan span) {\n" + "".join(f"{c};\n" for c in calls) + sound
+        for compiler in COMPILERS:
+            said = self.compile(compiler, use, status=1)
+            errors = sorted(re.findall(r"(?m)^(\S+?):(\d+):\d+: error: (.*)", said))
+            self.assertEqual([e[:2] for e in errors], [("use.c", str(n)) for n in range(3, 8)])
+            for (_, _, error), expected in zip(errors, calls.values()):
+                self.assertIn(expected, error)
+
     def test_constants_for_omr_in_c89(self):
         self.write("typed.tdf", "Executable=typed\nEnum=State Values=idle,gone:9\n")
         self.tdfc("compile", "--target=omr", "typed.tdf")

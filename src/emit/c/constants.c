@@ -46,7 +46,8 @@ static void emit_definitions(Emitter *emitter, const Annotations *type)
 /* `pick` only pastes a name, so one that is also a macro is not expanded too early. */
 static void emit_match_list(Emitter *emitter, const Annotations *type)
 {
-    emit(emitter, "#define ut_$m_match_%s(pick, prefix)", type->type_name);
+    emit(emitter, "#define ut_$m_knows_%s ~, ut_$m_match_%s\n", type->type_name, type->type_name);
+    emit(emitter, "#define ut_$m_match_%s(pick, prefix, why)", type->type_name);
     for (size_t i = 0; i < type->constants.count; i++) {
         const char *name = type->constants.items[i].name.text;
         emit(emitter, "%s \\\n    pick($m_%s_%s, prefix, %s, %s)", i ? ";" : "", type->type_name,
@@ -76,7 +77,13 @@ void emit_constants(Emitter *emitter)
          "#define ut_$m_as_typed(ours, prefix, name, upper) TDFC_MATCH(ours, prefix##name)\n"
          "#define ut_$m_in_capitals(ours, prefix, name, upper) TDFC_MATCH(ours, prefix##upper)\n"
          "#define ut_$m_in_scope(ours, scope, name, upper) TDFC_MATCH(ours, scope::name)\n"
-         "#define UT_$M_MATCH(type, prefix) ut_$m_match_##type(ut_$m_as_typed, prefix)\n"
-         "#define UT_$M_MATCH_UPPER(type, prefix) ut_$m_match_##type(ut_$m_in_capitals, prefix)\n"
-         "#define UT_$M_MATCH_SCOPED(type, scope) ut_$m_match_##type(ut_$m_in_scope, scope)\n");
+         "#define ut_$m_unknown(type) \"module $m has no enum or flags named \" type\n");
+    static const char *const forms[][2] = {
+        {"", "as_typed"}, {"_UPPER", "in_capitals"}, {"_SCOPED", "in_scope"}};
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        emit(emitter,
+             "#define UT_$M_MATCH%s(type, prefix) \\\n"
+             "    TDFC_MATCHER(ut_$m_knows_##type, TDFC_NO_MATCH)(ut_$m_%s, prefix, "
+             "ut_$m_unknown(#type))\n",
+             forms[i][0], forms[i][1]);
 }

@@ -145,6 +145,10 @@ static void emit_support(Emitter *emitter)
 #include "src/emit/c/support/spans.inc"
         NULL,
     };
+    static const char *const span_checks_h[] = {
+#include "src/emit/c/support/span_checks.inc"
+        NULL,
+    };
     static const char *const arguments_h[] = {
 #include "src/emit/c/support/arguments.inc"
         NULL,
@@ -157,6 +161,8 @@ static void emit_support(Emitter *emitter)
         emit_lines(emitter, spans_h);
     emit_type_checks(emitter);
     emit_lines(emitter, arguments_h);
+    if (has_spans(emitter->module))
+        emit_lines(emitter, span_checks_h);
 }
 
 void emit_native_header(Emitter *emitter)

@@ -60,7 +60,8 @@ static void emit_expectation(Emitter *emitter, Argument argument, const char *to
     Expectation expected = expectation_of(argument);
     bool converted = emitter->target->converts_arguments && expected.converted;
     const char *specifier = is_string_length(argument) || takes_bytes(argument) ? ".*s"
- : argument.role == ROLE_VALUE  ? token + 1 : "*d or %.*f";
+                            : argument.role == ROLE_VALUE                       ? token + 1
+                                                                                : "*d or %.*f";
     emit(emitter,
          "#define ut_$m_takes%s %s\n"
          "#define ut_$m_says%s \") does not fit %s%%%s, which takes %s%s\"\n",
@@ -87,26 +88,43 @@ static void emit_expectations(Emitter *emitter)
     buffer_free(&token);
 }
 
-static void emit_check_title(Emitter *emitter, size_t arity)
+/* A span's check has the span before the template's arguments, and finds fault with that first. */
+static void emit_check_title(Emitter *emitter, size_t arity, bool has_span)
 {
-    emit(emitter, "#define ut_$m_check%zu(name", arity);
+    emit(emitter, "#define ut_$m_%scheck%zu(name%s", has_span ? "span_" : "", arity,
+         has_span ? ", span" : "");
     for (size_t i = 1; i <= arity; i++)
         emit(emitter, ", s%zu, a%zu", i, i);
     emit(emitter, ")");
 }
 
-static void emit_check(Emitter *emitter, size_t arity)
+static void emit_check(Emitter *emitter, size_t arity, bool has_span)
 {
-    emit_check_title(emitter, arity);
-    emit(emitter, " enum { tdfc_misfit =");
+    emit_check_title(emitter, arity, has_span);
+    emit(emitter, " enum { tdfc_misfit =%s", has_span ? " !TDFC_IS_SPAN(span) ? -1 :" : "");
     for (size_t i = 1; i <= arity; i++)
         emit(emitter, " \\\n    !TDFC_FITS(a%zu, ut_$m_takes##s%zu) ? %zu :", i, i, i);
     emit(emitter, " 0 };");
+    if (has_span)
+        emit(emitter, " \\\n    _Static_assert(tdfc_misfit != -1, name \": pass the TdfrtSpan from "
+                      "\" name \"_begin() first, and by value; found (\" #span \")\");");
     for (size_t i = 1; i <= arity; i++)
         emit(emitter,
              " \\\n    _Static_assert(tdfc_misfit != %zu, name \": argument %zu (\" #a%zu "
              "ut_$m_says##s%zu);",
              i, i, i, i);
+}
+
+static void find_span_arities(const Module *module, bool used[static MOST_MACRO_ARGUMENTS + 1])
+{
+    for (size_t i = 0; i < module->tracepoints.count; i++) {
+        const Tracepoint *tracepoint = &module->tracepoints.items[i];
+        if (tracepoint->kind != TDF_KIND_SPAN || !is_live(tracepoint))
+            continue;
+        Arguments arguments;
+        template_arguments(tracepoint, &arguments);
+        used[arguments.count] = true;
+    }
 }
 
 void emit_type_checks(Emitter *emitter)
@@ -118,17 +136,21 @@ void emit_type_checks(Emitter *emitter)
     emit_quiet_mark(emitter);
     emit_lines(emitter, type_checks_h);
     emit(emitter, "\n#define ut_$m_no_check\n");
-    bool used[MOST_MACRO_ARGUMENTS + 1] = {0};
-    find_arities(emitter->module, used);
+    bool used[2][MOST_MACRO_ARGUMENTS + 1] = {{0}}; /* without a span, and with one */
+    find_arities(emitter->module, used[false]);
+    used[false][0] = false;
+    find_span_arities(emitter->module, used[true]);
     for (int checks = 1; checks >= 0; checks--) {
         emit(emitter, "%s\n", checks ? "#if TDFC_CHECKS_TYPES" : "#else");
         if (checks)
             emit_expectations(emitter);
-        for (size_t arity = 1; arity < COUNT_OF(used); arity++) {
-            if (!used[arity])
-                continue;
-            (checks ? emit_check : emit_check_title)(emitter, arity);
-            emit(emitter, "\n");
+        for (int has_span = 0; has_span <= 1; has_span++) {
+            for (size_t arity = 0; arity <= MOST_MACRO_ARGUMENTS; arity++) {
+                if (!used[has_span][arity])
+                    continue;
+                (checks ? emit_check : emit_check_title)(emitter, arity, has_span);
+                emit(emitter, "\n");
+            }
         }
     }
     emit(emitter, "#endif\n");
@@ -137,11 +159,13 @@ void emit_type_checks(Emitter *emitter)
 void emit_check_call(Emitter *emitter, const Tracepoint *tracepoint, const Parameters *parameters)
 {
     Buffer *out = emitter->out;
-    if (tracepoint->kind == TDF_KIND_ASSERT || parameters->arguments.count == 0) {
+    bool has_span = tracepoint->kind == TDF_KIND_SPAN;
+    if (tracepoint->kind == TDF_KIND_ASSERT || (parameters->arguments.count == 0 && !has_span)) {
         emit(emitter, "ut_$m_no_check");
         return;
     }
-    emit(emitter, "ut_$m_check%zu(\"%s\"", parameters->arguments.count, tracepoint->name.text);
+    emit(emitter, "ut_$m_%scheck%zu(\"%s\"%s", has_span ? "span_" : "", parameters->arguments.count,
+         tracepoint->name.text, has_span ? ", span" : "");
     for (size_t i = 0; i < parameters->arguments.count; i++) {
         buffer_add_string(out, ", ");
         add_check_token(out, parameters->arguments.items[i]);

@@ -148,7 +148,8 @@ void emit_writer_call(Emitter *emitter, const Tracepoint *tracepoint, const Para
     if (is_span(tracepoint))
         emit(emitter,
              "uint64_t tdfc_end, tdfc_duration; \\\n"
-             "\tif (!tdfc_span_end(span, ut_$m_threshold(%u), &tdfc_end, &tdfc_duration)) "
+             "\tif (!tdfc_span_end(TDFC_AS_SPAN(span), ut_$m_threshold(%u), &tdfc_end, "
+             "&tdfc_duration)) "
              "break; \\\n\t",
              tracepoint->number);
     emit(emitter, "ut_$m_write%s(%u%s", name.text, tracepoint->number,

@@ -12,3 +12,17 @@
 #endif
 /* clang-format on */
 #endif
+/* `known` is a macro that adds an argument, or else the type is misspelt. */
+#ifndef TDFC_MATCHER
+/* clang-format off */
+#define TDFC_SECOND(first, second, ...) second
+#define TDFC_MATCHER(known, otherwise) TDFC_SECOND(known, otherwise, ~)
+#if defined(__cplusplus) && __cplusplus >= 201103L
+#define TDFC_NO_MATCH(pick, prefix, why) static_assert(0, why)
+#elif !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
+#define TDFC_NO_MATCH(pick, prefix, why) _Static_assert(0, why)
+#else
+#define TDFC_NO_MATCH(pick, prefix, why) extern char tdfc_module_has_no_such_type[-1]
+#endif
+/* clang-format on */
+#endif
