@@ -105,10 +105,10 @@ void tail_resume(Tail *tail, uint64_t serial, uint64_t position)
     }
 }
 
-void tail_set_ending(Tail *tail, uint32_t pid, int wait_status)
+void tail_ask_endings(Tail *tail, EndingOracle *ask, void *context)
 {
-    *ARRAY_ADD(tail->pool.native.set->arena, &tail->known_endings) =
-        (KnownEnding){pid, wait_status};
+    tail->ask_ending = ask;
+    tail->ask_context = context;
 }
 
 /* Returns its size, or 0 where the table ends. Its head is stored last, and so is read first. */
@@ -242,7 +242,6 @@ TailPoll tail_poll(Tail *tail)
     report_unseen(tail, settle_threads(tail));
     report_drops(tail);
     close_tail_processes(tail);
-    tail->known_endings.count = 0;
     poll.is_last = tail->is_ending;
     return poll;
 }

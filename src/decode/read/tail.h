@@ -33,10 +33,11 @@ void tail_close(Tail *tail);
 void tail_resume(Tail *tail, uint64_t serial, uint64_t position);
 
 /*
- * Says how a process ended, with a status from waitpid, for its RECORD_END. Call it before the
- * first poll after that end; a zombie counts as ended, so reap before each poll.
+ * For a parent, who knows more than the file. It is asked once, when a process is found gone, which
+ * may be a moment before that can be reaped. It returns whether it has a status from waitpid.
  */
-void tail_set_ending(Tail *tail, uint32_t pid, int wait_status);
+typedef bool EndingOracle(void *context, uint32_t pid, int *wait_status);
+void tail_ask_endings(Tail *tail, EndingOracle *ask, void *context);
 
 typedef struct TailPoll {
     bool is_last;    /* no process records any more, and all is handed out */

@@ -13,10 +13,8 @@ typedef struct TailProcess {
     bool is_stirring;    /* its pulse changed in this poll */
     bool was_asked;      /* after, in /proc */
     unsigned polls_dead; /* in a row */
-    bool was_reaped;     /* by our caller */
-    int wait_status;
-    bool is_closed; /* its RECORD_END is out */
-    Arena crashes;  /* holds its first */
+    bool is_closed;      /* its RECORD_END is out */
+    Arena crashes;       /* holds its first */
 } TailProcess;
 
 typedef struct SlotTenant {
@@ -55,11 +53,6 @@ typedef struct CrashProgress {
     bool is_done;
 } CrashProgress;
 
-typedef struct KnownEnding {
-    uint32_t pid;
-    int wait_status;
-} KnownEnding;
-
 struct Tail {
     PoolTrace pool;
     TailOrder order;
@@ -84,7 +77,8 @@ struct Tail {
     uint32_t pid_namespace; /* our own */
     size_t next_asked;      /* which of the quiet processes is asked after next */
     int64_t asked_ns;
-    ARRAY_OF(KnownEnding) known_endings;
+    EndingOracle *ask_ending; /* or NULL */
+    void *ask_context;
     CrashProgress *crashes;
     RunOutcome outcome;
     Ending last_ending;
@@ -123,7 +117,7 @@ static inline void add_closing_notice(Tail *tail, Record notice)
 /* One sight of its death may be that of a slot in the middle of passing to it. */
 static inline bool is_closing(const Tail *tail, const TailProcess *process)
 {
-    return process->polls_dead >= (tail->is_ending || process->was_reaped ? 1U : 2U);
+    return process->polls_dead >= (tail->is_ending ? 1U : 2U);
 }
 
 /* tail.c */

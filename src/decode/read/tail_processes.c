@@ -81,16 +81,6 @@ static void read_slot(Tail *tail, uint32_t index)
     process->slot = slot;
 }
 
-static void take_known_ending(const Tail *tail, TailProcess *process)
-{
-    for (size_t i = 0; i < tail->known_endings.count; i++) {
-        if (tail->known_endings.items[i].pid == process->process->pid) {
-            process->was_reaped = true;
-            process->wait_status = tail->known_endings.items[i].wait_status;
-        }
-    }
-}
-
 /* After `exit` the other threads record on for a while, so only the process's end counts. */
 static bool is_alive(const Tail *tail, const TailProcess *process)
 {
@@ -98,15 +88,14 @@ static bool is_alive(const Tail *tail, const TailProcess *process)
     ProcessSlot slot = process->slot;
     if (slot.ending == PROCESS_EXITED)
         slot.ending = PROCESS_RECORDING;
-    return !process->was_reaped &&
-           tdfrt__is_recording(&identity, &slot,
+    return tdfrt__is_recording(&identity, &slot,
                                tdfrt__is_locked(tail->pool.native.file->descriptor));
 }
 
 static bool may_have_died(const Tail *tail, const TailProcess *process)
 {
     pid_t pid = (pid_t)process->process->pid;
-    return process->polls_dead || process->was_reaped || !process->was_asked ||
+    return process->polls_dead || !process->was_asked ||
            process->slot.ending != PROCESS_RECORDING ||
            (process->slot.pid_namespace == tail->pid_namespace && pid > 0 && kill(pid, 0) != 0 &&
             errno == ESRCH);
@@ -117,7 +106,6 @@ static void ask_after_processes(Tail *tail)
     bool is_time = tail->now_ns - tail->asked_ns >= ASKING_TURN_NS;
     size_t count = 0;
     for (TailProcess *process = tail->processes; process; process = process->next, count++) {
-        take_known_ending(tail, process);
         bool is_its_turn = is_time && count == tail->next_asked && !process->is_stirring;
         if (is_its_turn || tail->is_ending || may_have_died(tail, process)) {
             process->polls_dead = is_alive(tail, process) ? 0 : process->polls_dead + 1;
@@ -217,8 +205,6 @@ void find_new_crashes(Tail *tail)
 static void apply_known_ending(Tail *tail, TailProcess *closing, int wait_status)
 {
     TraceProcess *process = closing->process;
-    if (closing->slot.ending == PROCESS_STOPPED || closing->slot.ending == PROCESS_MOVED)
-        return;
     process->has_status = WIFEXITED(wait_status);
     process->status = process->has_status ? (uint32_t)WEXITSTATUS(wait_status) : 0;
     process->ending = process->has_status && !process->status ? ENDING_NORMAL : ENDING_ABNORMAL;
@@ -244,8 +230,11 @@ static void close_process(Tail *tail, TailProcess *closing)
         if (U32_OF(&pool->native, counter, DropCounter, process) == closing->handle)
             process->dropped += U64_OF(&pool->native, counter, DropCounter, count);
     }
-    if (closing->was_reaped)
-        apply_known_ending(tail, closing, closing->wait_status);
+    int wait_status = 0;
+    if (tail->ask_ending &&
+        (process->ending == ENDING_ABNORMAL || closing->slot.ending == PROCESS_EXITED) &&
+        closing->polls_dead && tail->ask_ending(tail->ask_context, process->pid, &wait_status))
+        apply_known_ending(tail, closing, wait_status);
     closing->is_closed = true;
     outcome_add(&tail->outcome, &closing->slot);
     if (tail->last_ending != ENDING_RUNNING &&

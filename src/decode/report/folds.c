@@ -141,6 +141,8 @@ static Outcome outcome_of(Arena *arena, const Fate *fate)
                        .is_failure = process->ending == ENDING_ABNORMAL || process->crash};
     if (died_of_crash(process))
         outcome.words = arena_format(arena, "died of %s", process->crash->signal_name);
+    else if (process->killed_by && !fate->failed_assertion)
+        outcome.words = arena_format(arena, "was killed by %s", process->killed_by);
     else if (process->has_status && process->status)
         outcome.words = arena_format(arena, "exited with status %u", process->status);
     else if (process->ending == ENDING_RUNNING && !fate->is_live)
@@ -159,10 +161,10 @@ static Outcome outcome_of(Arena *arena, const Fate *fate)
 static int gravity_of(const Outcome *outcome)
 {
     const TraceProcess *process = outcome->fates.items[0]->process;
-    return process->crash        ? 4
-           : outcome->vanished   ? 3
-           : outcome->is_failure ? 2
-                                 : process->ending == ENDING_RUNNING;
+    return process->crash                            ? 4
+           : outcome->vanished || process->killed_by ? 3
+           : outcome->is_failure                     ? 2
+                                                     : process->ending == ENDING_RUNNING;
 }
 
 static int compare_outcomes(const void *left, const void *right)

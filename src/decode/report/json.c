@@ -56,6 +56,8 @@ static void write_end(Job *job, const Fate *fate, const char *words)
         json_unsigned(json, "status", process->status);
     if (process->crash)
         json_string(json, "signal", process->crash->signal_name);
+    else if (process->killed_by)
+        json_string(json, "signal", process->killed_by);
     json_unsigned(json, "overwritten", process->overwritten);
     json_unsigned(json, "dropped", process->dropped);
     json_string(json, "message", words);
