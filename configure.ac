@@ -51,6 +51,7 @@ AS_IF([test "x$enable_runtime_only" != xyes], [
     # libdw is loaded only when a stack needs it, so the build takes just its headers.
     AC_CHECK_HEADER([elfutils/libdwelf.h], [],
         [AC_MSG_ERROR([the headers of libdw are needed (Debian: libdw-dev)])])
+    AC_CHECK_HEADER([zlib.h], [], [AC_MSG_ERROR([zlib.h is needed (Debian: zlib1g-dev)])])
     AC_SEARCH_LIBS([dlopen], [dl])
     PKG_CHECK_MODULES([EXPAT], [expat >= 2.4])
     TDFC_GENERATOR([RE2C], [re2c], [grammar/tdf_lexer.c])

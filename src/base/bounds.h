@@ -4,6 +4,7 @@
 
 enum {
     MAX_FILE_SIZE = 64 << 20, /* of anything that is read whole; traces are streamed */
+    MAX_GUNZIPPED_GIB = 4,    /* of what a gzipped trace holds */
     MAX_LINE_LENGTH = 64 << 10,
     MAX_NAME_LENGTH = 200, /* leaves room for ut_ and a temporary suffix in a file name */
     MAX_TRACEPOINTS = 500000,

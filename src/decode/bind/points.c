@@ -11,7 +11,7 @@ enum { END_OF_THREAD = 262 };
 void points_init(Points *points, const TraceSet *traces, Catalogs *catalogs, const char *selection)
 {
     Arena *arena = traces->arena;
-    catalogs->wants_groups = selection && strpbrk(selection, "{(");
+    catalogs->wants_groups = selection && may_name_group(selection);
     *points = (Points){.arena = arena,
                        .traces = traces,
                        .catalogs = catalogs,

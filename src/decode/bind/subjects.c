@@ -27,15 +27,35 @@ typedef struct GroupSearch {
     Buffer found;
 } GroupSearch;
 
+static bool is_level_or_kind(const Term *term)
+{
+    static const char module[] = "m";
+    Term of_module = *term;
+    of_module.module = (Span){module, module + strlen(module)};
+    for (TdfKind kind = 0; (int)kind < KIND_COUNT; kind++)
+        if (tdfrt__term_matches(&of_module, &(Subject){module, 0, "", tdf__kind(kind)->group, 0}))
+            return true;
+    return false;
+}
+
+static void note_group(void *found, const Term *term)
+{
+    *(bool *)found |= term->may_be_group && !is_level_or_kind(term);
+}
+
+bool may_name_group(const char *selection)
+{
+    bool found = false;
+    tdfrt__parse_selection(selection, note_group, &found);
+    return found;
+}
+
 /* Whether the term's word is a level, a kind or the name of one of the module's tracepoints. */
 static bool is_known_word(const Term *term, const TdfModule *module)
 {
+    if (is_level_or_kind(term))
+        return true;
     Subject subject = {tdf_module_name(module), 0, "", "", 0};
-    for (TdfKind kind = 0; (int)kind < KIND_COUNT; kind++) {
-        subject.groups = tdf__kind(kind)->group;
-        if (tdfrt__term_matches(term, &subject))
-            return true;
-    }
     for (uint32_t i = 0; i < tdf_module_tracepoint_count(module); i++) {
         subject.name = tdf_tracepoint_name(tdf_module_tracepoint(module, i));
         if (tdfrt__term_matches(term, &subject))

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "catalog/layout.h"
+#include "decode/read/gzip.h"
 #include "format/trace.h"
 
 #include <errno.h>
@@ -76,6 +77,14 @@ static const TraceFormat *format_starting(const char *start)
     return NULL;
 }
 
+/* Without zlib, any gzipped file may be one. */
+static bool is_gzipped_trace(TraceFile *file)
+{
+    char start[CATALOG_MAGIC_SIZE + 1] = "";
+    return is_gzipped(file) &&
+           (!peek_gzipped(file, start, CATALOG_MAGIC_SIZE) || format_starting(start));
+}
+
 static const char *open_by_magic(TraceSet *set, TraceFile *file)
 {
     char start[CATALOG_MAGIC_SIZE + 1] = "";
@@ -83,6 +92,8 @@ static const char *open_by_magic(TraceSet *set, TraceFile *file)
         return "it is empty";
     if (format_starting(start))
         return format_starting(start)->open(set, file);
+    if (is_gzipped(file))
+        return "it is gzipped, but does not start with a trace; unpack a tar archive first";
     if (starts_with(start, "\xE4\xE3\xE3\xC8"))
         return "its text is in EBCDIC, which is not supported";
     if (starts_with(start, CATALOG_MAGIC) || ends_with_any_case(file->path, ".tdf") ||
@@ -116,12 +127,17 @@ static Status add_file(TraceSet *set, const char *path)
     *ARRAY_ADD(set->arena, &set->files) = file;
     if (!open_seekable(file, set->reporter))
         return STATUS_FAILURE;
+    Status status = is_gzipped_trace(file)
+                        ? gunzip(file, (uint64_t)MAX_GUNZIPPED_GIB << 30, set->reporter)
+                        : STATUS_OK;
+    if (status == STATUS_FAILURE)
+        return status;
     const char *refusal = open_by_magic(set, file);
     if (!is_readable(set, file))
         return STATUS_FAILURE;
     if (refusal)
         report_problem(set->reporter, "cannot decode %s: %s", path, refusal);
-    return refusal ? STATUS_BAD_INPUT : STATUS_OK;
+    return refusal ? STATUS_BAD_INPUT : status;
 }
 
 bool is_trace_file(const char *path)
@@ -131,15 +147,17 @@ bool is_trace_file(const char *path)
     if (file.descriptor < 0)
         return false;
     read_at(&file, 0, start, CATALOG_MAGIC_SIZE);
+    bool is_trace = format_starting(start) || is_gzipped_trace(&file);
     close(file.descriptor);
-    return format_starting(start) != NULL;
+    return is_trace;
 }
 
 /* A snapshot repeats its run's records. A trace that may not be read is not passed over in silence.
  */
 static bool belongs_to_directory(const char *path)
 {
-    if (ends_with_any_case(path, SNAPSHOT_SUFFIX) || strstr(path_name(path), TEMPORARY_MARK))
+    if (ends_with_any_case(path, SNAPSHOT_SUFFIX) || strstr(path_name(path), TEMPORARY_MARK) ||
+        ends_with_any_case(path, SNAPSHOT_SUFFIX GZIP_SUFFIX) || is_beside_its_original(path))
         return false;
     return is_trace_file(path) ||
            (strstr(path_name(path), ".tr") && access(path, R_OK) != 0 && errno != ENOENT);
