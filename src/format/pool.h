@@ -26,6 +26,7 @@ typedef enum RegionKind {
     REGION_CLAIMS,
     REGION_BLOCKS,
     REGION_CRASHES, /* from here on they lie before the threads, and may be empty */
+    REGION_HISTORY, /* of the selection; its entries are bytes */
     REGIONS_KNOWN,
     REGION_CAPACITY = 12, /* the rest are for later versions, and are zero */
 } RegionKind;
@@ -53,6 +54,7 @@ typedef struct DropCounter {
 enum {
     POOL_SANDBOXED = 1 << 0,
     POOL_LOCK_IS_LOST = 1 << 1, /* the file system drops a lock with its last descriptor */
+    POOL_SHARED = 1 << 2,       /* children record here by design */
 };
 
 /* The TDF_ENCODING_ system of this machine, shifted down. Most of Linux's ports share number 0. */
@@ -87,8 +89,8 @@ typedef struct PoolHeader {
     /* From here on it changes, though at first seldom. */
     uint32_t next_id;
     uint32_t modules_omitted;
-    uint32_t selection_index;
-    uint32_t crashed;      /* some process has */
+    uint32_t selection_index; /* 0 where there is a history: the header keeps the first */
+    uint32_t crashed;         /* some process has */
     uint32_t tick_offset;  /* added to the high word of all ticks, once the counter has gone back */
     uint32_t step_anchors; /* how many have been written */
     uint32_t blocks_reserved; /* that have their space in the file system */
@@ -102,8 +104,14 @@ typedef struct PoolHeader {
     Atomic64 dropped;   /* by processes that have no slot, or no longer */
     Atomic64 forgotten; /* records of processes whose slots have passed to others */
     uint32_t catalog_blocks;
-    uint32_t numbering; /* of errors and signals; it never changes */
-    uint32_t reserved[12];
+    uint32_t numbering;     /* of errors and signals; it never changes */
+    Atomic64 latest_change; /* a link; see changes.h */
+    Atomic64 history_cursor;
+    uint64_t ticks_per_second; /* by which thresholds are set */
+    uint64_t parent_file;      /* the start.ticks of the file that its process left, or 0 */
+    uint64_t first_file;       /* the same of the one with which the recording began */
+    uint32_t generation;       /* of the switches that the process which made the file reads */
+    uint32_t reserved;
 
     Atomic64 block_cursor; /* with a cache line of its own */
     uint32_t padding[14];
@@ -118,8 +126,18 @@ typedef struct SwitchesEntry {
     uint32_t first_id;
     uint32_t count;
     uint32_t has_thresholds;
-    uint32_t reserved;
+    uint32_t generation;
 } SwitchesEntry;
+
+/*
+ * What a selection goes by. Unless the interface is 1, there follow for each tracepoint its level
+ * and flags (u8 each), and its name and groups with a NUL each.
+ */
+typedef struct PointsEntry {
+    TableEntry head;
+    uint32_t first_id;
+    uint32_t interface_version;
+} PointsEntry;
 
 /* It is followed by the index (u32) of each block that holds a part of the catalog. */
 typedef struct CatalogEntry {

@@ -63,6 +63,7 @@ typedef enum TableEntryKind {
     TABLE_NOTICE,
     TABLE_OBJECT,
     TABLE_CATALOG,
+    TABLE_POINTS,
     TABLE_UNFINISHED = INT32_MAX,
 } TableEntryKind;
 

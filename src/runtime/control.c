@@ -9,7 +9,6 @@ enum {
     DEFAULT_FILE_SIZE = 32 << 20,
     DEFAULT_KEEP = 10,
     MIN_RING_SIZE = 2 * BLOCK_SIZE, /* so that recycling a block never empties the ring */
-    CALIBRATION_NS = 100000,
 };
 
 const char *tdfrt_status_text(TdfrtStatus status)
@@ -75,17 +74,6 @@ static TdfrtStatus fill_settings(Settings *settings, const TdfrtOptions *options
                : TDFRT_ERROR_SYSTEM;
 }
 
-/* The first estimate of the rate. It serves thresholds, and records until the next anchor. */
-static void calibrate(Pool *pool, Anchor start)
-{
-    while (tdfrt_monotonic_ns() - start.monotonic_ns < CALIBRATION_NS)
-        continue;
-    Anchor now = tdfrt__read_anchor();
-    tdfrt__recorder.ticks_per_ns =
-        (double)(now.ticks - start.ticks) / (double)(now.monotonic_ns - start.monotonic_ns);
-    tdfrt__add_anchor(pool);
-}
-
 /* Threads leave the old pool at their next record, when they find that the key has changed. */
 static void switch_to(Pool *pool, ProcessEnding ending)
 {
@@ -95,21 +83,26 @@ static void switch_to(Pool *pool, ProcessEnding ending)
     STORE(&recorder->sentinel->key, pool ? pool->key : tdfrt__new_key());
     STORE(&recorder->pool, pool);
     recorder->shares_switches = pool != NULL;
-    tdfrt__update_modules();
+    recorder->known_change = recorder->generation = 0;
+    STORE(&recorder->has_heirs, false);
+    tdfrt__update_switches(NULL);
     if (old) {
         tdfrt__mark_end(old, ending, 0);
         tdfrt__release_pool(old);
     }
 }
 
-static bool open_pool(bool is_child)
+/* `parent` is the pool that a child leaves, or NULL. */
+static bool open_pool(const Pool *parent)
 {
     static Path path;
-    Pool *pool = tdfrt__create_pool(&tdfrt__recorder.settings, is_child, &path);
+    Pool *pool = tdfrt__create_pool(&tdfrt__recorder.settings, parent, &path);
     if (!pool)
         return false;
     tdfrt__recorder.path = path;
-    calibrate(pool, pool->header->start);
+    tdfrt__recorder.ticks_per_second = pool->header->ticks_per_second;
+    tdfrt__add_anchor(pool);
+    tdfrt__inherit_late_change(pool);
     switch_to(pool, PROCESS_MOVED);
     return true;
 }
@@ -120,10 +113,10 @@ void tdfrt__move_to_own_file(void)
     if (!pool || !is_due_own_file(pool))
         return;
     STORE(&tdfrt__recorder.sentinel->tried_own_file, true);
-    if (open_pool(true))
+    tdfrt__adopt_selection();
+    if (open_pool(pool))
         return;
     int error = errno;
-    tdfrt__use_own_switches();
     tdfrt__join(pool, tdfrt__keep_time(pool), ORDINARY);
     tdfrt__add_notice(pool, error, "a child records here, since it cannot create a file of its own",
                       NULL);
@@ -142,7 +135,7 @@ static TdfrtStatus start_locked(Recorder *recorder, const TdfrtOptions *options)
         return status;
     set_selection(recorder, options->selection);
     tdfrt__note_paths();
-    if (!tdfrt__watch_process() || !open_pool(false))
+    if (!tdfrt__watch_process() || !open_pool(NULL))
         return errno == ERANGE ? TDFRT_ERROR_SIZE : TDFRT_ERROR_SYSTEM;
     if (recorder->settings.catches_signals)
         tdfrt__catch_signals(recorder->settings.sandboxed);
@@ -194,17 +187,10 @@ TdfrtStatus tdfrt_start(const char *path, const char *selection, size_t ring_siz
                                             .file_size = file_size});
 }
 
-static TdfrtStatus select_locked(Recorder *recorder, const Pool *pool, const char *selection)
+static TdfrtStatus select_locked(Recorder *recorder, Pool *pool, const char *selection)
 {
     set_selection(recorder, selection);
-    if (!pool->shared && pool->key != pool->creator_key)
-        tdfrt__use_own_switches();
-    if (recorder->shares_switches) {
-        uint32_t spare = !LOAD(&pool->header->selection_index);
-        memcpy(pool->header->selections[spare], selection, strlen(selection) + 1);
-        STORE(&pool->header->selection_index, spare);
-    }
-    tdfrt__update_modules();
+    tdfrt__change_selection(pool);
     bool matched = tdfrt__all_terms_settled(UNMATCHED_QUIET);
     memset(recorder->settled, 1, sizeof recorder->settled); /* the status has said it */
     return matched ? TDFRT_OK : TDFRT_UNMATCHED;
@@ -215,7 +201,7 @@ TdfrtStatus tdfrt_select(const char *selection)
     if (!selection || tdfrt__selection_problem(selection))
         return TDFRT_ERROR_SELECTION;
     tdfrt__lock();
-    const Pool *pool = tdfrt__current_pool();
+    Pool *pool = tdfrt__current_pool();
     TdfrtStatus status =
         pool ? select_locked(&tdfrt__recorder, pool, selection) : TDFRT_ERROR_STOPPED;
     tdfrt__unlock();

@@ -47,7 +47,7 @@ static void after_fork_in_child(void)
     memset(recorder->settled, 1, sizeof recorder->settled); /* warning of them is for the parent */
     const Pool *pool = tdfrt__current_pool();
     if (pool && !pool->shared)
-        tdfrt__use_own_switches();
+        tdfrt__become_heir(pool);
 }
 
 static bool has_flag_nodelete(const struct dl_phdr_info *object, const ElfW(Phdr) * segment)
@@ -99,7 +99,7 @@ bool tdfrt__watch_process(void)
         return false;
     madvise(sentinel, sizeof *sentinel, MADV_WIPEONFORK);
     recorder->sentinel = sentinel;
-    pthread_atfork(NULL, NULL, after_fork_in_child);
+    pthread_atfork(tdfrt__note_heir, NULL, after_fork_in_child);
     tdfrt__watch_threads();
     atexit(note_exit);
     return true;

@@ -102,20 +102,58 @@ bool tdfrt__list_module(Pool *pool, TdfrtModule *module)
     return true;
 }
 
-SwitchesEntry *tdfrt__module_switches(const Pool *pool, const TdfrtModule *module)
+size_t tdfrt__points_size(const TdfrtModule *module)
+{
+    size_t size = sizeof(PointsEntry);
+    for (uint32_t i = 0; module->interface_version > 1 && i < module->count; i++) {
+        const TdfrtPoint *point = module_point(module, i);
+        size += sizeof point->level + sizeof point->flags + strlen(point->name) + 1 +
+                strlen(point->groups) + 1;
+    }
+    return padded(size);
+}
+
+void tdfrt__list_points(const Pool *pool, const TdfrtModule *module)
+{
+    if (!module->session)
+        return;
+    size_t size = tdfrt__points_size(module);
+    for (TableWalk walk = {0}; tdfrt__next_entry(pool, &walk);)
+        if (walk.kind == TABLE_POINTS && walk.size == size &&
+            ((PointsEntry *)walk.entry)->first_id == module->first_id)
+            return;
+    PointsEntry *entry = tdfrt__begin_entry(pool, size, pool->table_kept + ROOM_FOR_NOTICES);
+    if (!entry)
+        return;
+    entry->first_id = module->first_id;
+    entry->interface_version = module->interface_version;
+    char *next = (char *)(entry + 1);
+    for (uint32_t i = 0; module->interface_version > 1 && i < module->count; i++) {
+        const TdfrtPoint *point = module_point(module, i);
+        *next++ = (char)point->level;
+        *next++ = (char)point->flags;
+        next = stpcpy(stpcpy(next, point->name) + 1, point->groups) + 1;
+    }
+    tdfrt__finish_entry(entry, TABLE_POINTS);
+}
+
+SwitchesEntry *tdfrt__module_switches(const Pool *pool, const TdfrtModule *module,
+                                      uint32_t generation)
 {
     size_t size = switches_size(module);
     if (size == 0)
         return NULL;
     for (TableWalk walk = {0}; tdfrt__next_entry(pool, &walk);)
         if (walk.kind == TABLE_SWITCHES && walk.size == size &&
-            ((SwitchesEntry *)walk.entry)->first_id == module->first_id)
+            ((SwitchesEntry *)walk.entry)->first_id == module->first_id &&
+            ((SwitchesEntry *)walk.entry)->generation == generation)
             return walk.entry;
     SwitchesEntry *entry = tdfrt__begin_entry(pool, size, ROOM_FOR_NOTICES);
     if (entry) {
         entry->first_id = module->first_id;
         entry->count = module->count;
         entry->has_thresholds = module->thresholds != NULL;
+        entry->generation = generation;
         tdfrt__finish_entry(entry, TABLE_SWITCHES);
     }
     return entry;

@@ -8,7 +8,7 @@
 #ifndef RUNTIME_POOL_H
 #define RUNTIME_POOL_H
 
-#include "format/pool.h"
+#include "format/changes.h"
 
 #include <stddef.h>
 
@@ -30,10 +30,12 @@ typedef struct Pool {
     StoredAnchor *anchors;
     ProcessSlot *processes;
     CrashSlot *crashes;
+    uint8_t *history;
     ThreadSlot *threads;
     Atomic64 *claims;
     PoolBlock *blocks;
     uint32_t ring_blocks;
+    uint32_t table_kept; /* bytes that the names of tracepoints leave free */
     bool sandboxed;
     bool shared;          /* children record here by design */
     bool reserves_lazily; /* blocks get their space as they are first used */
@@ -78,6 +80,18 @@ uint64_t tdfrt__pool_ticks(const Pool *pool, uint64_t ticks);
 uint64_t tdfrt__add_anchor(Pool *pool);
 /* Does so unless the epoch has one. Returns the ticks of the moment. */
 uint64_t tdfrt__keep_time(Pool *pool);
+
+/* history.c */
+/* The link to it. The caller's stores so far are seen by whoever makes a later one. */
+static inline uint64_t latest_change(const Pool *pool)
+{
+    return __atomic_fetch_add(&pool->header->latest_change, 0, __ATOMIC_SEQ_CST);
+}
+/* Completes a change that has its text and its maker. Returns its sequence, or 0. */
+uint32_t tdfrt__add_change(Pool *pool, Change *change);
+/* From the link back: the latest past the sequence `after` whose source is at most `most`. */
+bool tdfrt__find_change(const Pool *pool, uint64_t link, uint32_t after, ChangeSource most,
+                        Change *change);
 
 /* processes.c; `now` is in the pool's ticks */
 /* The slot of a process that is here, or NULL. */

@@ -24,7 +24,8 @@ enum {
     MANY_PROCESSES = 1024,
     MAX_CRASHES = 16,
     MAX_SPARE_TABLE = 8 << 20,
-    CACHE_LINE = 64
+    CACHE_LINE = 64,
+    CALIBRATION_NS = 100000,
 };
 
 /* ThreadSanitizer's, if the host has it. It cannot see how blocks pass from thread to thread. */
@@ -47,7 +48,11 @@ static bool lay_out(Pool *pool, size_t file_size, size_t table_needed)
     uint32_t blocks = (uint32_t)clamp(file_size / BLOCK_SIZE, 1, MAX_POOL_BLOCKS);
     uint64_t spare = clamp(file_size / 64, clamp(file_size / 8, 0, 20 << 10), MAX_SPARE_TABLE);
     Region *regions = pool->regions;
+    uint64_t history = round_up(clamp(spare / 8, LEAST_HISTORY, MOST_HISTORY), CACHE_LINE);
+    spare -= history < spare ? history : spare;
+    pool->table_kept = (uint32_t)(spare / 4);
     regions[REGION_TABLE] = (Region){0, (uint32_t)round_up(table_needed + spare, CACHE_LINE), 1};
+    regions[REGION_HISTORY] = (Region){0, (uint32_t)history, 1};
     regions[REGION_ANCHORS] = (Region){0, ANCHOR_COUNT, sizeof(StoredAnchor)};
     uint64_t processes =
         clamp(blocks / 8, clamp(blocks / 4, MIN_PROCESSES, MANY_PROCESSES), MAX_SLOTS);
@@ -59,7 +64,8 @@ static bool lay_out(Pool *pool, size_t file_size, size_t table_needed)
     regions[REGION_CLAIMS] = (Region){0, blocks, sizeof(Atomic64)};
     uint64_t end = sizeof(PoolHeader);
     static const RegionKind order[] = {REGION_TABLE,   REGION_ANCHORS, REGION_PROCESSES,
-                                       REGION_CRASHES, REGION_THREADS, REGION_CLAIMS};
+                                       REGION_CRASHES, REGION_HISTORY, REGION_THREADS,
+                                       REGION_CLAIMS};
     for (size_t i = 0; i < sizeof order / sizeof *order; i++) {
         Region *region = &regions[order[i]];
         region->offset = round_up(end, CACHE_LINE);
@@ -106,6 +112,7 @@ static bool map_file(Pool *pool, int file)
     pool->anchors = region_of(pool, REGION_ANCHORS);
     pool->processes = region_of(pool, REGION_PROCESSES);
     pool->crashes = region_of(pool, REGION_CRASHES);
+    pool->history = region_of(pool, REGION_HISTORY);
     pool->threads = region_of(pool, REGION_THREADS);
     pool->claims = region_of(pool, REGION_CLAIMS);
     pool->blocks = region_of(pool, REGION_BLOCKS);
@@ -133,14 +140,25 @@ static bool reserve_space(Pool *pool, int file, const struct statfs *system)
     return pool->reserves_lazily || allocate(file, pool->size);
 }
 
-static void write_header(const Pool *pool, const Settings *settings, Anchor start)
+/* The first estimate of the rate. It serves thresholds, and records until the next anchor. */
+static uint64_t calibrate(Anchor start)
+{
+    while (tdfrt_monotonic_ns() - start.monotonic_ns < CALIBRATION_NS)
+        continue;
+    Anchor now = tdfrt__read_anchor();
+    return (uint64_t)(1e9 * (double)(now.ticks - start.ticks) /
+                      (double)(now.monotonic_ns - start.monotonic_ns));
+}
+
+/* The magic comes last, since `tdfc control` may find the file by its mapping. */
+static void write_header(const Pool *pool, const Settings *settings, const Pool *parent,
+                         Anchor start)
 {
     PoolHeader *header = pool->header;
     header->preamble = (TracePreamble){
         "", TRACE_BYTE_ORDER_MARK, TRACE_VERSION, TRACE_VERSION, sizeof(void *), BLOCK_SIZE};
-    memcpy(header->preamble.magic, TRACE_MAGIC, TRACE_MAGIC_SIZE);
     header->header_size = sizeof *header;
-    header->flags |= pool->sandboxed ? POOL_SANDBOXED : 0;
+    header->flags |= (pool->sandboxed ? POOL_SANDBOXED : 0U) | (pool->shared ? POOL_SHARED : 0U);
     header->ring_blocks = pool->ring_blocks;
     header->string_limit = settings->string_limit;
     header->process_id = (uint32_t)getpid();
@@ -155,6 +173,10 @@ static void write_header(const Pool *pool, const Settings *settings, Anchor star
     header->next_id = FIRST_MODULE_ID;
     header->blocks_usable = pool_count(pool, REGION_BLOCKS);
     memcpy(header->selections[0], settings->selection, strlen(settings->selection));
+    header->ticks_per_second = calibrate(start);
+    header->parent_file = parent ? parent->header->start.ticks : 0;
+    header->first_file = parent ? parent->header->first_file : start.ticks;
+    STORE((Atomic64 *)(void *)header, load_u64(TRACE_MAGIC, HOST_IS_BIG_ENDIAN));
 }
 
 static bool fill_file(Pool *pool, int file)
@@ -170,7 +192,7 @@ static bool fill_file(Pool *pool, int file)
 }
 
 /* The process joins before the file has its name, so that nobody finds it without a process. */
-static bool create_file(Pool *pool, const Settings *settings, Path *path)
+static bool create_file(Pool *pool, const Settings *settings, const Pool *parent, Path *path)
 {
     static Path temporary;
     Anchor start = tdfrt__read_anchor();
@@ -179,7 +201,7 @@ static bool create_file(Pool *pool, const Settings *settings, Path *path)
         return false;
     bool made = fill_file(pool, file);
     if (made) {
-        write_header(pool, settings, start);
+        write_header(pool, settings, parent, start);
         tdfrt__join(pool, start.ticks, ORDINARY);
         made = tdfrt__publish(&temporary, path, true);
     }
@@ -193,7 +215,7 @@ static bool create_file(Pool *pool, const Settings *settings, Path *path)
     return made;
 }
 
-Pool *tdfrt__create_pool(const Settings *settings, bool is_child, Path *path)
+Pool *tdfrt__create_pool(const Settings *settings, const Pool *parent, Path *path)
 {
     Pool *pool =
         mmap(NULL, sizeof *pool, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -203,12 +225,15 @@ Pool *tdfrt__create_pool(const Settings *settings, bool is_child, Path *path)
     pool->sandboxed = settings->sandboxed;
     pool->shared = settings->sandboxed || settings->is_directory;
     pool->key = pool->creator_key = tdfrt__new_key();
-    if (lay_out(pool, settings->file_size, tdfrt__table_needed())) {
+    TableNeeds needs = tdfrt__table_needs();
+    size_t size = settings->file_size;
+    if (lay_out(pool, size, needs.modules + (size_t)clamp(needs.points, 0, size / 8)) ||
+        lay_out(pool, size, needs.modules)) {
         if (settings->is_directory)
             tdfrt__prepare_run(&settings->place, settings->keep, path);
         else
-            tdfrt__expand_pattern(path, settings->place.text, is_child);
-        if (create_file(pool, settings, path))
+            tdfrt__expand_pattern(path, settings->place.text, parent != NULL);
+        if (create_file(pool, settings, parent, path))
             return pool;
     }
     munmap(pool, sizeof *pool);

@@ -7,6 +7,7 @@
 #ifndef RUNTIME_RECORDER_H
 #define RUNTIME_RECORDER_H
 
+#include "format/selection.h"
 #include "runtime/path.h"
 #include "runtime/pool.h"
 #include "runtime/tdfrt.h"
@@ -42,7 +43,10 @@ typedef struct Recorder {
     uint32_t keys_used;
     bool from_environment;
     bool shares_switches; /* tracepoints read those in the file */
-    double ticks_per_ns;
+    bool has_heirs;       /* it has forked since it took this generation of switches */
+    uint32_t generation;
+    uint32_t known_change; /* the sequence of the latest that `settings` has been brought up to */
+    uint64_t ticks_per_second;
     TdfrtModule *modules;
     Settings settings;
     Path path;                             /* of the file */
@@ -99,12 +103,22 @@ static inline const TdfrtPoint *module_point(const TdfrtModule *module, uint32_t
     return (const void *)((const char *)module->points + number * stride);
 }
 
+static inline Subject module_subject(const TdfrtModule *module, uint32_t number)
+{
+    const TdfrtPoint *point = module_point(module, number);
+    return (Subject){module->name, number, point->name, point->groups, point->level};
+}
+
 /* module_entries.c; these need the lock */
 /* Gives the module ids if it has none, and an entry. Returns whether its records can be decoded. */
 bool tdfrt__list_module(Pool *pool, TdfrtModule *module);
 /* The switches in the file of a module that is listed, or NULL. It adds them if need be. */
-SwitchesEntry *tdfrt__module_switches(const Pool *pool, const TdfrtModule *module);
-/* The bytes that all its entries take in a table. */
+SwitchesEntry *tdfrt__module_switches(const Pool *pool, const TdfrtModule *module,
+                                      uint32_t generation);
+/* Gives a listed module its PointsEntry, if it has none and there is room. */
+void tdfrt__list_points(const Pool *pool, const TdfrtModule *module);
+size_t tdfrt__points_size(const TdfrtModule *module);
+/* The bytes that its other entries take in a table. */
 size_t tdfrt__module_size(const TdfrtModule *module);
 
 /* catalogs.c; a checksum of 0 stands for no catalog */
@@ -116,17 +130,32 @@ void tdfrt__store_catalog(Pool *pool, const TdfrtModule *module, uint32_t first_
 
 /* modules.c; these need the lock */
 /* The bytes that the loaded modules take in a table. */
-size_t tdfrt__table_needed(void);
+typedef struct TableNeeds {
+    size_t modules;
+    size_t points; /* without which they are still recorded */
+} TableNeeds;
+TableNeeds tdfrt__table_needs(void);
 /* Lists the modules in a new pool, before any thread can record there. */
 void tdfrt__list_modules(Pool *pool);
-/* Sets the tracepoints as the settings say. */
-void tdfrt__update_modules(void);
-/* Makes tracepoints read the modules' own switches, which are as the file's were last set. */
-void tdfrt__use_own_switches(void);
+/* Notes which terms of the selection match one of the module's tracepoints. */
+void tdfrt__settle_terms(TdfrtModule *module);
 
 typedef enum Unmatched { UNMATCHED_QUIET, UNMATCHED_WARNS, UNMATCHED_LEAVES_NOTICE } Unmatched;
 /* Whether each term of the selection has matched a tracepoint. */
 bool tdfrt__all_terms_settled(Unmatched unmatched);
+
+/* switches.c; all but the last two need the lock */
+/* Brings the settings up to what others have selected. Returns whether they have. */
+bool tdfrt__adopt_selection(void);
+/* Does so, and sets the tracepoints of one module or, for NULL, of all. */
+void tdfrt__update_switches(TdfrtModule *only);
+/* Records and applies the selection that the program has put in the settings. */
+void tdfrt__change_selection(Pool *pool);
+/* Hands an heir's new pool what `tdfc control` did to the old one before it could see the new. */
+void tdfrt__inherit_late_change(Pool *pool);
+/* Before a fork, and after it in a child that is due a file of its own. */
+void tdfrt__note_heir(void);
+void tdfrt__become_heir(const Pool *pool);
 
 /* writer.c */
 /* tdfrt_reserve, which for a failure may take what is kept for that. */
@@ -154,7 +183,7 @@ uint32_t *tdfrt__take_interrupted_old_record(void);
 
 /* pool_file.c; these need the lock */
 /* Makes, joins and names a file. Fails with errno set, to ERANGE if the size is too small. */
-Pool *tdfrt__create_pool(const Settings *settings, bool is_child, Path *path);
+Pool *tdfrt__create_pool(const Settings *settings, const Pool *parent, Path *path);
 /* Puts zeros in place of the file, and returns whether it could. Needs no lock. */
 bool tdfrt__release_pool(Pool *pool);
 

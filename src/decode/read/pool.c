@@ -2,6 +2,7 @@
 #include "decode/read/pool.h"
 
 #include "base/bounds.h"
+#include "format/changes.h"
 #include "format/liveness.h"
 
 const uint8_t *read_region(const PoolTrace *pool, RegionKind kind, Buffer *bytes)
@@ -26,6 +27,7 @@ const char *read_pool_header(PoolTrace *pool)
         [REGION_CLAIMS] = {0, MAX_POOL_BLOCKS, sizeof(Atomic64)},
         [REGION_BLOCKS] = {0, MAX_POOL_BLOCKS, BLOCK_SIZE},
         [REGION_CRASHES] = {0, MOST_CRASHES, sizeof(CrashSlot)},
+        [REGION_HISTORY] = {0, MOST_HISTORY, 1},
     };
     const NativeTrace *native = &pool->native;
     if (read_at(native->file, 0, &pool->header, sizeof pool->header) < sizeof pool->header)
@@ -41,7 +43,8 @@ const char *read_pool_header(PoolTrace *pool)
         if (kind > REGION_BLOCKS)
             end = 0;
         if (region.count > limits[kind].count || region.entry_size < limits[kind].entry_size ||
-            region.entry_size > BLOCK_SIZE || region.offset < end || region.offset > INT64_MAX / 2)
+            region.entry_size > (kind == REGION_HISTORY ? 1 : BLOCK_SIZE) || region.offset < end ||
+            region.offset > INT64_MAX / 2)
             return HEADER_IS_DAMAGED;
         pool->regions[kind] = region;
         end = region.offset + (uint64_t)region.count * region.entry_size;
@@ -116,6 +119,7 @@ const char *open_pool(const NativeTrace *start)
     native_read_table(&pool->native, table->offset, table->count, true);
     index_blocks(pool);
     read_crashes(pool);
+    add_selection_stream(pool);
     close_processes(pool);
     return NULL;
 }

@@ -71,6 +71,16 @@ const TraceCrash *load_crash(const NativeTrace *native, Arena *arena, const uint
 /* It needs the threads. */
 void read_crashes(PoolTrace *pool);
 
+/* pool_selections.c */
+/*
+ * Adds a RECORD_SELECTION for each change past the sequence `after`, oldest first, behind a notice
+ * if some are forgotten. Returns the latest sequence. It reads the file anew each time. The count
+ * of such a record is 0 for tdfrt_select, and for `tdfc control` its user id << 32 | process id.
+ */
+uint64_t read_selections(PoolTrace *pool, uint64_t after, Chunk *chunk);
+/* Adds all as a stream, and makes the latest the trace's selection. It needs the processes. */
+void add_selection_stream(PoolTrace *pool);
+
 /* pool_clock.c */
 void read_pool_clock(PoolTrace *pool);
 
