@@ -262,7 +262,7 @@ class RecorderTest(RecordingCase):
             self.assertEqual((messages(entries), entries[-1]["ending"]), (expected, ending))
             self.assertEqual(entries[0]["thread_name"], "renamed")
         self.assertIn(
-            "TDF_TRACE=probe.3,nosuch", self.tdfc("decode", "--summary", "a.trace").stdout
+            "Last selection  probe.3,nosuch", self.tdfc("decode", "--summary", "a.trace").stdout
         )
 
     def test_a_snapshot_under_load_is_whole(self):

@@ -106,7 +106,8 @@ class ThreadTest(RecordingCase):
     @unittest.skipIf(SANITIZED, "it builds with a sanitizer of its own")
     def test_threadsanitizer_in_the_library_is_clean(self):
         sources = [*(SOURCE / "src" / "runtime").rglob("*.c"), "ut_probe.c"]
-        sources += [SOURCE / "src" / "format" / name for name in ("changes.c", "liveness.c", "selection.c")]
+        shared = "changes.c", "liveness.c", "selection.c"
+        sources += [SOURCE / "src" / "format" / name for name in shared]
         flags = ["-include", BUILD / "config.h", f"-I{SOURCE}/src"]
         self.run_program("clang", *THREAD_SANITIZER, *flags, "-c", *sources)
         objects = [os.path.basename(source)[:-1] + "o" for source in sources]

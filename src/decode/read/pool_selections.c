@@ -84,6 +84,8 @@ void add_selection_stream(PoolTrace *pool)
         const Record *last = &chunk.records[chunk.count - 1];
         pool->native.trace.selection =
             arena_copy(set->arena, (const char *)last->bytes, last->size - 1U);
+        trace_add_fact(set, &pool->native.trace, "selection", "Last selection",
+                       pool->native.trace.selection);
         SelectionStream *changes = ARENA_NEW(set->arena, SelectionStream, 1);
         *changes = (SelectionStream){{1, read_chunk}, pool};
         *ARRAY_ADD(set->arena, &set->streams) = &changes->stream;
