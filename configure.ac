@@ -48,6 +48,7 @@ m4_define([TDFC_GENERATOR],
 
 AS_IF([test "x$enable_runtime_only" != xyes], [
     AC_CHECK_HEADER([xxhash.h], [], [AC_MSG_ERROR([xxhash.h is needed (Debian: libxxhash-dev)])])
+    AC_CHECK_HEADER([zstd.h], [], [AC_MSG_ERROR([zstd.h is needed (Debian: libzstd-dev)])])
     # libdw is loaded only when a stack needs it, so the build takes just its headers.
     AC_CHECK_HEADER([elfutils/libdwelf.h], [],
         [AC_MSG_ERROR([the headers of libdw are needed (Debian: libdw-dev)])])

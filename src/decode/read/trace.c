@@ -70,11 +70,17 @@ static void allow_many_files(void)
 
 static const TraceFormat *format_starting(const char *start)
 {
-    static const TraceFormat *const formats[] = {&omr_format, &native_format};
+    static const TraceFormat *const formats[] = {&omr_format, &native_format, &archive_format};
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (starts_with(start, formats[i]->magic))
             return formats[i];
     return NULL;
+}
+
+static const TraceFormat *format_of(TraceFile *file, const char *start)
+{
+    const TraceFormat *format = format_starting(start);
+    return !format && has_archive_frame(file) ? &archive_format : format;
 }
 
 /* Without zlib, any gzipped file may be one. */
@@ -90,8 +96,9 @@ static const char *open_by_magic(TraceSet *set, TraceFile *file)
     char start[CATALOG_MAGIC_SIZE + 1] = "";
     if (read_at(file, 0, start, CATALOG_MAGIC_SIZE) == 0)
         return "it is empty";
-    if (format_starting(start))
-        return format_starting(start)->open(set, file);
+    const TraceFormat *format = format_of(file, start);
+    if (format)
+        return format->open(set, file);
     if (is_gzipped(file))
         return "it is gzipped, but does not start with a trace; unpack a tar archive first";
     if (starts_with(start, "\xE4\xE3\xE3\xC8"))
@@ -147,7 +154,7 @@ bool is_trace_file(const char *path)
     if (file.descriptor < 0)
         return false;
     read_at(&file, 0, start, CATALOG_MAGIC_SIZE);
-    bool is_trace = format_starting(start) || is_gzipped_trace(&file);
+    bool is_trace = format_of(&file, start) || is_gzipped_trace(&file);
     close(file.descriptor);
     return is_trace;
 }
@@ -215,6 +222,7 @@ void trace_set_close(TraceSet *set)
             close(set->files.items[i]->descriptor);
     for (size_t i = 0; i < set->traces.count; i++)
         buffer_free(&set->traces.items[i]->window);
+    close_archives(set);
 }
 
 void trace_set_enrol(TraceSet *set, Trace *trace, const TraceFormat *format, const char *path)

@@ -27,6 +27,7 @@ typedef struct TraceSet {
     ARRAY_OF(const Stream *) streams;
     uint32_t process_count;
     uint32_t thread_count;
+    struct Archives *archives; /* NULL until one is added */
 } TraceSet;
 
 typedef struct TraceFormat {
@@ -40,6 +41,11 @@ typedef struct TraceFormat {
 
 extern const TraceFormat omr_format;
 extern const TraceFormat native_format;
+extern const TraceFormat archive_format;
+
+/* Knows an archive whose magic is damaged. */
+bool has_archive_frame(TraceFile *file);
+void close_archives(TraceSet *set);
 
 /*
  * Reports a file that it cannot add. A pipe is first copied to a temporary file. Of a directory, it

@@ -1,0 +1,189 @@
+/*
+ * Opens an archive: lists its frames and reads all its descriptions, so that threads and modules
+ * are known before any record. A pack's traces are its own. Those of segments are shared by run.
+ */
+#include "decode/read/archive.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* They are the oldest of a directory, which a recording may remove while they are read. */
+enum { MOST_KEPT_OPEN = 32 };
+
+static Archives *archives_of(TraceSet *set)
+{
+    if (!set->archives) {
+        Map empty = {.arena = set->arena};
+        set->archives = ARENA_NEW(set->arena, Archives, 1);
+        *set->archives = (Archives){.set = set, .traces = empty, .segments = empty, .texts = empty};
+    }
+    return set->archives;
+}
+
+void close_archives(TraceSet *set)
+{
+    if (!set->archives)
+        return;
+    FrameReader *reader = &set->archives->reader;
+    codec_free(reader->codec);
+    buffer_free(&reader->stored);
+    buffer_free(&reader->plain);
+    buffer_free(&reader->order);
+    set->archives = NULL;
+}
+
+typedef struct TraceName {
+    uint64_t file;
+    uint64_t key;
+} TraceName;
+
+static TraceName trace_name(const ArchiveFile *archive, uint64_t key)
+{
+    return (TraceName){archive->is_segment ? UINT64_MAX : archive->place, key};
+}
+
+ArchiveTrace *find_archive_trace(const ArchiveFile *archive, uint64_t key)
+{
+    TraceName name = trace_name(archive, key);
+    return map_find(&archive->archives->traces, &name, sizeof name);
+}
+
+static ArchiveTrace *new_trace(const ArchiveFile *archive)
+{
+    TraceSet *set = archive->archives->set;
+    Map empty = {.arena = set->arena};
+    ArchiveTrace *owner = ARENA_NEW(set->arena, ArchiveTrace, 1);
+    *owner = (ArchiveTrace){.trace = {.clock = {.ns_per_tick = 1}},
+                            .format = archive_format,
+                            .archives = archive->archives,
+                            .processes = empty,
+                            .threads = empty,
+                            .pieces = empty,
+                            .modules = empty,
+                            .objects = empty,
+                            .crashes = empty};
+    trace_set_enrol(set, &owner->trace, &owner->format, archive->file->path);
+    return owner;
+}
+
+ArchiveTrace *meet_archive_trace(ArchiveFile *archive, uint64_t key)
+{
+    Arena *arena = archive->archives->set->arena;
+    TraceName name = trace_name(archive, key);
+    void **slot = map_slot(&archive->archives->traces, &name, sizeof name);
+    ArchiveTrace *owner = *slot ? *slot : (*slot = new_trace(archive));
+    if (!owner->files.count || owner->files.items[owner->files.count - 1] != archive) {
+        *ARRAY_ADD(arena, &owner->files) = archive;
+        *ARRAY_ADD(arena, &archive->traces) = owner;
+    }
+    return owner;
+}
+
+/* Any frame but one of records is checked now. A repeat is used only if its original is lost. */
+static void read_descriptions(ArchiveFile *archive, Arena *scratch, const ArchiveFrames *frames)
+{
+    FrameReader *reader = &archive->archives->reader;
+    Map originals = {.arena = scratch};
+    for (const ArchiveFrame *frame = frames->items; frame < frames->items + frames->count;
+         frame++) {
+        const FrameHeader *header = &frame->header;
+        if (header->kind == FRAME_RECORDS)
+            continue;
+        bool is_needed = header->kind == FRAME_DESCRIPTIONS ||
+                         (header->kind == FRAME_REPEAT && !find_part(&originals, header->count));
+        const char *problem = read_frame(reader, frame, is_needed);
+        if (!problem && is_needed) {
+            uint8_t *bytes = (uint8_t *)reader->plain.data;
+            *map_slot(&originals, &(uint64_t){header->sequence}, sizeof(uint64_t)) = archive;
+            if (!read_entries(frame, (Input){bytes, bytes + reader->plain.length, false}))
+                problem = "a description makes no sense";
+        }
+        if (problem)
+            add_loss(archive, frame->offset, frame_extent(frame), problem);
+    }
+}
+
+static void keep_records(ArchiveFile *archive, const ArchiveFrames *frames)
+{
+    TraceSet *set = archive->archives->set;
+    ARRAY_OF(const ArchiveFrame *) of_pack = {0};
+    for (size_t i = 0; i < frames->count; i++) {
+        const ArchiveFrame *frame = &frames->items[i];
+        if (frame->header.kind != FRAME_RECORDS)
+            continue;
+        ArchiveTrace *owner = find_archive_trace(archive, frame->header.trace);
+        if (!owner) {
+            add_loss(archive, frame->offset, frame_extent(frame), "their trace is not described");
+            continue;
+        }
+        ArchiveFrame *kept = ARENA_NEW(set->arena, ArchiveFrame, 1);
+        *kept = *frame;
+        if (archive->is_segment)
+            *ARRAY_ADD(set->arena, &owner->frames) = kept;
+        else
+            *ARRAY_ADD(set->arena, &of_pack) = kept;
+    }
+    add_archive_streams(set, of_pack.items, of_pack.count);
+}
+
+/* The copy of a pipe or of a gzipped file has no name to be opened by. */
+static void spare_descriptor(Archives *archives, TraceFile *file)
+{
+    struct stat opened;
+    struct stat named;
+    if (++archives->kept_open > MOST_KEPT_OPEN && fstat(file->descriptor, &opened) == 0 &&
+        stat(file->path, &named) == 0 && opened.st_dev == named.st_dev &&
+        opened.st_ino == named.st_ino) {
+        close(file->descriptor);
+        file->descriptor = -1;
+    }
+}
+
+static const char *read_archive(ArchiveFile *archive, Arena *scratch)
+{
+    Archives *archives = archive->archives;
+    ArchiveFrames frames = {0};
+    const char *refusal = list_frames(archive, scratch, &frames);
+    if (refusal)
+        return refusal;
+    if (frames.count)
+        read_descriptions(archive, scratch, &frames);
+    if (archive->is_segment)
+        *map_slot(&archives->segments, &archive->segment, sizeof archive->segment) = archive;
+    if (!archive->traces.count && archive->is_growing)
+        return archives->set->traces.count ? NULL : "nothing has been written to it yet";
+    if (!archive->traces.count)
+        return archive->losses.count ? "it is damaged or cut short, and no description is left"
+                                     : "it holds no trace";
+    keep_records(archive, &frames);
+    for (size_t i = 0; i < archive->losses.count; i++) {
+        const Loss *loss = &archive->losses.items[i];
+        trace_add_damage(archives->set, &archive->traces.items[0]->trace, archive->file,
+                         loss->offset, loss->size, loss->why);
+    }
+    return NULL;
+}
+
+static const char *open_file(TraceSet *set, TraceFile *file)
+{
+    Archives *archives = archives_of(set);
+    if (!archives->reader.codec && !(archives->reader.codec = codec_new()))
+        return codec_problem(set->arena);
+    ArchiveFile *archive = ARENA_NEW(set->arena, ArchiveFile, 1);
+    *archive = (ArchiveFile){.archives = archives, .file = file, .place = set->files.count};
+    Arena scratch = {0};
+    const char *refusal = read_archive(archive, &scratch);
+    arena_free(&scratch);
+    spare_descriptor(archives, file);
+    return refusal;
+}
+
+bool has_archive_frame(TraceFile *file)
+{
+    uint8_t bytes[FRAME_HEADER_SIZE];
+    FrameHeader header;
+    read_at(file, ARCHIVE_MAGIC_SIZE, bytes, sizeof bytes);
+    return load_frame_header(bytes, &header);
+}
+
+const TraceFormat archive_format = {"archive", ARCHIVE_MAGIC, open_file, finish_archive_trace};
