@@ -36,7 +36,7 @@ static void take_slice(const Merge *merge, Cursor *cursor)
     const Record *from = chunk->records + cursor->taken;
     size_t count = chunk->count - cursor->taken;
     size_t bytes = footprint(from, count);
-    if (bytes > merge->quota) {
+    if (bytes > merge->quota && !cursor->stream->is_fleeting) {
         size_t share = footprint(chunk->records, chunk->count) / MOST_SLICES;
         size_t most = share > merge->quota ? share : merge->quota;
         size_t left = count;

@@ -137,6 +137,7 @@ typedef struct Stream {
     size_t chunk_count;
     /* Any chunk may be read at any time. Its bytes last until the next read from the trace. */
     void (*read_chunk)(const struct Stream *stream, size_t index, Chunk *chunk);
+    bool is_fleeting; /* a chunk may be gone at a second reading */
 } Stream;
 
 /* A line of a trace's summary. */

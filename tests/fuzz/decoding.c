@@ -153,4 +153,5 @@ void fuzz_omr_trace(Arena *arena, const uint8_t *data, size_t size)
 void fuzz_native_trace(Arena *arena, const uint8_t *data, size_t size)
 {
     fuzz_trace(&native_format, arena, data, size);
+    fuzz_tail(arena, data, size);
 }

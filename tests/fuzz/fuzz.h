@@ -18,6 +18,7 @@ FuzzTarget fuzz_render;
 FuzzTarget fuzz_selection;
 FuzzTarget fuzz_omr_trace;
 FuzzTarget fuzz_native_trace;
+FuzzTarget fuzz_tail; /* a part of the one before */
 FuzzTarget fuzz_unwinding;
 
 /* Ends the run as a finding unless the condition holds. */

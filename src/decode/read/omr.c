@@ -192,7 +192,8 @@ static OmrStream *stream_of(OmrTrace *omr, uint64_t thread_id)
     void **slot = map_slot(&omr->streams, &thread_id, sizeof thread_id);
     if (!*slot) {
         OmrStream *stream = ARENA_NEW(arena, OmrStream, 1);
-        *stream = (OmrStream){{0, read_chunk}, omr, {0}, omr->header.external};
+        *stream = (OmrStream){
+            {.chunk_count = 0, .read_chunk = read_chunk}, omr, {0}, omr->header.external};
         *slot = *ARRAY_ADD(arena, &omr->streams_in_order) = stream;
     }
     return *slot;

@@ -87,7 +87,7 @@ void add_selection_stream(PoolTrace *pool)
         trace_add_fact(set, &pool->native.trace, "selection", "Last selection",
                        pool->native.trace.selection);
         SelectionStream *changes = ARENA_NEW(set->arena, SelectionStream, 1);
-        *changes = (SelectionStream){{1, read_chunk}, pool};
+        *changes = (SelectionStream){{.chunk_count = 1, .read_chunk = read_chunk}, pool};
         *ARRAY_ADD(set->arena, &set->streams) = &changes->stream;
     }
     chunk_free(&chunk);

@@ -313,7 +313,10 @@ static void add_thread(const Index *index, Run run)
 
     PoolStream *stream = ARENA_NEW(set->arena, PoolStream, 1);
     *stream =
-        (PoolStream){{(size_t)(run.last - run.first) + 1, read_chunk}, pool, thread, run.first};
+        (PoolStream){{.chunk_count = (size_t)(run.last - run.first) + 1, .read_chunk = read_chunk},
+                     pool,
+                     thread,
+                     run.first};
     *ARRAY_ADD(set->arena, &set->streams) = &stream->stream;
 }
 

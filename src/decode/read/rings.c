@@ -70,9 +70,12 @@ static void add_stream(RingsTrace *rings, uint32_t ring, const Block *blocks, si
                        bool follows_overwritten)
 {
     RingStream *stream = ARENA_NEW(rings->native.set->arena, RingStream, 1);
-    *stream =
-        (RingStream){{count, read_chunk}, rings, thread_of(rings, ring, &blocks[count - 1]), ring,
-                     blocks[0].sequence,  0};
+    *stream = (RingStream){{.chunk_count = count, .read_chunk = read_chunk},
+                           rings,
+                           thread_of(rings, ring, &blocks[count - 1]),
+                           ring,
+                           blocks[0].sequence,
+                           0};
     *ARRAY_ADD(rings->native.set->arena, &rings->native.set->streams) = &stream->stream;
     if (!follows_overwritten)
         return;

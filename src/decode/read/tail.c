@@ -9,12 +9,17 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
 
 /* A writer that was stopped in mid-record finishes it without a new pulse. */
 #define LONGEST_REST_NS NS_PER_SECOND
+
+/* The position of the trace's nobody is the changes of selection, and then its lost records. */
+enum { LOSS_BITS = 44 };
+#define LOSS_MASK ((UINT64_C(1) << LOSS_BITS) - 1)
 
 static const char *open_as_pool(Tail *tail, TraceSet *set, TraceFile *file)
 {
@@ -78,6 +83,8 @@ Tail *tail_open(TraceSet *set, const char *path, TailOrder order, Status *status
         return NULL;
     }
     start(tail, set);
+    if (order == TAIL_IN_ORDER)
+        note_present_records(tail);
     return tail;
 }
 
@@ -86,6 +93,8 @@ void tail_close(Tail *tail)
     for (TailProcess *process = tail->processes; process; process = process->next)
         arena_free(&process->crashes);
     arena_free(&tail->first->crashes);
+    chunk_free(&tail->changes.records);
+    chunk_free(&tail->later_changes);
     arena_free(&tail->batch);
     arena_free(&tail->clock.pieces);
     Buffer *const buffers[] = {&tail->process_slots, &tail->earlier_process_slots,
@@ -96,6 +105,11 @@ void tail_close(Tail *tail)
 
 void tail_resume(Tail *tail, uint64_t serial, uint64_t position)
 {
+    if (serial == tail->pool.native.trace.nobody->serial) {
+        tail->changes_read = tail->changes_shown = position >> LOSS_BITS;
+        tail->losses_told = tail->losses_to_skip = position & LOSS_MASK;
+        return;
+    }
     uint64_t **known = (uint64_t **)map_slot(&tail->resumed, &serial, sizeof serial);
     if (!*known)
         *known = ARENA_NEW(tail->resumed.arena, uint64_t, 1);
@@ -166,6 +180,52 @@ static void reread_header(Tail *tail)
     read_at(tail->pool.native.file, 0, &tail->pool.header, sizeof tail->pool.header);
 }
 
+static void copy_changes(const Stream *stream, size_t index, Chunk *chunk)
+{
+    (void)index;
+    const Chunk *changes = &((const ChangeStream *)stream)->records;
+    for (size_t i = 0; i < changes->count; i++)
+        *chunk_add(chunk) = changes->records[i];
+}
+
+/* In order, a change waits one poll like a record, and then all that came before it is due too. */
+static void find_new_changes(Tail *tail)
+{
+    Trace *trace = &tail->pool.native.trace;
+    Chunk *due = &tail->changes.records;
+    Chunk spent = *due;
+    chunk_clear(&spent);
+    *due = tail->later_changes;
+    tail->later_changes = spent;
+    bool waits = tail->order == TAIL_IN_ORDER && !tail->is_ending && tail->polls > 1;
+    uint64_t known = tail->changes_read;
+    tail->changes_read = read_selections(&tail->pool, known, waits ? &tail->later_changes : due);
+    tail->changes_shown = waits ? known : tail->changes_read;
+    for (size_t i = 0; i < tail->later_changes.count; i++) {
+        Record *change = &tail->later_changes.records[i];
+        change->thread = trace->nobody; /* its own process may be gone by then */
+        tail->watermark = change->ticks > tail->watermark ? change->ticks : tail->watermark;
+        tail->holds_back = true;
+    }
+    if (due->count == 0)
+        return;
+    snprintf(tail->selection, sizeof tail->selection, "%s",
+             (const char *)due->records[due->count - 1].bytes);
+    trace->selection = tail->selection;
+    tail->changes.stream = (Stream){.chunk_count = 1, .read_chunk = copy_changes};
+    *ARRAY_ADD(tail->pool.native.set->arena, &tail->pool.native.set->streams) =
+        &tail->changes.stream;
+}
+
+/* Returns how many of these losses no earlier tail has told of. */
+static uint64_t untold(Tail *tail, uint64_t count)
+{
+    uint64_t skipped = count < tail->losses_to_skip ? count : tail->losses_to_skip;
+    tail->losses_to_skip -= skipped;
+    tail->losses_told += count - skipped;
+    return count - skipped;
+}
+
 /* A count is cleared before it is added elsewhere, so in this order none is seen twice. */
 static void report_drops(Tail *tail)
 {
@@ -175,9 +235,11 @@ static void report_drops(Tail *tail)
         dropped += U64_OF(&pool->native, &pool->header.drop_counters[i], DropCounter, count);
     if (dropped <= tail->dropped)
         return;
-    add_closing_notice(
-        tail, native_drop_notice(&tail->batch, pool->native.trace.nobody, dropped - tail->dropped));
+    uint64_t count = untold(tail, dropped - tail->dropped);
     tail->dropped = dropped;
+    if (count)
+        add_closing_notice(tail,
+                           native_drop_notice(&tail->batch, pool->native.trace.nobody, count));
 }
 
 /* No later block shows what a thread wrote last, or that there was such a thread at all. */
@@ -185,8 +247,10 @@ static void report_unseen(Tail *tail, uint64_t known)
 {
     if (tail->retired <= known)
         return;
-    uint64_t count = tail->retired - known;
-    tail->credited += count;
+    tail->credited += tail->retired - known;
+    uint64_t count = untold(tail, tail->retired - known);
+    if (count == 0)
+        return;
     if (tail->process_total == 1)
         tail->first->process->overwritten += count;
     add_closing_notice(
@@ -237,11 +301,14 @@ TailPoll tail_poll(Tail *tail)
         tail->looked_ns = tail->now_ns;
         poll.pressure = find_new_records(tail);
     }
+    find_new_changes(tail);
     find_new_crashes(tail);
     extend_pool_clock(&tail->pool, &tail->clock);
     report_unseen(tail, settle_threads(tail));
     report_drops(tail);
     close_tail_processes(tail);
+    tail->first->process->nobody.position =
+        tail->changes_shown << LOSS_BITS | (tail->losses_told & LOSS_MASK);
     poll.is_last = tail->is_ending;
     return poll;
 }

@@ -29,7 +29,8 @@ Tail *tail_open(TraceSet *set, const char *path, TailOrder order, Status *status
 /* The set must still be open. */
 void tail_close(Tail *tail);
 
-/* Before the first poll: passes over what an earlier tail of the run has had of that thread. */
+/* Before the first poll: passes over what an earlier tail of the run has had of that thread. The
+ * trace's nobody counts as one. */
 void tail_resume(Tail *tail, uint64_t serial, uint64_t position);
 
 /*

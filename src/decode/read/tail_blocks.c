@@ -59,7 +59,8 @@ static bool read_piece(Tail *tail, const Piece *piece, Chunk *chunk)
     NativeBlock block = {.thread = piece->thread->thread,
                          .offset = pool_block_offset(pool, piece->index),
                          .bytes = bytes,
-                         .is_sound = true, .overwritten = piece->missed};
+                         .is_sound = true,
+                         .overwritten = piece->missed};
     size_t used = (uint16_t)piece->fill;
     block.got =
         read_at(pool->native.file, block.offset, bytes, used < BLOCK_SIZE ? used : BLOCK_SIZE);
@@ -254,8 +255,24 @@ static void add_stream(Tail *tail, Piece *pieces, size_t count, Chunk *scratch, 
     if (kept == 0)
         return;
     TailStream *stream = ARENA_NEW(&tail->batch, TailStream, 1);
-    *stream = (TailStream){{kept, read_chunk}, tail, pieces};
+    *stream = (TailStream){
+        {.chunk_count = kept, .read_chunk = read_chunk, .is_fleeting = true}, tail, pieces};
     *ARRAY_ADD(tail->pool.native.set->arena, &tail->pool.native.set->streams) = &stream->stream;
+}
+
+void note_present_records(Tail *tail)
+{
+    Pieces pieces = {0};
+    look_at_blocks(tail, &pieces);
+    read_new_entries(tail);
+    Chunk scratch = {0};
+    uint64_t latest = tail->watermark;
+    for (const Piece *piece = pieces.items; pieces.count--; piece++) {
+        count_due(tail, piece, &scratch, &latest);
+        tail->blocks[piece->index].ripe = (uint16_t)fill_records(piece->fill);
+    }
+    tail->watermark = latest;
+    chunk_free(&scratch);
 }
 
 double find_new_records(Tail *tail)

@@ -53,6 +53,11 @@ typedef struct CrashProgress {
     bool is_done;
 } CrashProgress;
 
+typedef struct ChangeStream {
+    Stream stream;
+    Chunk records;
+} ChangeStream;
+
 struct Tail {
     PoolTrace pool;
     TailOrder order;
@@ -61,7 +66,11 @@ struct Tail {
     int64_t now_ns; /* monotonic */
     bool is_ending; /* nothing may wait for another poll */
     GrowingClock clock;
-    uint64_t selections_read;
+    ChangeStream changes;
+    Chunk later_changes; /* that wait for the next poll */
+    uint64_t changes_read;
+    uint64_t changes_shown;
+    char selection[MAX_SELECTION_LENGTH + 1];
 
     uint32_t table_end;
     ARRAY_OF(uint32_t) unfinished_entries; /* by offset */
@@ -101,6 +110,8 @@ struct Tail {
     uint64_t credited;
     uint64_t dropped_now; /* by the writers' count, and as far as we have said so */
     uint64_t dropped;
+    uint64_t losses_told;    /* of no thread, also by earlier tails */
+    uint64_t losses_to_skip; /* which those have told of */
 };
 
 /* It follows from the file, so that every tail of a run finds the same. */
@@ -150,6 +161,8 @@ uint64_t settle_threads(Tail *tail);
 void recycle_threads(Tail *tail);
 
 /* tail_blocks.c */
+/* So that the first poll in order need not hold back what is there now. */
+void note_present_records(Tail *tail);
 /* Adds a stream for each thread that has something new. Returns the pressure. */
 double find_new_records(Tail *tail);
 
