@@ -1,5 +1,6 @@
 #include "base/text.h"
-#include "cli/trace_inputs.h"
+#include "cli/follow.h"
+#include "cli/running.h"
 
 #include <unistd.h>
 
@@ -10,6 +11,7 @@ typedef struct Settings {
     const char *output;
     DecodeFormat format;
     bool statistics;
+    bool follows;
 } Settings;
 
 static const Option options[] = {
@@ -17,6 +19,9 @@ static const Option options[] = {
      SETS_CHOICE(Settings, format, "text", "json", "perfetto", "jfr")},
     {"--output", "FILE", "write there instead of to standard output", 'o',
      SETS_STRING(Settings, output)},
+    {"--follow",
+     .help = "go on with new records until the process ends; takes one TRACE, DIR or PID",
+     .letter = 'f', SETS_FLAG(Settings, follows)},
     {"--indent", .help = "nest entries and exits",
      SETS_FLAG(Settings, inputs.request.presentation.indent)},
     {"--date", .help = "show the date too", SETS_FLAG(Settings, inputs.request.presentation.date)},
@@ -39,6 +44,12 @@ static bool settle_output(Settings *settings)
     const char *fault = NULL;
     if (!to_stdout && is_input_trace(&settings->inputs, settings->output))
         fault = "the output would replace a trace";
+    else if (settings->follows && reports)
+        fault = "--follow prints records, so it goes with neither --summary nor --stats";
+    else if (settings->follows && settings->format > DECODE_JSON)
+        fault = "--follow comes as text or json; keep a run with 'tdfc record' to export it later";
+    else if (settings->follows && settings->inputs.paths.count > 1)
+        fault = "--follow takes one trace, directory or process";
     else if (reports && settings->format > DECODE_JSON)
         fault = "--summary and --stats come as text or json";
     else if (settings->format == DECODE_JFR && to_stdout && isatty(STDOUT_FILENO))
@@ -54,12 +65,26 @@ static bool settle_output(Settings *settings)
     return !fault;
 }
 
+static Status follow(Settings *settings, Arena *arena)
+{
+    Status status = STATUS_OK;
+    const char **operand = &settings->inputs.paths.items[0];
+    *operand = find_running_or_latest_trace(arena, *operand, &status);
+    if (!*operand)
+        return status;
+    if (!settle_output(settings)) /* again, now that the trace is known */
+        return STATUS_FAILURE;
+    return write_growing_trace(&settings->inputs, settings->output, arena);
+}
+
 static Status run(Arena *arena, int argc, char **argv)
 {
     Settings settings = {0};
     if (!parse_options(&decode_command, argc, argv, &settings, arena, &settings.inputs.paths) ||
         !settle_output(&settings) || !settle_filters(&settings.inputs))
         return STATUS_FAILURE;
+    if (settings.follows)
+        return follow(&settings, arena);
     return write_traces(&settings.inputs, settings.output, arena);
 }
 
