@@ -79,12 +79,20 @@ static void deliver_records(Decoder *decoder)
     merge_end(&merge);
 }
 
+/* Who follows only the latest records does not want to hear of each worker that has ever left. */
+static bool is_old_news(const Filters *filters, int64_t since, const BoundRecord *notice)
+{
+    return filters->now_ns && notice->record->type == RECORD_END &&
+           notice->record->thread->process->ending == ENDING_NORMAL &&
+           notice->time_ns < filters->now_ns && (filters->has_last || notice->time_ns < since);
+}
+
 /* What a trace says of itself follows all records, whatever the range of time. */
 static void deliver_closing_notices(Decoder *decoder)
 {
     const TraceSet *set = decoder->job.traces;
-    Filter filter = decoder->filter;
-    filter_open_range(&decoder->filter);
+    const Filter filter = decoder->filter;
+    filter_open_range(&decoder->filter); /* which also ends --last for good */
     for (size_t t = 0; t < set->traces.count; t++) {
         const Trace *trace = set->traces.items[t];
         for (size_t i = 0; i < trace->notices.count && !decoder->halted; i++) {
@@ -93,11 +101,14 @@ static void deliver_closing_notices(Decoder *decoder)
             uint64_t latest = decoder->latest_ticks.items[process->index];
             if (notice.type != RECORD_CRASH && notice.type != RECORD_SELECTION)
                 notice.ticks = latest > process->end_ticks ? latest : process->end_ticks;
-            deliver(decoder, &(BoundRecord){.record = &notice,
-                                            .time_ns = clock_time_ns(&trace->clock, notice.ticks)});
+            BoundRecord bound = {.record = &notice,
+                                 .time_ns = clock_time_ns(&trace->clock, notice.ticks)};
+            if (!is_old_news(&decoder->request->filters, filter.since, &bound))
+                deliver(decoder, &bound);
         }
     }
-    decoder->filter = filter;
+    decoder->filter.since = filter.since;
+    decoder->filter.until = filter.until;
 }
 
 bool decoder_write(Decoder *decoder)

@@ -154,12 +154,15 @@ class Filters(FollowCase):
         self.assertEqual(steps(self.entries()), list(range(3, 10)))
 
     def test_only_the_new(self):
+        self.tell("fork earlier")
         for option in ("--last=0", "--since=-0s"):
             self.follow(option)
             self.wait_for("Tracepoint ID")
             self.tell(f"note {option}")
             self.wait_for(f"note {option}")
             self.assertEqual(len(self.lines), 3, self.lines)
+        self.tell("fork later")
+        self.assertEqual(self.finish().count("ended normally"), 2)
 
     def test_a_thread_that_comes_later(self):
         self.follow("--thread=late,never", "--select=probe{notes}")
