@@ -14,9 +14,11 @@ typedef struct Settings {
     bool follows;
 } Settings;
 
+#define SETS_FORMAT SETS_CHOICE(Settings, format, "text", "json", "perfetto", "jfr")
+
 static const Option options[] = {
     {"--format", .help = "text (the default), JSON lines, a timeline or a JFR recording",
-     SETS_CHOICE(Settings, format, "text", "json", "perfetto", "jfr")},
+     SETS_FORMAT},
     {"--output", "FILE", "write there instead of to standard output", 'o',
      SETS_STRING(Settings, output)},
     {"--follow",
@@ -33,6 +35,9 @@ static const Option options[] = {
      SETS_FLAG(Settings, statistics)},
     {0},
 };
+
+/* They meant --format before there was --follow. */
+static const Option abbreviations[] = {{"--f", SETS_FORMAT}, {"--fo", SETS_FORMAT}, {0}};
 
 static bool settle_output(Settings *settings)
 {
@@ -89,11 +94,9 @@ static Status run(Arena *arena, int argc, char **argv)
 }
 
 static const OptionGroup groups[] = {
-    {CATALOG_OPTIONS(Settings, inputs)},
-    {SYMBOL_OPTIONS(Settings, inputs)},
-    {FILTER_OPTIONS(Settings, inputs)},
-    {.options = options},
-    {0},
+    {CATALOG_OPTIONS(Settings, inputs)},          {SYMBOL_OPTIONS(Settings, inputs)},
+    {FILTER_OPTIONS(Settings, inputs)},           {.options = options},
+    {.options = abbreviations, .unlisted = true}, {0},
 };
 
 const Command decode_command = {

@@ -183,7 +183,7 @@ static Location word_before(Location place)
 static char character_before(Location place)
 {
     uint32_t end = before_blanks(place.source, place.begin);
-    return end ? place.source->text[end - 1] : '\n';
+    return *(end ? place.source->text + end - 1 : "\n");
 }
 
 static const char *slip_in_declaration(const TdfBuilder *builder, char found)

@@ -179,6 +179,24 @@ class Filters(FollowCase):
         self.assertIsNone(self.host.poll())
 
 
+class Selections(FollowCase):
+    def test_a_change_is_shown_and_is_no_loss(self):
+        self.tell("select probe{notes}", "steps 1", "note after")
+        self.host.communicate()
+        text = self.tdfc("decode", "t.trace").stdout
+        self.assertRegex(text, r"Selection +selection changed to probe\{notes\}\n.*note after")
+        change = self.decode()[5]
+        self.assertEqual((change["type"], change["selection"]), ("selection", "probe{notes}"))
+        self.assertNotIn("count", change)
+        events = json.loads(self.tdfc("decode", "--format=perfetto", "t.trace").stdout)
+        (instant,) = (event for event in events["traceEvents"] if event.get("name") == "selection")
+        self.assertEqual((instant["ph"], instant["args"]["message"]), ("i", "probe{notes}"))
+        rows = self.tdfc_json("decode", "--stats", "t.trace")
+        self.assertEqual([row["records"] for row in rows], [5, 1, 6])
+        self.tdfc("decode", "--format=jfr", "-o", "t.jfr", "t.trace")
+        self.assertNotIn(b"probe{notes}", (self.dir / "t.jfr").read_bytes())
+
+
 class Ends(FollowCase):
     def test_signals(self):
         for number in (signal.SIGINT, signal.SIGTERM):
