@@ -180,6 +180,14 @@ class Filters(FollowCase):
 
 
 class Selections(FollowCase):
+    def test_a_change_comes_between_its_records(self):
+        self.follow("--format=json", "--last=1")
+        self.wait_for("step 4 ")
+        self.tell("note before", "select probe{notes}", "steps 1", "note after")
+        self.wait_for("note after")
+        said = [entry["message"] for entry in self.entries()[1:-1]]
+        self.assertEqual(said, ["note before", "probe{notes}", "note after"])
+
     def test_a_change_is_shown_and_is_no_loss(self):
         self.tell("select probe{notes}", "steps 1", "note after")
         self.host.communicate()
