@@ -27,6 +27,7 @@ extern const Command merge_command;
 extern const Command list_command;
 extern const Command report_command;
 extern const Command decode_command;
+extern const Command record_command;
 extern const Command tracegen_command;
 extern const Command tracemerge_command;
 

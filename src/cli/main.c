@@ -1,14 +1,15 @@
 #include "base/files.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "cli/child.h"
 #include "cli/help.h"
 
 #include <malloc.h>
 #include <signal.h>
 
 static const Command *const commands[] = {
-    &compile_command, &check_command,    &merge_command,      &list_command, &report_command,
-    &decode_command,  &tracegen_command, &tracemerge_command, NULL,
+    &compile_command, &check_command,  &merge_command,    &list_command,       &report_command,
+    &decode_command,  &record_command, &tracegen_command, &tracemerge_command, NULL,
 };
 
 static const Command *command_named(const char *name)
@@ -75,6 +76,7 @@ static Status dispatch(Arena *arena, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    child_note_signals();
     signal(SIGPIPE, SIG_DFL); /* a closed pipe ends us quietly, whatever the parent had set */
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like a full disk */
     /* Fresh pages cost as much as the work on them, so freed memory is kept for the next file. */

@@ -32,7 +32,7 @@ const Option symbol_options[] = {
     {0},
 };
 
-static bool take_selection(void *target, const char *value, Arena *arena)
+bool take_selection(void *target, const char *value, Arena *arena)
 {
     SelectionError error = tdfrt__parse_selection(value, NULL, NULL);
     if (error.message) {

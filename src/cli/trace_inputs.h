@@ -33,7 +33,8 @@ extern const Option filter_options[];
 #define FILTER_OPTIONS(Settings, member)                                                           \
     filter_options, .offset = TYPED_OFFSET(Settings, member, TraceInputs)
 
-/* Those of --thread and --timezone, for a command that takes no other filter. */
+/* Those of --select, --thread and --timezone, for a command that takes no other filter. */
+OptionCallback take_selection;
 OptionCallback take_threads;
 OptionCallback take_time_zone;
 

@@ -15,22 +15,12 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import inputs
+from drain import bench_drain
+from harness import HERE, TDFC, Command, build_program, output_of, report
 
-HERE = Path(__file__).resolve().parent
-SOURCE = HERE.parents[1]
-BUILD = Path(os.environ.get("TDFC_BUILDDIR", SOURCE / "build")).resolve()
-TDFC = BUILD / "tdfc"
-
-Command = Sequence[object]
 Timings = dict[str, tuple[float, float]]  # by case: the best and the median nanoseconds
-
-
-def output_of(command: Command, **options: Any) -> str:
-    words = [str(word) for word in command]
-    return str(subprocess.check_output(words, encoding="utf-8", **options))
 
 
 def seconds_for(command: Command) -> float:
@@ -60,10 +50,6 @@ def peak_megabytes(command: Command) -> float:
     """Through time(1), since a child of this process would start from this one's peak."""
     seconds_for(["time", "--format=%M", "--output=peak", *command])
     return int(Path("peak").read_text().split()[-1]) / 1024
-
-
-def report(what: str, figures: str) -> None:
-    print(f"{what:<44} {figures}", flush=True)
 
 
 def compare(what: str, rounds: int, ours: Sequence[Command], theirs: Sequence[Command]) -> None:
@@ -189,16 +175,6 @@ def report_ratio(ns: Timings, case: str, base: str, threads: int) -> None:
     report(f"{case} / {base}, {threads} thread(s)", f"best {best}; median {median}")
 
 
-def build_program(name: str, *flags: str) -> None:
-    output_of([TDFC, "compile", HERE / "bench.tdf", HERE / "events.xml"])
-    output_of(
-        [*shlex.split(os.environ.get("CC", "cc")), "-O2", "-I.", f"-I{HERE}"]
-        + [f"-I{SOURCE}/src/runtime", HERE / f"{name}.c", "ut_bench.c", "ut_events.c"]
-        + [f"-L{BUILD}/.libs", f"-Wl,-rpath,{BUILD}/.libs", "-ltdfrt", "-pthread", "-o", name]
-        + list(flags)
-    )
-
-
 def bench_host(options: argparse.Namespace) -> None:
     build_program("host")
     crowd = ["./host", "crowd", 2000]
@@ -277,6 +253,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
     "record": bench_record,
     "host": bench_host,
     "stacks": bench_stacks,
+    "drain": bench_drain,
     "scaling": bench_scaling,
 }
 
