@@ -18,6 +18,7 @@ enum {
     MAX_OVERHEAD = 32767, /* the least INT_MAX */
     MAX_XML_DEPTH = 64,
     MAX_XML_INCLUDES = 256,
+    MAX_ARCHIVE_TRACES = 1 << 16,
     MAX_DIAGNOSTICS = 100000,
 };
 

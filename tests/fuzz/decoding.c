@@ -1,5 +1,6 @@
 /* Fuzzes what reads records: rendering, selections, and both trace formats with every writer. */
 #include "base/files.h"
+#include "decode/archive/frame.h"
 #include "decode/report/report.h"
 #include "emit/emit.h"
 #include "fuzz.h"
@@ -154,4 +155,36 @@ void fuzz_native_trace(Arena *arena, const uint8_t *data, size_t size)
 {
     fuzz_trace(&native_format, arena, data, size);
     fuzz_tail(arena, data, size);
+}
+
+/*
+ * An input that is not an archive is made one, to get past the checksums: it has headers that each
+ * have their frame's plain bytes behind them.
+ */
+void fuzz_archive(Arena *arena, const uint8_t *data, size_t size)
+{
+    static Codec *codec;
+    codec = codec ? codec : codec_new();
+    require(codec != NULL, "zstd can be loaded");
+    fuzz_trace(&archive_format, arena, data, size);
+    Buffer file = {0};
+    Buffer stored = {0};
+    buffer_add_string(&file, ARCHIVE_MAGIC);
+    for (size_t at = 0; size - at >= FRAME_HEADER_SIZE;) {
+        FrameHeader header;
+        load_frame_header(data + at, &header);
+        at += FRAME_HEADER_SIZE;
+        size_t length = header.size < size - at ? header.size : size - at;
+        Buffer plain = {.data = arena_copy(arena, (const char *)data + at, length),
+                        .length = length};
+        at += length;
+        stored.length = 0;
+        pack_frame(codec, &header, &plain, 1, 0, &stored);
+        put_frame_header(&file, &header);
+        buffer_add(&file, stored.data, stored.length);
+    }
+    buffer_add(&file, data + size - (size != 0), size != 0);
+    fuzz_trace(&archive_format, arena, (const uint8_t *)file.data, file.length);
+    buffer_free(&stored);
+    buffer_free(&file);
 }

@@ -27,6 +27,7 @@ static const struct {
     {"selection", fuzz_selection},
     {"omr-trace", fuzz_omr_trace},
     {"native-trace", fuzz_native_trace},
+    {"archive", fuzz_archive},
     {"unwinding", fuzz_unwinding},
 };
 

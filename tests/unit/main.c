@@ -27,8 +27,8 @@ uint64_t next_random(void)
 
 int main(void)
 {
-    TCase *const cases[] = {base_tests(), catalog_tests(), meaning_tests(), render_tests(),
-                            selection_tests()};
+    TCase *const cases[] = {archive_tests(), base_tests(),   catalog_tests(),
+                            meaning_tests(), render_tests(), selection_tests()};
     Suite *suite = suite_create("tdfc");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         tcase_set_timeout(cases[i], 120);

@@ -7,6 +7,7 @@
 
 #include <check.h>
 
+TCase *archive_tests(void);
 TCase *base_tests(void);
 TCase *catalog_tests(void);
 TCase *meaning_tests(void);

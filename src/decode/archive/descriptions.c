@@ -79,7 +79,6 @@ static void describe_clock(Descriptions *all, const KnownTrace *known, uint64_t 
         return;
     const Clock *last = clock_piece(clock, to);
     for (const Clock *piece = clock_piece(clock, from); piece <= last; piece++) {
-        /* Of two that start together, the later one holds. */
         put_line(&all->entries.draft, piece);
         entries_put(&all->entries, ENTRY_CLOCK_PIECE, known->key, piece->from_ticks);
     }
@@ -97,6 +96,7 @@ static void describe_process(Descriptions *all, const TraceProcess *process)
     put_number(out, process->overwritten);
     put_number(out, process->dropped);
     put_number(out, process->nobody.position);
+    put_text(out, process->killed_by);
     entries_put(&all->entries, ENTRY_PROCESS, known->key, process->nobody.serial);
     describe_clock(all, known, process->end_ticks, process->end_ticks);
 }

@@ -32,7 +32,8 @@ void archive_writer_free(ArchiveWriter *writer);
 /*
  * Starts a file that stands alone, on a descriptor that is empty and stays the caller's. It may be
  * a pipe. A run's segments count up by one, so that a missing one shows; a pack has number 0. What
- * a failed flush has left waiting goes into this file.
+ * a failed flush has left waiting goes into this file. A segment is locked until the descriptor is
+ * closed, so keep that from children.
  */
 void archive_begin(ArchiveWriter *writer, int descriptor, uint64_t number);
 

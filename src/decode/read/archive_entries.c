@@ -4,6 +4,7 @@
  */
 #include "decode/read/archive.h"
 
+#include "base/bounds.h"
 #include "format/stack.h"
 
 #include <math.h>
@@ -183,6 +184,7 @@ static void read_process(Reading *reading)
     read.overwritten = get_number(&reading->in);
     read.dropped = get_number(&reading->in);
     set_position(reading, &read.nobody, get_number(&reading->in));
+    read.killed_by = plain(reading, get_optional_text(reading));
     if (takes_over(reading, &met->segment))
         *met->process = read;
 }
@@ -380,6 +382,8 @@ bool read_entries(const ArchiveFrame *frame, Input in)
         reading.in = get_part(&in, get_number(&in));
         if (in.failed || kind >= COUNT_OF(readers) || !readers[kind])
             continue;
+        if (archive->traces.count == MAX_ARCHIVE_TRACES && !find_archive_trace(archive, trace))
+            return false;
         reading.owner = meet_archive_trace(archive, trace);
         readers[kind](&reading);
         is_sound &= !reading.in.failed;
