@@ -147,6 +147,8 @@ class AttachedTest(RecordCase):
         entries = self.stored()
         kept = sum(entry["type"] == "tracepoint" for entry in entries)
         self.assertEqual(kept + lost(entries), 55 + 300002 + 4 + 200002)
+        losses = [index for index, entry in enumerate(entries) if lost([entry])]
+        self.assertIn("round2", [entry.get("message") for entry in entries[losses[1] :]])
         said = [text for text in self.sayings() if text != "ended"]
         self.assertEqual(said, [f"round{index}" for index in range(4)])
         self.assertEqual(tally(self.tdfc("record", "-o", "out", "traces").stderr), (0, 0))

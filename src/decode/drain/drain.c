@@ -155,31 +155,30 @@ static void rotate_if_due(Drain *drain)
         end_segment(drain);
 }
 
-static void count_losses(Drain *drain, const Record *notice)
-{
-    if (notice->type == RECORD_OVERWRITTEN || notice->type == RECORD_DROPPED) {
-        drain->tally->missed += notice->count;
-        drain->batch.losses += notice->count;
-    }
-}
-
-static void take_chunk(Drain *drain)
+static void add_record(Drain *drain, const Record *record)
 {
     Batch *batch = &drain->batch;
+    begin_batch(drain);
+    if (!batch->error)
+        archive_add(drain->writer, record);
+    if (record->type == RECORD_TRACEPOINT) {
+        batch->records++;
+    } else if (record->type == RECORD_OVERWRITTEN || record->type == RECORD_DROPPED) {
+        drain->tally->missed += record->count;
+        batch->losses += record->count;
+    }
+    if (record->ticks > drain->latest_ticks)
+        drain->latest_ticks = record->ticks;
+    batch->bytes += record_extent(record) + BYTES_AROUND_RECORD;
+}
+
+/* Only under a small limit is a poll so large that it must be written in parts. */
+static void take_chunk(Drain *drain)
+{
     uint64_t largest = repository_largest_write(drain->repository);
     for (size_t i = 0; i < drain->chunk.count; i++) {
-        const Record *record = &drain->chunk.records[i];
-        begin_batch(drain);
-        if (!batch->error)
-            archive_add(drain->writer, record);
-        if (record->type == RECORD_TRACEPOINT)
-            batch->records++;
-        else
-            count_losses(drain, record);
-        if (record->ticks > drain->latest_ticks)
-            drain->latest_ticks = record->ticks;
-        batch->bytes += record_extent(record) + BYTES_AROUND_RECORD;
-        if (batch->bytes >= largest) {
+        add_record(drain, &drain->chunk.records[i]);
+        if (drain->batch.bytes >= largest) {
             end_batch(drain);
             rotate_if_due(drain);
         }
@@ -205,8 +204,13 @@ static void take_poll(Drain *drain)
     }
     const Trace *trace = drain->trace;
     for (size_t i = 0; i < trace->notices.count; i++) {
-        add_closing(drain, &trace->notices.items[i]);
-        count_losses(drain, &trace->notices.items[i]);
+        Record notice = trace->notices.items[i];
+        if (is_loss(notice.type)) {
+            notice.ticks = drain->latest_ticks; /* where it happened, not hours later at the end */
+            add_record(drain, &notice);
+        } else {
+            add_closing(drain, &notice);
+        }
     }
     if (trace->crashes.count)
         begin_batch(drain);
@@ -223,7 +227,7 @@ static void end_run(Drain *drain)
     if (drain->untold) {
         begin_batch(drain);
         for (size_t i = 0; i < trace->notices.count; i++)
-            if (trace->notices.items[i].type == RECORD_END)
+            if (!is_loss(trace->notices.items[i].type))
                 add_closing(drain, &trace->notices.items[i]);
     }
     end_segment(drain);
