@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 #include "decode/drain/drain.h"
 
+#include <dirent.h>
 #include <signal.h>
 
 typedef struct Recording {
@@ -19,6 +20,22 @@ bool pause_recording(Recording *recording, int64_t until_ns, siginfo_t *received
 /* Whether the signal ends a recording that has no program to pass it to. */
 bool ends_recording(int signal_number);
 void print_tally(const Recording *recording);
+
+/* record_pools.c */
+
+typedef struct Pools {
+    const char *path;
+    DIR *entries;
+} Pools;
+
+/* Returns false after a complaint. */
+bool make_pools(const Recording *recording, Pools *pools);
+bool is_pool_name(const char *name);
+void remove_pool(const Pools *pools, const char *path);
+/* A snapshot that the program has taken there is left for the user. */
+void remove_pools(const Pools *pools);
+/* Drains and removes the finished pools that a killed recording into this repository has left. */
+void recover_pools(Recording *recording);
 
 /* record_process.c */
 Status record_process(Recording *recording, const char *path);

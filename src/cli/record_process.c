@@ -42,7 +42,8 @@ static void take_census(Census *census)
     glob(arena_format(&arena, "/proc/%u/task/*/children", census->trace->processes.items[0]->pid),
          GLOB_NOSORT, NULL, &lists);
     for (size_t i = 0; i < lists.gl_pathc; i++) {
-        const char *cursor = read_file(lists.gl_pathv[i], &children) ? buffer_string(&children) : "";
+        const char *cursor =
+            read_file(lists.gl_pathv[i], &children) ? buffer_string(&children) : "";
         for (uint64_t pid; scan_number(&cursor, INT32_MAX, &pid); cursor += strspn(cursor, " "))
             name_own_traces(census, &arena, (uint32_t)pid);
     }
@@ -69,6 +70,7 @@ Status record_process(Recording *recording, const char *path)
             take_census(&census);
     }
     bool was_read = drain_close(drain);
+    recover_pools(recording);
     repository_trim(&recording->repository);
     print_tally(recording);
     return was_read && !recording->repository.error ? STATUS_OK : STATUS_FAILURE;

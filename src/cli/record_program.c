@@ -12,42 +12,27 @@
 #include "base/text.h"
 #include "cli/child.h"
 #include "cli/record.h"
-#include "format/trace.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #define GRACE_NS (2 * NS_PER_SECOND)
 
 typedef struct Launch {
     Recording *recording;
     Child child;
-    char *pools_path;
-    DIR *pools;
+    Pools pools;
     ARRAY_OF(Drain *) drains;
     bool has_found_pool;
     int64_t active_ns; /* when the program or a pool was last there */
 } Launch;
-
-static bool make_pools_directory(Launch *launch)
-{
-    const char *temporary = getenv("TMPDIR");
-    const char *place = access("/dev/shm", W_OK) == 0    ? "/dev/shm"
-                        : temporary && *temporary == '/' ? temporary
-                                                         : "/tmp";
-    launch->pools_path = arena_format(launch->recording->arena, "%s/tdfc-record-XXXXXX", place);
-    return (mkdtemp(launch->pools_path) && (launch->pools = opendir(launch->pools_path))) ||
-           report_errno(&terminal, "create a directory in", place);
-}
 
 static void set_environment(const Launch *launch, const char *selection)
 {
     const char *inherited = getenv("TDF_TRACE");
     if (selection || !inherited || !*inherited)
         setenv("TDF_TRACE", selection ? selection : "all", true);
-    setenv("TDF_TRACE_DIR", launch->pools_path, true);
+    setenv("TDF_TRACE_DIR", launch->pools.path, true);
     setenv("TDF_TRACE_KEEP", "1000000", true); /* no run may remove one that is yet to be drained */
     unsetenv("TDF_TRACE_FILE");
 }
@@ -60,23 +45,6 @@ static void allow_many_pools(void)
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-static void remove_pool(const Launch *launch, const char *path)
-{
-    unlinkat(dirfd(launch->pools), path_name(path), 0);
-}
-
-/* A snapshot that the program has taken there is left for the user. */
-static void remove_pools_directory(const Launch *launch)
-{
-    rewinddir(launch->pools);
-    for (const struct dirent *entry; (entry = readdir(launch->pools));)
-        if (!ends_with_any_case(entry->d_name, SNAPSHOT_SUFFIX))
-            remove_pool(launch, entry->d_name);
-    closedir(launch->pools);
-    if (rmdir(launch->pools_path) != 0)
-        report_errno(&terminal, "remove", launch->pools_path);
-}
-
 static bool find_ending(void *child, uint32_t pid, int *wait_status)
 {
     return child_find_exit(child, (pid_t)pid, wait_status);
@@ -87,7 +55,7 @@ static bool poll_pool(Launch *launch, Drain *drain)
 {
     if (drain_poll(drain))
         return true;
-    remove_pool(launch, drain_trace(drain)->path);
+    remove_pool(&launch->pools, drain_trace(drain)->path);
     drain_close(drain);
     return false;
 }
@@ -108,22 +76,22 @@ static bool is_new_pool(const Launch *launch, const char *name)
     for (size_t i = 0; i < launch->drains.count; i++)
         if (same_text(name, path_name(drain_trace(launch->drains.items[i])->path)))
             return false;
-    return ends_with_any_case(name, ".trace");
+    return is_pool_name(name);
 }
 
 static void poll_new_pools(Launch *launch)
 {
     Recording *recording = launch->recording;
     Arena paths = {0};
-    rewinddir(launch->pools);
-    for (const struct dirent *entry; (entry = readdir(launch->pools));) {
+    rewinddir(launch->pools.entries);
+    for (const struct dirent *entry; (entry = readdir(launch->pools.entries));) {
         if (!is_new_pool(launch, entry->d_name))
             continue;
         launch->has_found_pool = true;
-        const char *path = path_join(&paths, launch->pools_path, entry->d_name);
+        const char *path = path_join(&paths, launch->pools.path, entry->d_name);
         Drain *drain = drain_open(&recording->repository, path, &recording->tally, &(Status){0});
         if (!drain) {
-            remove_pool(launch, path);
+            remove_pool(&launch->pools, path);
             continue;
         }
         tail_ask_endings(drain_tail(drain), find_ending, &launch->child);
@@ -181,7 +149,8 @@ int record_program(Recording *recording, char *const *words, const char *selecti
     sigaddset(&recording->awaited, SIGCHLD);
     sigprocmask(SIG_BLOCK, &recording->awaited, NULL);
     Launch launch = {.recording = recording};
-    if (!make_pools_directory(&launch))
+    recover_pools(recording);
+    if (!make_pools(recording, &launch.pools))
         return STATUS_FAILURE;
     set_environment(&launch, selection);
     if (child_start(&launch.child, words)) {
@@ -194,6 +163,6 @@ int record_program(Recording *recording, char *const *words, const char *selecti
             complain("%s has made no trace; is it linked with libtdfrt, and does it get TDF_TRACE?",
                      words[0]);
     }
-    remove_pools_directory(&launch);
+    remove_pools(&launch.pools);
     return launch.child.exit_status;
 }

@@ -67,14 +67,16 @@ def alone(rate: int, records: int) -> Writer:
 
 def report_highest_rate() -> None:
     """A rate holds if the writer reaches it and nothing is missed, twice in a row."""
-    held = 0
+    held, limit = 0, ""
     for millions in (1, 2, 5, 7, 10, 15, 20, 25, 30, 40, 50, 70, 100):
         rate = millions * MILLION
-        runs = (drained(rate, rate * SECONDS) for _ in range(2))
-        if any(run.missed or run.writer.rate < 0.98 * rate for run in runs):
+        runs = [drained(rate, rate * SECONDS) for _ in range(2)]
+        missed, reached = max(run.missed for run in runs), min(run.writer.rate for run in runs)
+        if missed or reached < 0.98 * rate:
+            limit = f"; for {millions}, it wrote {reached / MILLION:.1f} and {missed} were missed"
             break
         held = millions
-    report("highest rate with none lost", f"{held} million a second")
+    report("highest rate with none lost", f"{held} million a second{limit}")
 
 
 def report_size() -> None:

@@ -2,8 +2,8 @@
 
 import os
 import pty
+import shutil
 import signal
-import subprocess
 import sys
 import unittest
 from pathlib import Path
@@ -175,16 +175,30 @@ class ProgramTest(RecordCase):
                 kept = sum(entry["type"] == "tracepoint" for entry in entries)
                 self.assertEqual((kept, lost(entries)), (taken, missed))
 
-    def test_the_program_outlives_a_killed_tdfc_and_another_goes_on(self):
+    def orphan(self):
+        """Kill the tdfc of a program. Returns that tdfc, the program's id and its pools."""
         words = ["--", "sh", "-c", "echo $$ $TDF_TRACE_DIR; exec ./service busy=9 hold say=2 hold"]
         first = self.launch(*words)
         pid, pools = first.stdout.readline().decode().split()
-        self.addCleanup(subprocess.run, ["rm", "-r", pools])
+        self.addCleanup(shutil.rmtree, pools, ignore_errors=True)
         first.stdout.readline()
         self.wait_on_disk("takes step 8")
         first.kill()
         first.wait()
         self.assertEqual(steps(self.stored()), list(range(9)))
+        return first, pid, Path(pools)
+
+    def test_what_a_killed_tdfc_has_left_is_recovered_once_it_is_over(self):
+        first, _, pools = self.orphan()
+        self.assertNotIn("recovered", self.record("say=1").stderr)
+        self.assertTrue(pools.exists())
+        first.communicate()
+        self.assertIn("recovered 1 record of", self.record("say=3").stderr)
+        self.assertEqual((steps(self.stored()), self.sayings()), (list(range(9)), ["1", "2", "3"]))
+        self.assertFalse(pools.exists())
+
+    def test_the_program_outlives_a_killed_tdfc_and_another_goes_on(self):
+        first, pid, pools = self.orphan()
         self.advance(first)
         self.assertIn(state(pid), "SR")
         second = self.launch(pid)
@@ -192,6 +206,7 @@ class ProgramTest(RecordCase):
         self.release(first)
         self.assertEqual(tally(self.finish(second)), (1, 0))
         self.assertEqual((steps(self.stored()), self.sayings()), (list(range(9)), ["2"]))
+        self.assertFalse(pools.exists())
 
     def test_wrong_usage(self):
         for words, complaint in {
