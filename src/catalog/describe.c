@@ -98,7 +98,7 @@ static void print_quoted(Printer *printer, const Value *value)
 static bool print_if_special(Printer *printer, const TdfMessage *message, uint32_t index)
 {
     if (tdf_message_class(message, index) == TDF_VALUE_MISSING) {
-        print_string(printer, MISSING_MARK);
+        print_string(printer, missing_mark(message, index));
         return true;
     }
     if (tdf__print_meaning(printer, message, index))

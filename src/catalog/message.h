@@ -21,13 +21,32 @@ typedef struct Value {
     };
 } Value;
 
+enum { FIELD_SET_SIZE = 256 };
+
+/* Fields of one tracepoint, by index. */
+typedef struct FieldSet {
+    uint64_t words[FIELD_SET_SIZE / 64];
+} FieldSet;
+
+static inline void field_set_add(FieldSet *set, uint32_t field)
+{
+    set->words[field / 64] |= UINT64_C(1) << field % 64;
+}
+
+static inline bool field_set_has(const FieldSet *set, uint32_t field)
+{
+    return set->words[field / 64] >> field % 64 & 1;
+}
+
 /* The values of one record. To read another tracepoint's, point `plan` at that one's plan. */
 struct TdfMessage {
     const Plan *plan;
     Plan *own_plan; /* that tdf_message_new made, or NULL */
     double ticks_per_second;
     unsigned encoding; /* of the record */
-    Value values[];    /* as the plan has them */
+    bool has_removed;
+    FieldSet removed; /* valid if it has any; their values are missing */
+    Value values[];   /* as the plan has them */
 };
 
 /* Of a message that serves any plan of up to so many fields. It must start as zeros. */
@@ -40,6 +59,21 @@ static inline const Value *field_value(const TdfMessage *message, uint32_t field
 {
     return &message->values[PREFIX_COUNT + field];
 }
+
+#define REMOVED_MARK "[removed]"
+
+static inline bool is_removed(const TdfMessage *message, uint32_t field)
+{
+    return message->has_removed && field < message->plan->field_count &&
+           field_set_has(&message->removed, field);
+}
+
+/*
+ * As tdf_message_read, for bytes that lack the values of some fields. Unless `starts` is NULL, it
+ * receives where each value of the plan starts, and where the last one ends.
+ */
+TdfStatus tdf__read_without(TdfMessage *message, unsigned encoding, const void *bytes, size_t size,
+                            const FieldSet *removed, const uint8_t **starts);
 
 /* Of the class MISSING if the tracepoint's records lack it. */
 static inline const Value *prefix_of(const TdfMessage *message, PrefixIndex index)

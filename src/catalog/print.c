@@ -227,9 +227,7 @@ __attribute__((noinline)) static void print_styled(Printer *printer, const Part 
                                                    const Value *value)
 {
     Style style = style_of(&part->specifier, value);
-    if (value->value_class == TDF_VALUE_MISSING) {
-        print_string(printer, MISSING_MARK);
-    } else if (value->value_class == TDF_VALUE_REAL) {
+    if (value->value_class == TDF_VALUE_REAL) {
         print_real(printer, &style, value, part->specifier.type == TDF_TYPE_LONG_DOUBLE);
     } else if (style.conversion == 's') {
         print_text(printer, &style, value);
@@ -310,6 +308,8 @@ void tdf__fill_template(Printer *printer, const TdfMessage *message)
             printer->length = (size_t)(end - printer->text);
         else if (part->is_bare && value->value_class == TDF_VALUE_STRING)
             print_bytes(printer, value->string, value->length);
+        else if (value->value_class == TDF_VALUE_MISSING)
+            print_string(printer, missing_mark(message, (uint32_t)(part - message->plan->parts)));
         else if (part->has_meaning)
             print_meant(printer, message, part, value);
         else

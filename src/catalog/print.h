@@ -36,6 +36,11 @@ static inline void print_string(Printer *printer, const char *text)
     print_bytes(printer, text, strlen(text));
 }
 
+static inline const char *missing_mark(const TdfMessage *message, uint32_t field)
+{
+    return is_removed(message, field) ? REMOVED_MARK : MISSING_MARK;
+}
+
 /* With 0x before it. */
 void tdf__print_hex(Printer *printer, uint64_t value);
 

@@ -131,16 +131,32 @@ static inline bool read_value(Reader *reader, const ValuePlan *plan, Value *valu
     return value->value_class != TDF_VALUE_MISSING;
 }
 
-TdfStatus tdf_message_read(TdfMessage *message, unsigned encoding, const void *bytes, size_t size)
+static inline Reader reader_of(unsigned encoding, const void *bytes, size_t size)
 {
-    Reader reader = {
+    return (Reader){
         .cursor = bytes,
         .left = size,
         .pointer_size = encoding & TDF_ENCODING_POINTER_32 ? 4 : 8,
         .big_endian = encoding & TDF_ENCODING_BIG_ENDIAN,
         .native = encoding & TDF_ENCODING_NATIVE,
     };
+}
+
+static inline TdfStatus status_of(const Plan *plan, const Reader *reader, bool is_complete)
+{
+    if (plan->template_is_bad)
+        return TDF_ERROR_TEMPLATE;
+    if (!is_complete)
+        return TDF_ERROR_TOO_FEW_BYTES;
+    return reader->left ? TDF_ERROR_TOO_MANY_BYTES : TDF_OK;
+}
+
+__attribute__((flatten)) TdfStatus tdf_message_read(TdfMessage *message, unsigned encoding,
+                                                    const void *bytes, size_t size)
+{
+    Reader reader = reader_of(encoding, bytes, size);
     message->encoding = encoding;
+    message->has_removed = false;
     Value *value = message->values + message->plan->first_value;
     Value *end = message->values + PREFIX_COUNT + message->plan->field_count;
     for (const ValuePlan *plan = message->plan->values + message->plan->first_value;
@@ -149,12 +165,29 @@ TdfStatus tdf_message_read(TdfMessage *message, unsigned encoding, const void *b
     bool complete = value == end;
     for (; value < end; value++)
         value->value_class = TDF_VALUE_MISSING;
+    return status_of(message->plan, &reader, complete);
+}
 
-    if (message->plan->template_is_bad)
-        return TDF_ERROR_TEMPLATE;
-    if (!complete)
-        return TDF_ERROR_TOO_FEW_BYTES;
-    return reader.left ? TDF_ERROR_TOO_MANY_BYTES : TDF_OK;
+TdfStatus tdf__read_without(TdfMessage *message, unsigned encoding, const void *bytes, size_t size,
+                            const FieldSet *removed, const uint8_t **starts)
+{
+    const Plan *plan = message->plan;
+    Reader reader = reader_of(encoding, bytes, size);
+    message->encoding = encoding;
+    message->has_removed = true;
+    message->removed = *removed;
+    bool complete = true;
+    uint32_t count = PREFIX_COUNT + plan->field_count;
+    for (uint32_t i = 0; i < count; i++) {
+        if (starts)
+            starts[i] = reader.cursor;
+        message->values[i].value_class = TDF_VALUE_MISSING;
+        if (complete && (i < PREFIX_COUNT || !field_set_has(removed, i - PREFIX_COUNT)))
+            complete = read_value(&reader, &plan->values[i], &message->values[i]);
+    }
+    if (starts)
+        starts[count] = reader.cursor;
+    return status_of(plan, &reader, complete);
 }
 
 TdfValueClass tdf_message_class(const TdfMessage *message, uint32_t field)

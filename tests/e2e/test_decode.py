@@ -348,6 +348,8 @@ class OpenJ9Test(DecodeCase):
         done = self.tdfc("decode", "--catalog=text/app.dat", "--select=app{walk}", "t.trc")
         self.assertEqual(re.findall(r" app\.(\d)", done.stdout), ["1"])
         self.assertRegex(done.stderr, r"no groups; taking those of module 'app' from \S*app\.tdf")
+        done = self.tdfc("decode", "--catalog=text/app.dat", "--select=app(level5)", "t.trc")
+        self.assertEqual(done.stderr, "")
 
     def test_an_unknown_machine_is_shown_by_its_code(self):
         whole = bytearray(self.save_items(1).read_bytes())

@@ -199,7 +199,7 @@ class CorpusTest(Case):
     def test_every_target_takes_its_corpus(self):
         shutil.copy(DATA / "v1" / "sample.dat", self.dir)
         targets = sorted((SOURCE / "tests" / "fuzz" / "corpus").iterdir())
-        self.assertEqual(len(targets), 13)
+        self.assertEqual(len(targets), 14)
         for target in targets:
             inputs = sorted(target.iterdir())
             done = self.run_program(

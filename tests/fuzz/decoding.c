@@ -1,12 +1,16 @@
 /* Fuzzes what reads records: rendering, selections, and both trace formats with every writer. */
 #include "base/files.h"
 #include "decode/archive/frame.h"
+}
+
+#include "decode/read/gzip.h"
 #include "decode/report/report.h"
 #include "emit/emit.h"
 #include "fuzz.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Each field takes the next of `meanings`, which need not suit it. */
 static void give_meanings(Tracepoint *tracepoint, const char *meanings)
@@ -40,6 +44,37 @@ static void render_values(const TdfTracepoint *tracepoint, unsigned encoding, co
     tdf_message_free(message);
 }
 
+/* Any bytes read as a record with removals, and a removal leaves the other values as they were. */
+static void remove_a_value(const TdfTracepoint *tracepoint, unsigned encoding, const void *bytes,
+                           size_t size)
+{
+    TdfMessage *message;
+    require(tdf_message_new(tracepoint, &message) == TDF_OK, "a written tracepoint is known");
+    Trace trace = {.encoding = encoding | ENCODING_LISTS_REMOVALS};
+    TraceThread thread = {.trace = &trace};
+    Record record = {.thread = &thread, .bytes = bytes, .size = size & MAX_RECORD_SIZE};
+    read_remaining_values(message, &record);
+
+    uint32_t count = tdf_tracepoint_field_count(tracepoint);
+    if (count > 1 && count < FIELD_SET_SIZE &&
+        tdf_message_read(message, encoding, bytes, size) == TDF_OK) {
+        char before[32];
+        char after[32];
+        tdf_message_value_text(message, count - 1, before, sizeof before);
+        FieldSet fields = {0};
+        field_set_add(&fields, (uint32_t)size % (count - 1));
+        Buffer room = {0};
+        trace.encoding = encoding;
+        Record rest = without_fields(&record, message, fields, &room);
+        trace.encoding |= ENCODING_LISTS_REMOVALS;
+        require(read_remaining_values(message, &rest) == TDF_OK, "what is left still fits");
+        tdf_message_value_text(message, count - 1, after, sizeof after);
+        require(strcmp(before, after) == 0, "a later value is unchanged");
+        buffer_free(&room);
+    }
+    tdf_message_free(message);
+}
+
 /*
  * The input is a byte with the encoding's flags and, in its high half, the system; a template; a
  * NUL; and argument bytes. Digits after the template's first @ are the fields' meanings.
@@ -65,6 +100,7 @@ void fuzz_render(Arena *arena, const uint8_t *data, size_t size)
     size_t left = (size_t)(data + size - nul - 1);
     unsigned encoding = (*data & 15U) | (*data & 0xF0U) << 4;
     render_values(tdf_module_tracepoint(stored, 0), encoding, nul + 1, left);
+    remove_a_value(tdf_module_tracepoint(stored, 0), encoding, nul + 1, left);
     size_t length;
     size_t again;
     tdf_render(stored, 0, encoding, nul + 1, left, NULL, 0, &length);
@@ -187,4 +223,20 @@ void fuzz_archive(Arena *arena, const uint8_t *data, size_t size)
     fuzz_trace(&archive_format, arena, (const uint8_t *)file.data, file.length);
     buffer_free(&stored);
     buffer_free(&file);
+}
+
+void fuzz_gzip(Arena *arena, const uint8_t *data, size_t size)
+{
+    enum { LIMIT = 1 << 20 };
+    (void)arena;
+    TraceFile file = {.path = "input", .descriptor = open(as_file(data, size), O_RDONLY)};
+    char peeked[8];
+    char start[sizeof peeked];
+    require(peek_gzipped(&file, peeked, sizeof peeked), "zlib is there");
+    Status status = gunzip(&file, LIMIT, NULL);
+    read_at(&file, 0, start, sizeof start);
+    require(lseek(file.descriptor, 0, SEEK_END) <= LIMIT, "the limit holds");
+    require(status == STATUS_FAILURE || memcmp(start, peeked, sizeof start) == 0,
+            "a peek gives the start");
+    close(file.descriptor);
 }

@@ -28,6 +28,7 @@ static const struct {
     {"omr-trace", fuzz_omr_trace},
     {"native-trace", fuzz_native_trace},
     {"archive", fuzz_archive},
+    {"gzip", fuzz_gzip},
     {"unwinding", fuzz_unwinding},
 };
 

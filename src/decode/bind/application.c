@@ -9,7 +9,7 @@ static bool is_text(const Record *record)
     for (; length < record->size && record->bytes[length]; length++)
         if (record->bytes[length] < ' ' && !strchr("\t\n\r\033", record->bytes[length]))
             return false;
-    return length + 1 == record->size;
+    return length + 1 == values_size(record);
 }
 
 typedef struct Contents {
@@ -31,11 +31,11 @@ static void survey_chunk(Points *points, const Chunk *chunk)
     Contents *contents = NULL;
     for (size_t i = 0; i < chunk->count; i++) {
         const Record *record = &chunk->records[i];
-        if (record->type != RECORD_TRACEPOINT || record->size == 0)
+        if (record->type != RECORD_TRACEPOINT || values_size(record) == 0)
             continue;
         if (!contents || record->module != module)
             contents = contents_of(points, module = record->module);
-        contents->has_words |= record->size > 1;
+        contents->has_words |= values_size(record) > 1;
         contents->has_other = contents->has_other || !is_text(record);
     }
 }

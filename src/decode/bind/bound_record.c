@@ -3,6 +3,8 @@
 #include "base/bounds.h"
 #include "base/digits.h"
 
+#define EMPTIED_MARK "[its bytes were removed]"
+
 enum { USUAL_LENGTH = 256 };
 
 TdfMessage *record_values_new(Arena *arena)
@@ -60,10 +62,12 @@ void add_message(Buffer *out, const BoundRecord *bound)
         buffer_add_string(out, "end of thread");
     else if (bound->point->built_in == BUILT_IN_APPLICATION)
         buffer_add(out, record->bytes, application_text_length(record));
+    if (is_emptied(record))
+        buffer_add_string(out, bound->point->plan ? " " EMPTIED_MARK : EMPTIED_MARK);
     if (bound->problem == PROBLEM_NONE)
         return;
     buffer_add_string(out, reasons[bound->problem]);
-    buffer_add_string(out, record->size ? ": " : "");
-    add_hex_bytes(out, record->bytes, record->size, " ");
+    buffer_add_string(out, values_size(record) ? ": " : "");
+    add_hex_bytes(out, record->bytes, values_size(record), " ");
     buffer_add_char(out, ']');
 }

@@ -25,18 +25,19 @@ static inline void read_values(BoundRecord *bound)
 {
     const Point *point = bound->point;
     const Record *record = bound->record;
-    bound->problem = point->problem;
+    bound->problem = is_emptied(record) ? PROBLEM_NONE : point->problem;
     if (!point->plan)
         return;
     const Trace *trace = point->module->trace;
     bound->values->plan = point->plan;
     bound->values->ticks_per_second = trace->ticks_per_second;
-    TdfStatus status =
-        tdf_message_read(bound->values, trace->encoding, record->bytes, record->size);
+    TdfStatus status = has_removals(record) ? read_remaining_values(bound->values, record)
+                                            : tdf_message_read(bound->values, trace->encoding,
+                                                               record->bytes, values_size(record));
     if (status == TDF_ERROR_TEMPLATE)
         bound->problem = PROBLEM_TEMPLATE;
     /* OMR records no arguments for a tracepoint that is switched on as "minimal". */
-    else if (status != TDF_OK && (record->size || (trace->encoding & TDF_ENCODING_NATIVE)))
+    else if (status != TDF_OK && (values_size(record) || (trace->encoding & TDF_ENCODING_NATIVE)))
         bound->problem = PROBLEM_MISFIT;
 }
 
@@ -53,7 +54,7 @@ static inline int64_t duration_ns_of(const BoundRecord *bound)
 /* The text of a record of application trace. */
 static inline size_t application_text_length(const Record *record)
 {
-    return strnlen((const char *)record->bytes, record->size);
+    return strnlen((const char *)record->bytes, values_size(record));
 }
 
 /* Adds the record's message, or says why there is none. It is not escaped. */

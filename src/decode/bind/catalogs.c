@@ -18,7 +18,7 @@
 #define NO_DIFFERENCE UINT32_MAX
 
 typedef struct Candidates {
-    ARRAY_OF(Candidate) list;
+    CandidateList list;
     bool rivals_reported;
     bool misfit_reported;
 } Candidates;
@@ -27,8 +27,8 @@ bool catalogs_add(Catalogs *catalogs, const Buffer *bytes, const char *path)
 {
     Arena *arena = catalogs->arena;
     TdfCatalog *catalog;
-    if (tdf_catalog_open_memory(arena_copy(arena, bytes->data, bytes->length), bytes->length,
-                                &catalog) != TDF_OK)
+    const char *copy = arena_copy(arena, bytes->data, bytes->length);
+    if (tdf_catalog_open_memory(copy, bytes->length, &catalog) != TDF_OK)
         return false;
     *ARRAY_ADD(arena, &catalogs->opened) = catalog;
     path = arena_copy(arena, path, strlen(path));
@@ -39,7 +39,8 @@ bool catalogs_add(Catalogs *catalogs, const Buffer *bytes, const char *path)
         if (!*slot)
             *slot = ARENA_NEW(arena, Candidates, 1);
         Candidates *candidates = *slot;
-        *ARRAY_ADD(arena, &candidates->list) = (Candidate){module, path, catalogs->place};
+        *ARRAY_ADD(arena, &candidates->list) =
+            (Candidate){module, path, catalogs->place, copy, bytes->length};
     }
     return true;
 }
@@ -67,6 +68,11 @@ static bool fits(const TdfModule *module, const TraceModule *wanted, uint32_t *r
     if (fit == TDF_FIT_NO_MEMORY)
         must_have(NULL);
     return fit == TDF_FIT_YES;
+}
+
+bool fits_trace(const TdfModule *module, const TraceModule *wanted)
+{
+    return fits(module, wanted, NULL);
 }
 
 static bool is_nearer(const TdfModule *module, uint32_t renamed, const Fit *best)
@@ -213,7 +219,8 @@ static void add_groups(Catalogs *catalogs, const Candidates *candidates, Candida
                                    "note: %s is a text catalog, which has no groups; taking those "
                                    "of module '%s' from %s",
                                    text->path, wanted->name, other->path);
-                *text = (Candidate){other->module, other->path, text->place};
+                *text = (Candidate){other->module, other->path, text->place, other->catalog,
+                                    other->catalog_size};
                 return;
             }
         }
@@ -237,6 +244,13 @@ static const TdfModule *own_module(Catalogs *catalogs, const TraceModule *wanted
     return module && fits(module, wanted, NULL) ? module : NULL;
 }
 
+static Candidate own_candidate(const Catalogs *catalogs, const TdfModule *own,
+                               const TraceModule *wanted)
+{
+    return (Candidate){own, wanted->trace->path, catalogs->last_named_place, wanted->catalog,
+                       wanted->catalog_size};
+}
+
 static Fit named_or_own(Catalogs *catalogs, const TdfModule *own, const TraceModule *wanted)
 {
     Candidates *candidates = map_get(&catalogs->by_name, wanted->name);
@@ -253,7 +267,7 @@ static Fit named_or_own(Catalogs *catalogs, const TdfModule *own, const TraceMod
     }
     if (named && !(is_from_text(named) && can_replace(own, named, wanted)))
         return fit;
-    return (Fit){.chosen = {own, wanted->trace->path, catalogs->last_named_place}};
+    return (Fit){.chosen = own_candidate(catalogs, own, wanted)};
 }
 
 Fit catalogs_find(Catalogs *catalogs, const TraceModule *wanted)
@@ -276,4 +290,28 @@ Fit catalogs_find(Catalogs *catalogs, const TraceModule *wanted)
     if (!candidates->rivals_reported)
         report_rivals(catalogs, candidates, &fit, wanted);
     return fit;
+}
+
+static bool are_all_text(const Candidates *candidates)
+{
+    for (size_t i = 0; candidates && i < candidates->list.count; i++)
+        if (!is_from_text(candidates->list.items[i].module))
+            return false;
+    return true;
+}
+
+CandidateList catalogs_of_module(Catalogs *catalogs, const TraceModule *wanted)
+{
+    const TdfModule *own = own_module(catalogs, wanted);
+    const Candidates *candidates;
+    do
+        candidates = map_get(&catalogs->by_name, wanted->name);
+    while ((!own || is_from_text(own)) && are_all_text(candidates) && search_next_place(catalogs));
+
+    CandidateList all = {0};
+    for (size_t i = 0; candidates && i < candidates->list.count; i++)
+        *ARRAY_ADD(catalogs->arena, &all) = candidates->list.items[i];
+    if (own)
+        *ARRAY_ADD(catalogs->arena, &all) = own_candidate(catalogs, own, wanted);
+    return all;
 }

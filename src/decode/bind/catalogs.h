@@ -10,8 +10,12 @@
 typedef struct Candidate {
     const TdfModule *module;
     const char *path;
-    uint32_t place; /* in the order of the search; the files of one directory share it */
+    uint32_t place;      /* in the order of the search; the files of one directory share it */
+    const void *catalog; /* the bytes in which the module lies */
+    size_t catalog_size;
 } Candidate;
+
+typedef ARRAY_OF(Candidate) CandidateList;
 
 typedef struct Catalogs {
     Arena *arena;
@@ -46,5 +50,12 @@ typedef struct Fit {
  * once for each module, if the trace could be of catalogs that disagree on its text.
  */
 Fit catalogs_find(Catalogs *catalogs, const TraceModule *wanted);
+
+/*
+ * All that have the module, whether they fit or not, and the trace's own. It searches on while they
+ * are all text catalogs.
+ */
+CandidateList catalogs_of_module(Catalogs *catalogs, const TraceModule *wanted);
+bool fits_trace(const TdfModule *module, const TraceModule *wanted);
 
 #endif

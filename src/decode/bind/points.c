@@ -16,6 +16,7 @@ void points_init(Points *points, const TraceSet *traces, Catalogs *catalogs, con
                        .traces = traces,
                        .catalogs = catalogs,
                        .selection = selection,
+                       .fate_of_unknown = "are shown in hex",
                        .bindings = {.arena = arena},
                        .module_contents = {.arena = arena},
                        .by_place = {.arena = arena}};
@@ -31,8 +32,9 @@ void points_free(Points *points)
 static Binding *binding_of(Points *points, const Record *first)
 {
     const TraceModule *module = first->module;
-    const char *key =
-        module->count ? arena_format(points->arena, "%p", (const void *)module) : module->name;
+    const char *key = module->count || module->catalog
+                          ? arena_format(points->arena, "%p", (const void *)module)
+                          : module->name;
     Binding *binding = map_get(&points->bindings, key);
     if (binding)
         return binding;
@@ -117,18 +119,18 @@ void points_report(Points *points, const Point *point, Problem problem)
     if (problem == PROBLEM_NO_CATALOG && fit->misfit)
         report_problem(points->catalogs->reporter,
                        "module '%s' in %s is from another build and does not fit the trace, so its "
-                       "records are shown in hex; give the right catalog with --catalog",
-                       name, fit->misfit);
+                       "records %s; give the right catalog with --catalog",
+                       name, fit->misfit, points->fate_of_unknown);
     else if (problem == PROBLEM_NO_CATALOG)
         report_problem(points->catalogs->reporter,
-                       "no catalog has module '%s', so its records are shown in hex; give one with "
+                       "no catalog has module '%s', so its records %s; give one with "
                        "--catalog or TDF_CATALOG_PATH",
-                       name);
+                       name, points->fate_of_unknown);
     else if (problem == PROBLEM_TOO_NEW)
         report_problem(points->catalogs->reporter,
                        "%s.%u in %s has a kind or type that needs a later release of tdfc, so its "
-                       "records are shown in hex",
-                       name, point->number, fit->chosen.path);
+                       "records %s",
+                       name, point->number, fit->chosen.path, points->fate_of_unknown);
     else if (problem == PROBLEM_TEMPLATE)
         report_problem(points->catalogs->reporter,
                        "the template of %s.%u in %s has a specifier that cannot be rendered", name,

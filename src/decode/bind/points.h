@@ -4,6 +4,7 @@
 
 #include "catalog/message.h"
 #include "decode/bind/catalogs.h"
+#include "decode/bind/removals.h"
 #include "decode/read/trace.h"
 #include "format/selection.h"
 
@@ -56,7 +57,8 @@ typedef struct Points {
     Map by_place;
     ARRAY_OF(Point *) all;
     const Point *cache[POINT_CACHE_SIZE];
-    bool incomplete; /* some record was not decoded in full */
+    const char *fate_of_unknown; /* in messages: what becomes of records without a catalog */
+    bool incomplete;             /* some record was not decoded in full */
 } Points;
 
 void points_init(Points *points, const TraceSet *traces, Catalogs *catalogs, const char *selection);

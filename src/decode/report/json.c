@@ -114,6 +114,7 @@ static void add_record(const Findings *findings, const Story *story, const KeptR
     json_end_object(json);
     if (!lossless)
         add_raw_arguments(job, "raw_args", &bound);
+    add_removed_arguments(json, "removed", &bound);
     if (kept->record.frames)
         json_stack(json, "stack", symbols_of_stack(job->symbols, &kept->record));
     const Buffer *message = message_of(job, &bound);

@@ -51,16 +51,46 @@ static Build *build_of(Symbols *symbols, const TraceObject *object, const Trace 
     return *slot;
 }
 
-static Places *resolve(Symbols *symbols, Frame frame, const Trace *trace)
+static void search_frame(Symbols *symbols, Frame frame, const Trace *trace, PlaceList *found)
 {
-    PlaceList *found = &symbols->found;
-    found->count = 0;
     Build *build = frame.object ? build_of(symbols, frame.object, trace) : NULL;
     /* A return address may already belong to the next line, or to the next function. */
     if (build)
         build_find(build, frame.offset - !frame.is_exact, &symbols->demangler, found);
     else
         *ARRAY_ADD(symbols->arena, found) = (Place){0};
+}
+
+static bool take_stored_frame(Symbols *symbols, Frame frame, PlaceList *found)
+{
+    const ResolvedFrame *stored = frame.object ? find_resolved_frame(frame) : NULL;
+    if (!stored)
+        return false;
+    for (const StoredPlace *place = stored->places; place < stored->places + stored->count; place++)
+        *ARRAY_ADD(symbols->arena, found) =
+            (Place){place->function, place->file, place->line, place->is_inlined, frame};
+    return true;
+}
+
+/* A stored frame that has no line is sought again only if the user says where. */
+static void find_places(Symbols *symbols, Frame frame, const Trace *trace, PlaceList *found)
+{
+    found->count = 0;
+    bool is_stored = take_stored_frame(symbols, frame, found);
+    if (is_stored && (found->items->line || symbols->search.directories.count == 0))
+        return;
+    found->count = 0;
+    search_frame(symbols, frame, trace, found);
+    if (is_stored && !found->items->function) {
+        found->count = 0;
+        take_stored_frame(symbols, frame, found);
+    }
+}
+
+static Places *resolve(Symbols *symbols, Frame frame, const Trace *trace)
+{
+    PlaceList *found = &symbols->found;
+    find_places(symbols, frame, trace, found);
     Place *items = ARENA_NEW(symbols->arena, Place, found->count);
     for (size_t i = 0; i < found->count; i++) {
         items[i] = found->items[i];
@@ -71,7 +101,7 @@ static Places *resolve(Symbols *symbols, Frame frame, const Trace *trace)
     return places;
 }
 
-static Places places_of_frame(Symbols *symbols, Frame frame, const Trace *trace)
+Places symbols_of_frame(Symbols *symbols, Frame frame, const Trace *trace)
 {
     const uint64_t key[] = {(uintptr_t)frame.object, frame.offset << 1 | frame.is_exact};
     void **slot = map_slot(&symbols->frames, key, sizeof key);
@@ -92,7 +122,7 @@ Places symbols_of_stack(Symbols *symbols, const Record *record)
     PlaceList *stack = &symbols->stack;
     stack->count = 0;
     for (size_t f = 0; f < record->frames; f++) {
-        Places places = places_of_frame(symbols, record_frame(record, f), record->thread->trace);
+        Places places = symbols_of_frame(symbols, record_frame(record, f), record->thread->trace);
         for (size_t i = 0; i < places.count; i++)
             *ARRAY_ADD(symbols->arena, stack) = places.items[i];
     }

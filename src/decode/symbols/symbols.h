@@ -29,6 +29,8 @@ typedef struct Places {
 Symbols *symbols_open(Arena *arena, const StringList *directories, const Reporter *reporter);
 void symbols_close(Symbols *symbols);
 
+/* Innermost first. A pack's own places come before any file of this machine. */
+Places symbols_of_frame(Symbols *symbols, Frame frame, const Trace *trace);
 /*
  * Innermost first, with a place for each inlined call, and valid until the next call. The stack of
  * a tracepoint starts at its call site, not in generated code.

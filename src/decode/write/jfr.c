@@ -74,16 +74,17 @@ static void put_stack_trace(Job *job, const BoundRecord *bound)
     jfr_put_varint(&job->out, jfr_stack_key(&((Recording *)job->state)->pools, bound));
 }
 
-static uint32_t *type_of(Job *job, const Point *point)
+static uint32_t *type_of(Job *job, const Point *point, bool with_removals)
 {
     Recording *recording = job->state;
-    const char *key = arena_format(job->arena, "%p %u %d %s", (const void *)point->tracepoint,
-                                   point->number, has_stack_field(point), point->module->name);
+    const char *key =
+        arena_format(job->arena, "%p %u %d %d %s", (const void *)point->tracepoint, point->number,
+                     has_stack_field(point), with_removals, point->module->name);
     uint32_t *type = map_get(&recording->types, key);
     if (type)
         return type;
     type = ARENA_NEW(job->arena, uint32_t, 1);
-    *type = declare_event_type(&recording->metadata, &recording->structs, point);
+    *type = declare_event_type(&recording->metadata, &recording->structs, point, with_removals);
     map_add(&recording->types, key, type);
 
     const Trace *trace = point->module->trace;
@@ -100,11 +101,14 @@ static uint32_t *type_of(Job *job, const Point *point)
 static void write_tracepoint(Job *job, const BoundRecord *bound)
 {
     const Point *point = bound->point;
-    void **type = point_state(job, point);
+    void **types = point_state(job, point); /* for whole records, and for those with removals */
+    if (!*types)
+        *types = ARENA_NEW(job->arena, const uint32_t *, 2);
+    const uint32_t **type = (const uint32_t **)*types + has_removals(bound->record);
     if (!*type)
-        *type = type_of(job, point);
+        *type = type_of(job, point, has_removals(bound->record));
     int64_t duration = duration_ns_of(bound);
-    size_t start = begin_event(job, *(uint32_t *)*type, bound->time_ns - duration, bound->time_ns);
+    size_t start = begin_event(job, **type, bound->time_ns - duration, bound->time_ns);
     if (is_timed(point))
         jfr_put_varint(&job->out, (uint64_t)duration);
     if (has_event_thread(point))

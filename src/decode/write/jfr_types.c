@@ -44,6 +44,15 @@ static JfrType jfr_type_of(const TdfField *field, TdfMeaning meaning)
     return fits_int && tdf_field_unit(field) == TDF_UNIT_NONE ? JFR_INT : JFR_LONG;
 }
 
+/* Only a string can say that it was removed. Numbers can at least be unknown. */
+static JfrType stored_type_of(const TdfField *field, TdfMeaning meaning, bool with_removals)
+{
+    JfrType type = jfr_type_of(field, meaning);
+    bool needs_words =
+        (tdf_field_flags(field) & TDF_FIELD_SECRET) || type == JFR_BOOLEAN || type == JFR_CHAR;
+    return with_removals && needs_words ? JFR_STRING : type;
+}
+
 static void annotate(JfrField *declared, const TdfField *field)
 {
     static const JfrAnnotation units[UNIT_COUNT][2] = {
@@ -88,6 +97,7 @@ typedef struct Declaration {
     JfrMetadata *metadata;
     Map *structs;
     const Point *point;
+    bool with_removals;
     Map taken; /* field names */
     ARRAY_OF(JfrField) fields;
 } Declaration;
@@ -104,11 +114,13 @@ static uint32_t struct_type(const Declaration *outer, const TdfField *field, uin
     Arena *arena = outer->metadata->arena;
     const char *name = tdf_field_type_name(field);
     const char *key =
-        arena_format(arena, "%p %s", (const void *)outer->point->binding->fit.chosen.module, name);
+        arena_format(arena, "%p %d %s", (const void *)outer->point->binding->fit.chosen.module,
+                     outer->with_removals, name);
     uint32_t *type = map_get(outer->structs, key);
     if (type)
         return *type;
-    Declaration inner = {outer->metadata, outer->structs, outer->point, {.arena = arena}, {0}};
+    Declaration inner = {outer->metadata,      outer->structs,   outer->point,
+                         outer->with_removals, {.arena = arena}, {0}};
     add_own_fields(&inner, index + 1, index + 1 + tdf_field_member_count(field));
     JfrClass class = {.name = jfr_class_name(outer->metadata, outer->point->module->name, name),
                       .fields = inner.fields.items,
@@ -127,7 +139,8 @@ static void add_own_fields(Declaration *declaration, uint32_t first, uint32_t en
         JfrField declared = {
             .name = tdf_field_name(field),
             .type = members ? struct_type(declaration, field, i)
-                            : jfr_type_of(field, tdf_field_meaning(field)),
+                            : stored_type_of(field, tdf_field_meaning(field),
+                                             declaration->with_removals),
             .label = tdf_field_label(field) ? tdf_field_label(field) : tdf_field_name(field),
             .description = tdf_field_description(field),
             .relation = relation_of(declaration->metadata, field),
@@ -154,11 +167,12 @@ static StringList category_of(Arena *arena, const Point *point)
     return category;
 }
 
-uint32_t declare_event_type(JfrMetadata *metadata, Map *structs, const Point *point)
+uint32_t declare_event_type(JfrMetadata *metadata, Map *structs, const Point *point,
+                            bool with_removals)
 {
     static const JfrField message = {"message", JFR_STRING, .label = "Message"};
     Arena *arena = metadata->arena;
-    Declaration declaration = {metadata, structs, point, {.arena = arena}, {0}};
+    Declaration declaration = {metadata, structs, point, with_removals, {.arena = arena}, {0}};
     const JfrField *const standard[] = {&jfr_start_time, &jfr_duration, &jfr_event_thread,
                                         &jfr_stack_trace, &message};
     const bool present[] = {true, is_timed(point), has_event_thread(point), has_stack_field(point),
@@ -202,7 +216,8 @@ static void put_text_value(Job *job, const TdfMessage *message, uint32_t index, 
     TdfValueClass class = tdf_message_class(message, index);
     size_t length;
     const char *text = tdf_message_string(message, index, &length);
-    bool is_null = class == TDF_VALUE_MISSING || class == TDF_VALUE_NULL_STRING;
+    bool is_null = (class == TDF_VALUE_MISSING && !is_removed(message, index)) ||
+                   class == TDF_VALUE_NULL_STRING;
     if (!is_null && (class != TDF_VALUE_STRING || meaning != TDF_MEANING_PLAIN)) {
         job->scratch.length = 0;
         add_value_text(&job->scratch, message, index);
@@ -229,7 +244,7 @@ static void put_value(Job *job, const BoundRecord *bound, const TdfField *field,
     uint64_t integer =
         tdf_message_unsigned(message, index) | (uint64_t)tdf_message_signed(message, index);
     TdfMeaning meaning = field_plan(message->plan, index)->meaning;
-    JfrType type = jfr_type_of(field, meaning);
+    JfrType type = stored_type_of(field, meaning, has_removals(bound->record));
     if (type == JFR_STRING)
         put_text_value(job, message, index, meaning);
     else if (type == JFR_FLOAT || type == JFR_DOUBLE)

@@ -14,7 +14,8 @@ bool has_message_field(const Point *point);
 bool has_stack_field(const Point *point);
 
 /* Declares the event and its structs. `structs` remembers those from one call to the next. */
-uint32_t declare_event_type(JfrMetadata *metadata, Map *structs, const Point *point);
+uint32_t declare_event_type(JfrMetadata *metadata, Map *structs, const Point *point,
+                            bool with_removals);
 void put_field_values(Job *job, const BoundRecord *bound);
 
 #endif

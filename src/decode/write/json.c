@@ -81,7 +81,8 @@ static void add_problem(Json *json, const BoundRecord *bound)
         [PROBLEM_TOO_NEW] = "too-new",
     };
     json_string(json, "problem", problems[bound->problem]);
-    add_hex_bytes(json_begin_string(json, "bytes"), bound->record->bytes, bound->record->size, "");
+    add_hex_bytes(json_begin_string(json, "bytes"), bound->record->bytes,
+                  values_size(bound->record), "");
     json_end_string(json);
 }
 
@@ -101,6 +102,7 @@ static void add_tracepoint(Job *job, const BoundRecord *bound)
     json_end_object(json);
     if (!lossless)
         add_raw_arguments(job, "raw_args", bound);
+    add_removed_arguments(json, "removed", bound);
 }
 
 static void add_ending(Json *json, const TraceProcess *process)

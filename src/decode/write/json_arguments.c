@@ -123,7 +123,7 @@ bool add_json_arguments(Job *job, const BoundRecord *bound)
 }
 
 /* A member of a struct is named by its path, as in heap.used. */
-static void add_path_key(Json *json, const TdfTracepoint *tracepoint, uint32_t index)
+static Buffer path_of(const TdfTracepoint *tracepoint, uint32_t index)
 {
     Buffer path = {0};
     for (uint32_t i = 0; i <= index; i++) {
@@ -131,6 +131,12 @@ static void add_path_key(Json *json, const TdfTracepoint *tracepoint, uint32_t i
         if (i + tdf_field_member_count(field) >= index)
             buffer_format(&path, "%s%s", path.length ? "." : "", tdf_field_name(field));
     }
+    return path;
+}
+
+static void add_path_key(Json *json, const TdfTracepoint *tracepoint, uint32_t index)
+{
+    Buffer path = path_of(tracepoint, index);
     json_key(json, buffer_string(&path));
     buffer_free(&path);
 }
@@ -159,6 +165,24 @@ void add_raw_arguments(Job *job, const char *key, const BoundRecord *bound)
         }
     }
     json_end_object(&job->json);
+}
+
+void add_removed_arguments(Json *json, const char *key, const BoundRecord *bound)
+{
+    const Point *point = bound->point;
+    if (!has_removals(bound->record))
+        return;
+    json_begin_array(json, key);
+    if (is_emptied(bound->record))
+        json_string(json, NULL, "*");
+    for (uint32_t i = 0; point->plan && i < point->plan->field_count; i++) {
+        if (!is_removed(bound->values, i))
+            continue;
+        Buffer path = path_of(point->tracepoint, i);
+        json_string(json, NULL, buffer_string(&path));
+        buffer_free(&path);
+    }
+    json_end_array(json);
 }
 
 /* As the values are written: an event's spans of ticks in nanoseconds, and moments as dates. */

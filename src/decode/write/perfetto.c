@@ -209,6 +209,7 @@ static void write_tracepoint(Job *job, const BoundRecord *bound, SpanRole role, 
         json_members(json, members->units[role == SPAN_CLOSES]);
     if (!lossless)
         add_raw_arguments(job, role == SPAN_CLOSES ? "exit_raw_values" : "raw_values", bound);
+    add_removed_arguments(json, role == SPAN_CLOSES ? "exit_removed" : "removed", bound);
     if (bound->record->frames)
         add_stack(job, role == SPAN_CLOSES ? "exit_stack" : "stack", bound->record);
     end_event(json);

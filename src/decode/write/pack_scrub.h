@@ -1,0 +1,26 @@
+/* Takes out of records what a pack must not hold, and keeps the account of it. */
+#ifndef DECODE_WRITE_PACK_SCRUB_H
+#define DECODE_WRITE_PACK_SCRUB_H
+
+#include "decode/bind/bound_record.h"
+
+/* Zero-initialise it, except for the arena and `keeps_secrets`. */
+typedef struct Scrubber {
+    Arena *arena;
+    bool keeps_secrets;
+    ARRAY_OF(struct Tally *) tallies; /* by point */
+    Buffer room;
+} Scrubber;
+
+/*
+ * The record of a tracepoint as the pack may hold it, valid until the next call. `unwanted` is NULL
+ * or its secrets, with whatever else is to go. The bytes of a record that no catalog explains might
+ * be anything, so they all go. It overwrites the bound values. Unless secrets are kept, the result
+ * is for a trace that lists removals.
+ */
+Record scrub(Scrubber *scrubber, const BoundRecord *bound, const FieldSet *unwanted);
+
+/* A phrase for each tracepoint and argument of the trace that was removed, or kept on request. */
+StringList scrubbed_phrases(const Scrubber *scrubber, const Trace *trace);
+
+#endif
