@@ -1,8 +1,6 @@
 /* Fuzzes what reads records: rendering, selections, and both trace formats with every writer. */
 #include "base/files.h"
 #include "decode/archive/frame.h"
-}
-
 #include "decode/read/gzip.h"
 #include "decode/report/report.h"
 #include "emit/emit.h"
