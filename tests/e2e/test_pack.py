@@ -298,6 +298,19 @@ class OmrTest(PackCase):
         emptied = [message.endswith(EMPTIED) for message in messages(self.packed())]
         self.assertEqual(emptied, [False] + [True] * 5)
 
+    def test_a_thread_whose_id_passed_on_has_ended_even_if_its_successor_is_filtered_out(self):
+        self.save([])
+        machine, output = Machine(), []
+        for ticks, name in enumerate(["first", "second"], START_TICKS):
+            thread = Thread(machine, 1, name, output)
+            thread.trace("app", 1, ticks, b"word\0")
+            thread.flush()
+        self.write("t.trc", machine.header(external=False) + b"".join(output))
+        self.pack("--catalog=catalogs", "--thread=first", "t.trc")
+        report = map(json.loads, self.of_pack("report", "--format=json").splitlines())
+        ended = {line["thread_name"]: line["ended"] for line in report if line["type"] == "thread"}
+        self.assertTrue(ended["first"])
+
     def test_a_text_catalog_has_no_marks(self):
         self.save([("app", 1, WORD.encode() + b"\0"), ("app", 1, b"")])
         self.tdfc("merge", "--format=text", "-o", "catalogs/text", "catalogs")

@@ -79,6 +79,32 @@ static void copy_trace(Arena *arena, TraceCopies *copies, const Trace *original,
     copy->nobody = copies->threads[original->nobody->index];
 }
 
+/*
+ * OMR's ids and the rings of format 1 pass to a new thread after the old one's end, and nothing
+ * else tells of that end. An archive's streams are of another kind, so it must be written down.
+ */
+static void note_successions(TraceCopies *copies, const Stream *stream, Chunk *chunk)
+{
+    TraceThread *previous = NULL;
+    for (size_t index = 0; index < stream->chunk_count; index++) {
+        chunk_clear(chunk);
+        stream->read_chunk(stream, index, chunk);
+        for (size_t i = 0; i < chunk->count; i++) {
+            const TraceThread *thread = chunk->records[i].thread;
+            const TraceFormat *format = thread->trace->format;
+            if (chunk->records[i].type != RECORD_TRACEPOINT || is_nobody(thread))
+                continue;
+            if (thread->life != THREAD_UNKNOWN ||
+                (format != &omr_format && format != &native_format))
+                return;
+            if (previous)
+                previous->life = THREAD_ENDED;
+            previous = copies->threads[thread->index];
+            previous->life = THREAD_UNKNOWN;
+        }
+    }
+}
+
 TraceCopies copy_traces(const TraceSet *set, unsigned added_encoding)
 {
     Arena *arena = set->arena;
@@ -90,5 +116,9 @@ TraceCopies copy_traces(const TraceSet *set, unsigned added_encoding)
         copy_trace(arena, &copies, set->traces.items[i], &copies.traces[i]);
         copies.traces[i].encoding |= added_encoding;
     }
+    Chunk chunk = {0};
+    for (size_t i = 0; i < set->streams.count; i++)
+        note_successions(&copies, set->streams.items[i], &chunk);
+    chunk_free(&chunk);
     return copies;
 }
