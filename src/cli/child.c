@@ -112,8 +112,8 @@ static void note_exit(Child *child, pid_t pid, int wait_status)
     if (pid != child->pid || child->has_ended)
         return;
     child->has_ended = true;
-    child->exit_status =
-        WIFSIGNALED(wait_status) ? EXIT_BY_SIGNAL + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+    child->exit_status = WIFSIGNALED(wait_status) ? EXIT_BY_SIGNAL + WTERMSIG(wait_status)
+                                                  : WEXITSTATUS(wait_status);
 }
 
 bool child_reap(Child *child)

@@ -107,10 +107,10 @@ void print_tally(const Recording *recording)
     const DrainTally *tally = &recording->tally;
     complain("took %" PRIu64 " record%s and missed %" PRIu64 "%s", tally->taken,
              tally->taken == 1 ? "" : "s", tally->missed + tally->unwritten,
-             tally->unwritten ? arena_format(recording->arena,
-                                             ", of which %" PRIu64 " could not be written",
-                                             tally->unwritten)
-                              : "");
+             tally->unwritten
+                 ? arena_format(recording->arena, ", of which %" PRIu64 " could not be written",
+                                tally->unwritten)
+                 : "");
 }
 
 /* Or a segment could become standard error. A program still finds them closed. */
@@ -159,7 +159,8 @@ static Status run(Arena *arena, int argc, char **argv)
     fill_standard_descriptors();
     signal(SIGPIPE, SIG_IGN); /* the recording outlives whoever reads our messages */
     Status status = STATUS_OK;
-    const char *path = *words ? NULL : find_running_or_latest_trace(arena, *operands.items, &status);
+    const char *path =
+        *words ? NULL : find_running_or_latest_trace(arena, *operands.items, &status);
     if (!*words && !path)
         return status;
     if (path && same_file(path_directory(arena, path), settings.directory))

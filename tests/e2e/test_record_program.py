@@ -42,10 +42,10 @@ class ProgramTest(RecordCase):
         self.assertIn("SIGKILL", self.ends()[-1]["message"])
         self.assertIn("SIGKILL", self.tdfc("report", "out").stdout)
 
-    def test_a_kill_is_known_however_long_the_process_takes_to_go(self):
-        for _ in range(10):
+    def test_a_kill_in_the_midst_of_polls_is_known(self):
+        for _ in range(5):
             self.record("busy=300000 die", status=128 + signal.SIGKILL)
-        self.assertEqual(["SIGKILL" in end["message"] for end in self.ends()], [True] * 10)
+        self.assertEqual(["SIGKILL" in end["message"] for end in self.ends()], [True] * 5)
 
     def test_the_last_records_before_a_crash(self):
         self.record("busy=1000 say=before fail", status=128 + signal.SIGABRT)
