@@ -25,6 +25,7 @@ extern const Command compile_command;
 extern const Command check_command;
 extern const Command merge_command;
 extern const Command list_command;
+extern const Command control_command;
 extern const Command report_command;
 extern const Command decode_command;
 extern const Command record_command;

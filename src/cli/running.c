@@ -75,7 +75,8 @@ static const char *trace_in_directory(Arena *arena, const char *directory, bool 
         if (ends_with_any_case(path, SNAPSHOT_SUFFIX) || strstr(path_name(path), TEMPORARY_MARK))
             continue;
         Probe probe = probe_trace(path);
-        if (probe.state == PROBE_UNREADABLE && errno == EACCES && strstr(path_name(path), ".tr"))
+        if (probe.state == PROBE_UNREADABLE && errno == EACCES &&
+            (!forbidden || strstr(path_name(path), ".tr")))
             forbidden = path;
         if (probe.state == PROBE_RUNNING)
             *ARRAY_ADD(arena, &running) = path;
@@ -86,7 +87,7 @@ static const char *trace_in_directory(Arena *arena, const char *directory, bool 
     }
     if (running.count)
         return only_one(&running, directory, status);
-    if (forbidden) {
+    if (forbidden && (!latest || strstr(path_name(forbidden), ".tr"))) {
         complain("cannot read %s: %s", forbidden, strerror(EACCES));
         return fail_with(status, STATUS_FAILURE);
     }

@@ -110,8 +110,7 @@ typedef struct PoolHeader {
     uint64_t ticks_per_second; /* by which thresholds are set */
     uint64_t parent_file;      /* the start.ticks of the file that its process left, or 0 */
     uint64_t first_file;       /* the same of the one with which the recording began */
-    uint32_t generation;       /* of the switches that the process which made the file reads */
-    uint32_t reserved;
+    uint32_t reserved[2];
 
     Atomic64 block_cursor; /* with a cache line of its own */
     uint32_t padding[14];

@@ -147,7 +147,7 @@ void tdfrt__change_selection(Pool *pool)
     } else if (!pool->shared && LOAD(&recorder->has_heirs) &&
                recorder->generation < LAST_GENERATION) {
         STORE(&recorder->has_heirs, false);
-        STORE(&pool->header->generation, ++recorder->generation);
+        recorder->generation++;
     }
     if (!is_due_own_file(pool)) { /* else its file will start with this selection */
         change = (Change){.process_id = pool->sandboxed ? LOAD(&pool->pid) : (uint32_t)getpid(),

@@ -76,8 +76,8 @@ TdfrtStatus tdfrt_start(const char *path, const char *selection, size_t ring_siz
 
 /*
  * Replaces the selection and the thresholds, also for the processes that share the file by design:
- * those of a directory or a sandbox. Returns TDFRT_OK, TDFRT_UNMATCHED, TDFRT_ERROR_SELECTION (also
- * for NULL) or TDFRT_ERROR_STOPPED.
+ * those of a directory or a sandbox. The change is a record. Returns TDFRT_OK, TDFRT_UNMATCHED,
+ * TDFRT_ERROR_SELECTION (also for NULL) or TDFRT_ERROR_STOPPED.
  */
 TdfrtStatus tdfrt_select(const char *selection);
 

@@ -30,26 +30,28 @@ static Probe probe_open_file(TraceFile *file, const struct stat *about)
     PoolHeader header;
     read_at(file, 0, &header, sizeof header);
     if (memcmp(header.preamble.magic, TRACE_MAGIC, TRACE_MAGIC_SIZE) != 0)
-        return (Probe){PROBE_NOT_NATIVE, 0};
+        return (Probe){.state = PROBE_NOT_NATIVE};
     bool is_pool =
         header.preamble.byte_order == TRACE_BYTE_ORDER_MARK && header.preamble.oldest_reader > 1;
     bool runs = tdfrt__is_locked(file->descriptor) ||
                 (is_pool && header.state == STATE_RECORDING &&
                  header.identity.inode == about->st_ino && has_recording_process(file, &header));
-    return (Probe){runs ? PROBE_RUNNING : PROBE_FINISHED,
-                   is_pool ? header.start.wall_ns : (uint64_t)about->st_mtime * 1000000000};
+    ProbeState state = runs ? PROBE_RUNNING : PROBE_FINISHED;
+    if (!is_pool)
+        return (Probe){.state = state, .start_ns = (uint64_t)about->st_mtime * 1000000000};
+    return (Probe){state, header.start.wall_ns, header.parent_file, header.first_file};
 }
 
 Probe probe_trace(const char *path)
 {
     struct stat about;
     if (stat(path, &about) != 0)
-        return (Probe){PROBE_UNREADABLE, 0};
+        return (Probe){.state = PROBE_UNREADABLE};
     if (!S_ISREG(about.st_mode))
-        return (Probe){PROBE_NOT_NATIVE, 0};
+        return (Probe){.state = PROBE_NOT_NATIVE};
     TraceFile file = {.descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
     if (file.descriptor < 0)
-        return (Probe){PROBE_UNREADABLE, 0};
+        return (Probe){.state = PROBE_UNREADABLE};
     Probe probe = probe_open_file(&file, &about);
     close(file.descriptor);
     return probe;
@@ -117,7 +119,7 @@ static bool is_anonymous(const Mapping *mapping)
            starts_with(mapping->name, "/memfd:") || starts_with(mapping->name, "/[");
 }
 
-bool find_mapped_traces(Arena *arena, uint32_t pid, MappedTraces *found)
+bool find_mapped_traces_among(Arena *arena, uint32_t pid, const Map *inodes, MappedTraces *found)
 {
     *found = (MappedTraces){0};
     FILE *maps = fopen(arena_format(arena, "/proc/%u/maps", pid), "re");
@@ -128,19 +130,26 @@ bool find_mapped_traces(Arena *arena, uint32_t pid, MappedTraces *found)
     char *line = NULL;
     for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;) {
         Mapping mapping;
-        if (!parse_mapping(line, &mapping) || is_anonymous(&mapping))
+        if (!parse_mapping(line, &mapping) || is_anonymous(&mapping) ||
+            (inodes && !map_find(inodes, &mapping.inode, sizeof mapping.inode)))
             continue;
         mapping.name = arena_copy(arena, mapping.name, strlen(mapping.name));
         const char *path = path_of(arena, pid, &mapping);
-        ProbeState state = probe_trace(path).state;
-        if (state == PROBE_UNREADABLE) {
+        Probe probe = probe_trace(path);
+        if (probe.state == PROBE_UNREADABLE) {
             found->unreachable = mapping.name;
             found->error = errno;
-        } else if (state != PROBE_NOT_NATIVE) {
+        } else if (probe.state != PROBE_NOT_NATIVE) {
             *ARRAY_ADD(arena, &found->paths) = path;
+            *ARRAY_ADD(arena, &found->sizes) = mapping.end - mapping.begin;
         }
     }
     free(line);
     fclose(maps);
     return true;
+}
+
+bool find_mapped_traces(Arena *arena, uint32_t pid, MappedTraces *found)
+{
+    return find_mapped_traces_among(arena, pid, NULL, found);
 }

@@ -1,5 +1,7 @@
 #include "decode/report/survey.h"
 
+#include "decode/bind/subjects.h"
+
 #include <time.h>
 
 enum { MOST_DAMAGE_REPORTS = 3 };
@@ -11,6 +13,7 @@ typedef struct Surveyor {
     Spans spans;
     size_t last;
     unsigned damage_reports;
+    ARRAY_OF(Record) selections;
 } Surveyor;
 
 static void note_loss(Surveyor *surveyor, const Record *notice)
@@ -114,6 +117,12 @@ static void take_records(Surveyor *surveyor, Story *story, const Record *first, 
 
 static void take_notice(Surveyor *surveyor, Story *story, const Record *notice)
 {
+    if (notice->type == RECORD_SELECTION) {
+        Record *kept = ARRAY_ADD(surveyor->arena, &surveyor->selections);
+        *kept = *notice;
+        kept->bytes =
+            memcpy(arena_allocate(surveyor->arena, notice->size), notice->bytes, notice->size);
+    }
     if (!is_loss(notice->type))
         return;
     /* The process has the full count of these. */
@@ -171,6 +180,39 @@ static void take_stream(Surveyor *surveyor, const Stream *stream, Chunk *chunk)
             story->has_ended = story->thread->life == THREAD_ENDED;
             previous = story;
         }
+    }
+}
+
+/* Its exit could not be seen then. A thread that has been silent since may well still be there. */
+static bool was_switched_off(const Surveyor *surveyor, const Story *story, const KeptRecord *entry)
+{
+    Subject subject = point_subject(entry->point, surveyor->arena);
+    for (size_t i = 0; i < surveyor->selections.count; i++) {
+        const Record *change = &surveyor->selections.items[i];
+        if (change->ticks > entry->record.ticks &&
+            change->ticks < story_last(story, 0)->record.ticks &&
+            !tdfrt__apply_selection((const char *)change->bytes, &subject, false).on)
+            return true;
+    }
+    return false;
+}
+
+static void heed_selections(const Surveyor *surveyor)
+{
+    Survey *survey = surveyor->survey;
+    for (size_t i = 0; i < survey->stories.count && surveyor->selections.count; i++) {
+        Story *story = survey->stories.items[i];
+        size_t kept = 0;
+        for (size_t depth = 0; depth < story->open.count; depth++)
+            if (!was_switched_off(surveyor, story, &story->open.items[depth]))
+                story->open.items[kept++] = story->open.items[depth];
+        story->forgotten = kept < SPANS_OUTER ? 0 : story->forgotten;
+        story->open.count = kept;
+    }
+    for (size_t i = 0; i < surveyor->selections.count; i++) {
+        const Record *change = &surveyor->selections.items[i];
+        if (clock_time_ns(&survey->trace->clock, change->ticks) > survey->first_ns)
+            survey->later_selection = (const char *)change->bytes;
     }
 }
 
@@ -264,6 +306,7 @@ void survey_trace(Survey *survey, const Trace *trace, Points *points, size_t las
     for (size_t i = 0; i < traces->streams.count; i++)
         take_stream(&surveyor, traces->streams.items[i], &chunk);
     chunk_free(&chunk);
+    heed_selections(&surveyor);
     for (size_t i = 0; i < trace->notices.count; i++)
         if (is_loss(trace->notices.items[i].type))
             note_loss(&surveyor, &trace->notices.items[i]);

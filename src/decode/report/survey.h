@@ -66,6 +66,7 @@ typedef struct Survey {
     int64_t first_ns; /* these two are of the records, if there are any */
     int64_t last_ns;
     const Story *last_writer;
+    const char *later_selection; /* the last, if it came after the first record; or NULL */
     Losses losses;
 } Survey;
 

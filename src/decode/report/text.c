@@ -144,6 +144,9 @@ static void write_coverage(const Findings *findings, Sheet *sheet, Buffer *text)
             buffer_format(text, "; none of them has a gap in the last %s",
                           duration_text(arena, whole));
     }
+    if (survey->later_selection)
+        buffer_format(text, "; the selection changed meanwhile, last to '%s'",
+                      survey->later_selection);
     write_item(sheet, "Covers", INK_PLAIN, 2, text);
 }
 

@@ -1,0 +1,130 @@
+/* Warns of what a selection does not match, and of what it does not reach. */
+#include "base/map.h"
+#include "base/spelling.h"
+#include "decode/control/control.h"
+
+typedef struct Review {
+    const Control *control;
+    LiveModules modules; /* each once, though several files list it */
+    const char *last_item;
+} Review;
+
+static void consider_groups(Speller *speller, Arena *arena, const char *groups)
+{
+    for (size_t length; *groups; groups += length + (groups[length] == ',')) {
+        length = strcspn(groups, ",");
+        speller_consider(speller, arena_copy(arena, groups, length));
+    }
+}
+
+static const char *hint_for(const Review *review, const Term *term)
+{
+    Arena *arena = review->control->arena;
+    bool names_module = false;
+    for (size_t i = 0; i < review->modules.count; i++)
+        names_module |= tdfrt__term_names_module(term, review->modules.items[i]->name);
+    Span typed = names_module ? term->word : term->module;
+    if (!typed.begin)
+        return "";
+    Speller speller =
+        speller_for(arena_copy(arena, typed.begin, (size_t)(typed.end - typed.begin)));
+    for (size_t i = 0; i < review->modules.count; i++) {
+        const LiveModule *module = review->modules.items[i];
+        if (!names_module)
+            speller_consider(&speller, module->name);
+        else if (!tdfrt__term_names_module(term, module->name))
+            continue;
+        for (uint32_t number = 0; module->points && number < module->count; number++) {
+            speller_consider(&speller, module->points[number].subject.name);
+            if (names_module)
+                consider_groups(&speller, arena, module->points[number].subject.groups);
+        }
+    }
+    return speller_hint(&speller, arena);
+}
+
+static bool matches_module(const Term *term, const LiveModule *module)
+{
+    if (!module->points)
+        return tdfrt__term_names_module(term, module->name);
+    for (uint32_t i = 0; i < module->count; i++)
+        if (tdfrt__term_matches(term, &module->points[i].subject))
+            return true;
+    return false;
+}
+
+static void review_term(void *context, const Term *term)
+{
+    Review *review = context;
+    for (size_t i = 0; i < review->modules.count; i++)
+        if (matches_module(term, review->modules.items[i]))
+            return;
+    if (review->last_item != term->item.begin)
+        report_problem(
+            review->control->reporter, "warning: '%.*s' matches no tracepoint loaded so far%s",
+            (int)(term->item.end - term->item.begin), term->item.begin, hint_for(review, term));
+    review->last_item = term->item.begin;
+}
+
+static void review_module(const Reporter *reporter, const LiveModule *module)
+{
+    if (module->switchable == SWITCHLESS_INTERFACE_1)
+        report_problem(reporter,
+                       "warning: module %s was built for interface 1, and cannot be switched; "
+                       "generate it again with this tdfc",
+                       module->name);
+    else if (module->switchable == SWITCHLESS_NO_ROOM)
+        report_problem(reporter,
+                       "warning: module %s cannot be switched, since the file has no room for "
+                       "that; raise TDF_TRACE_SIZE",
+                       module->name);
+}
+
+static bool follows_selection(const Recording *recording)
+{
+    for (size_t i = 0; i < recording->modules.count; i++) {
+        const LiveModule *module = recording->modules.items[i];
+        for (const LivePoint *point = module->points;
+             point && point < module->points + module->count; point++)
+            if (switch_for(recording->latest.text, &point->subject, point->flags, 0).on !=
+                point->state.on)
+                return false;
+    }
+    return true;
+}
+
+static void review_recording(const Control *control, const Recording *recording)
+{
+    for (size_t i = 0; i < recording->detached.count; i++)
+        report_problem(control->reporter,
+                       "warning: process %u has a selection of its own and no file of its own, so "
+                       "it cannot be reached",
+                       recording->detached.items[i]);
+    if (!control->selection && recording->is_known && !follows_selection(recording))
+        report_problem(control->reporter,
+                       "warning: not all switches in %s follow its selection, as after a change "
+                       "that was killed; select again",
+                       recording->path);
+}
+
+void review_control(const Control *control)
+{
+    Review review = {.control = control};
+    Map seen = {.arena = control->arena};
+    for (size_t i = 0; i < control->recordings.count; i++) {
+        const Recording *recording = control->recordings.items[i];
+        review_recording(control, recording);
+        for (size_t j = 0; j < recording->modules.count; j++) {
+            LiveModule *module = recording->modules.items[j];
+            const char *key = arena_format(control->arena, "%d %u %s", (int)module->switchable,
+                                           module->count, module->name);
+            if (map_mark(&seen, key, strlen(key)))
+                *ARRAY_ADD(control->arena, &review.modules) = module;
+        }
+    }
+    if (!control->selection || !control->recordings.count)
+        return;
+    for (size_t i = 0; i < review.modules.count; i++)
+        review_module(control->reporter, review.modules.items[i]);
+    tdfrt__parse_selection(control->selection, review_term, &review);
+}
