@@ -25,9 +25,9 @@ class ControlCase(Case):
     def setUp(self):
         super().setUp()
         if ControlCase.built is None:
-            self.tdfc("compile", PROGRAMS / "desk.tdf")
+            self.tdfc("compile", PROGRAMS / "booth.tdf")
             self.tdfc("compile", "--no-embed", PROGRAMS / "plugin.tdf")
-            self.build_native("-D_GNU_SOURCE", PROGRAMS / "controlled.c", "ut_desk.c", "-ldl")
+            self.build_native("-D_GNU_SOURCE", PROGRAMS / "controlled.c", "ut_booth.c", "-ldl")
             self.build_native("-shared", "-fPIC", PROGRAMS / "plugin.c", "ut_plugin.c", output="p")
             ControlCase.built = {path.name: path.read_bytes() for path in self.dir.iterdir()}
         for name, contents in ControlCase.built.items():
@@ -73,20 +73,20 @@ class ChangeTest(ControlCase):
     def test_each_change_is_a_record_between_the_others(self):
         pid = self.start()
         self.tell("say a")
-        self.assertEqual(self.select("desk{level1}", pid).stderr, "")
+        self.assertEqual(self.select("booth{level1}", pid).stderr, "")
         self.tell("say b")
-        self.select("desk{detail}", "traces")
-        self.tell("say c", "select Trc_Desk_coarse", "say d")
+        self.select("booth{detail}", "traces")
+        self.tell("say c", "select Trc_Booth_coarse", "say d")
         self.select("none", "traces/t")
         self.tell("say e", "snapshot copy")
-        story = ["[desk{level1}]", "coarse b", "[desk{detail}]", "fine c", "[Trc_Desk_coarse]"]
+        story = ["[booth{level1}]", "coarse b", "[booth{detail}]", "fine c", "[Trc_Booth_coarse]"]
         self.assertEqual(self.story(), [*story, "coarse d", "[none]"])
         self.assertEqual(self.story("copy"), self.story())
         self.assertIn("TDF_TRACE=none\n", self.tdfc("decode", "--summary", "copy").stdout)
 
     def test_it_shows_what_is_recorded(self):
-        pid = self.start(selection="desk{level1},desk.2@1500us")
-        module = {"name": "desk", "tracepoints": 6, "switchable": True, "on": 3}
+        pid = self.start(selection="booth{level1},booth.2@1500us")
+        module = {"name": "booth", "tracepoints": 6, "switchable": True, "on": 3}
         (shown,) = self.show()
         self.assertEqual(
             shown,
@@ -95,29 +95,29 @@ class ChangeTest(ControlCase):
                 "program": "program",
                 "pids": [pid],
                 "trace": str(self.trace),
-                "selection": "desk{level1},desk.2@1500us",
+                "selection": "booth{level1},booth.2@1500us",
                 "changes": 0,
-                "modules": [{**module, "thresholds_ns": {"Trc_Desk_span": 1500000}}],
+                "modules": [{**module, "thresholds_ns": {"Trc_Booth_span": 1500000}}],
             },
         )
-        text = self.select("desk.2@1h").stdout
+        text = self.select("booth.2@1h").stdout
         self.assertRegex(text, rf"Changed by +tdfc control, as user {os.getuid()}\n")
-        self.assertRegex(text, r"desk +2 of 6 on; Trc_Desk_span@3600s\n")
+        self.assertRegex(text, r"booth +2 of 6 on; Trc_Booth_span@3600s\n")
 
     def test_thresholds(self):
         self.start()
-        self.select("desk.2@1h")
+        self.select("booth.2@1h")
         self.tell("say a", "last 0.02")
-        self.select("desk.2@15ms")
+        self.select("booth.2@15ms")
         self.tell("last 0.02")
-        self.select("desk.2")
+        self.select("booth.2")
         self.tell("say b")
         self.assertEqual(messages(self.decode()), ["span long", "span b"])
 
     def test_assertions_stay_on_unless_they_are_excluded(self):
         self.start()
         self.tell("assert")
-        self.select("desk.0")
+        self.select("booth.0")
         self.send("assert")
         self.assertEqual(self.process.stdout.readline(), "")
         self.assertEqual(self.process.wait(), -signal.SIGABRT)
@@ -137,37 +137,37 @@ class ChangeTest(ControlCase):
         self.run_program(*CC, *flags, "old.c", release / "generated/ut_vm.c", "-o", "old")
         self.start()
         self.tell("load ./old")
-        warning = self.select("vm,desk.0").stderr
+        warning = self.select("vm,booth.0").stderr
         self.assertRegex(warning, r"^tdfc: warning: module vm was built for interface 1, .*\n$")
         switchable = {module["name"]: module["switchable"] for module in self.show()[0]["modules"]}
-        self.assertEqual(switchable, {"desk": True, "vm": False})
+        self.assertEqual(switchable, {"booth": True, "vm": False})
         self.tell("say a")
-        self.assertEqual(self.story(), ["[vm,desk.0]", "coarse a"])
+        self.assertEqual(self.story(), ["[vm,booth.0]", "coarse a"])
 
     def test_slips_get_suggestions_and_a_malformed_selection_changes_nothing(self):
         self.start()
         before = self.trace.read_bytes()
-        self.assertIn("expected '}'", self.select("desk{a", status=2).stderr)
-        self.assertIn("limit of 1535", self.select("desk," * 400, status=2).stderr)
+        self.assertIn("expected '}'", self.select("booth{a", status=2).stderr)
+        self.assertIn("limit of 1535", self.select("booth," * 400, status=2).stderr)
         self.show()
         self.assertEqual(self.trace.read_bytes(), before)
-        for slip, meant in ("dsek", "desk"), ("desk{detial}", "detail"):
+        for slip, meant in ("botoh", "booth"), ("booth{detial}", "detail"):
             self.assertIn(f"did you mean '{meant}'?", self.select(slip).stderr)
 
     def test_the_smallest_file_keeps_the_latest_changes(self):
         self.start(size="28K")
-        longest = "desk.0," * 219 + "de"
+        longest = "booth.0," * 191 + "booth.1"
         self.select(longest)
         self.assertEqual(self.show()[0]["selection"], longest)
-        self.tell(*(f"select desk.{number}" for number in range(100)))
+        self.tell(*(f"select booth.{number}" for number in range(100)))
         notice, *kept = self.story()
-        self.assertEqual(kept, [f"[desk.{number}]" for number in range(100 - len(kept), 100)])
+        self.assertEqual(kept, [f"[booth.{number}]" for number in range(100 - len(kept), 100)])
         lost = 101 - len(kept)
         self.assertEqual(notice, f"{lost} earlier changes of the selection are forgotten")
 
     def test_changes_at_once_are_all_kept_and_the_last_one_holds(self):
         pid = self.start()
-        selections = [f"desk.{number % 5}@{number + 1}ns" for number in range(12)]
+        selections = [f"booth.{number % 5}@{number + 1}ns" for number in range(12)]
         changers = [
             subprocess.Popen([TDFC, "control", f"--select={s}", str(pid)], stdout=subprocess.PIPE)
             for s in selections
@@ -182,10 +182,10 @@ class ChangeTest(ControlCase):
 
     def test_what_a_killed_changer_leaves(self):
         self.start()
-        self.select("desk.0")
+        self.select("booth.0")
         table = region(self.trace.read_bytes(), TABLE)
         unswitched = self.trace.read_bytes()[table.offset :][: table.count]
-        self.select("desk.1")
+        self.select("booth.1")
         history = region(self.trace.read_bytes(), HISTORY)
         with self.trace.open("r+b", buffering=0) as file:
             os.pwrite(file.fileno(), unswitched, table.offset)
@@ -193,9 +193,9 @@ class ChangeTest(ControlCase):
             os.pwrite(file.fileno(), b"half", history.offset + cursor)
             os.pwrite(file.fileno(), struct.pack("=Q", cursor + 50), HISTORY_CURSOR)
         self.assertIn("select again", self.tdfc("control", "traces").stderr)
-        self.select("desk.1")
+        self.select("booth.1")
         self.tell("say a")
-        self.assertEqual(self.story(), ["[desk.0]", "[desk.1]", "[desk.1]", "fine a"])
+        self.assertEqual(self.story(), ["[booth.0]", "[booth.1]", "[booth.1]", "fine a"])
 
     def test_a_report_forgets_an_entry_whose_exit_was_off(self):
         self.start(selection="all")
@@ -215,7 +215,7 @@ class WorkerTest(ControlCase):
         for place in DIRECTORY, {**DIRECTORY, "TDF_TRACE_SANDBOX": "1"}:
             shutil.rmtree(self.dir / "traces")
             pids = [self.start(place), self.tell("fork")]
-            self.select("desk.0,plugin", pids[1])
+            self.select("booth.0,plugin", pids[1])
             self.tell("say a", "in say b", "in load ./p")
             self.assertEqual(self.story()[1:], ["coarse a", "coarse b", "plugin round 0"])
             self.assertEqual(self.show()[0]["pids"], sorted(pids))
@@ -223,42 +223,42 @@ class WorkerTest(ControlCase):
     def test_workers_with_files_of_their_own(self):
         self.start()
         child = self.tell("fork")
-        self.select("desk.0")
+        self.select("booth.0")
         self.tell("in say a")
         grandchild = self.tell("in fork")
         self.tell("in in say b")
-        self.select("desk.1")
+        self.select("booth.1")
         self.tell("in say c", "in in say d")
         self.select("none", child)
         self.tell("say e", "in say f", "in in say g")
-        self.assertEqual(self.story("traces/t"), ["[desk.0]", "[desk.1]", "fine e"])
+        self.assertEqual(self.story("traces/t"), ["[booth.0]", "[booth.1]", "fine e"])
         for pid, first, second in (child, "a", "c"), (grandchild, "b", "d"):
-            story = [f"coarse {first}", "[desk.1]", f"fine {second}", "[none]"]
+            story = [f"coarse {first}", "[booth.1]", f"fine {second}", "[none]"]
             self.assertEqual(self.story(f"traces/t.pid{pid}"), story)
         self.assertEqual(len(self.show()), 3)
 
     def test_another_run_of_the_program_is_left_alone(self):
         first = self.start()
-        self.start({"TDF_TRACE_FILE": "traces/u"}, "desk.0")
+        self.start({"TDF_TRACE_FILE": "traces/u"}, "booth.0")
         child = self.tell("fork", "in say a")
-        self.select("desk.1", first)
-        self.assertEqual(self.show(child)[0]["selection"], "desk.0")
+        self.select("booth.1", first)
+        self.assertEqual(self.show(child)[0]["selection"], "booth.0")
         complaint = self.tdfc("control", "traces", status=2).stderr
         self.assertRegex(complaint, r"3 running traces.*\n.*traces/t\n.*traces/u\n")
 
     def test_the_parents_own_selection_is_not_its_childs(self):
-        self.start(selection="desk.0")
+        self.start(selection="booth.0")
         child = self.tell("fork")
-        self.tell("select desk.1", "in say a", "say b")
+        self.tell("select booth.1", "in say a", "say b")
         self.assertEqual(self.story(f"traces/t.pid{child}"), ["coarse a"])
-        self.assertEqual(self.story("traces/t"), ["[desk.1]", "fine b"])
+        self.assertEqual(self.story("traces/t"), ["[booth.1]", "fine b"])
 
     def test_a_child_that_its_parent_has_left_behind_is_still_reached(self):
         self.start()
         child = self.tell("fork")
-        self.tell("select desk.1")
-        self.select("desk.0")
-        self.tell("select desk.2", "in say a")
+        self.tell("select booth.1")
+        self.select("booth.0")
+        self.tell("select booth.2", "in say a")
         self.assertEqual(self.story(f"traces/t.pid{child}"), ["coarse a"])
 
     def test_a_child_that_cannot_be_reached_is_named(self):
@@ -290,9 +290,9 @@ class OperandTest(ControlCase):
         self.assertRegex(control(0o444, status=0).stdout, "Selection +none")
         self.assertIn("cannot write traces/t", control(0o444, "--select=all", status=2).stderr)
         self.tell("say a")
-        control(0o666, "--select=desk.0", status=0)
+        control(0o666, "--select=booth.0", status=0)
         self.tell("say b")
-        self.assertEqual(self.story(), ["[desk.0]", "coarse b"])
+        self.assertEqual(self.story(), ["[booth.0]", "coarse b"])
 
     def test_a_process_whose_file_has_moved(self):
         pid = self.start()
@@ -326,7 +326,7 @@ class OperandTest(ControlCase):
 
     def test_a_damaged_file(self):
         self.start(size="64K")
-        self.select("desk.2@1ms")
+        self.select("booth.2@1ms")
         sound = self.trace.read_bytes()
         places = [(REGIONS_OFFSET, 320), (region(sound, TABLE).offset, 400)]
         places.append((region(sound, HISTORY).offset, 60))

@@ -4,7 +4,7 @@
  * "in COMMAND" hands the command on to the child that was forked last.
  */
 #include "tdfrt.h"
-#include "ut_desk.h"
+#include "ut_booth.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -36,10 +36,10 @@ static bool fork_child(void)
 
 static void say(const char *text)
 {
-    Trc_Desk_coarse(text);
-    Trc_Desk_fine(text);
-    TdfrtSpan span = Trc_Desk_span_begin();
-    Trc_Desk_span(span, text);
+    Trc_Booth_coarse(text);
+    Trc_Booth_fine(text);
+    TdfrtSpan span = Trc_Booth_span_begin();
+    Trc_Booth_span(span, text);
 }
 
 /* A span of at least so many seconds. */
@@ -49,7 +49,7 @@ static void last(double seconds)
     uint64_t ns = tdfrt_monotonic_ns();
     while (tdfrt_monotonic_ns() - ns < seconds * 1e9)
         continue;
-    Trc_Desk_span((TdfrtSpan){ticks}, "long");
+    Trc_Booth_span((TdfrtSpan){ticks}, "long");
 }
 
 static void run_plugin(const char *path)
@@ -78,11 +78,11 @@ static int obey(const char *command, const char *value)
     else if (strcmp(command, "load") == 0)
         run_plugin(value);
     else if (strcmp(command, "enter") == 0)
-        Trc_Desk_serve_Entry(value);
+        Trc_Booth_serve_Entry(value);
     else if (strcmp(command, "leave") == 0)
-        Trc_Desk_serve_Exit();
+        Trc_Booth_serve_Exit();
     else if (strcmp(command, "assert") == 0)
-        Assert_Desk_true(!value);
+        Assert_Booth_true(!value);
     return (int)getpid();
 }
 
