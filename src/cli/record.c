@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#define NS_PER_DAY (24 * 3600 * NS_PER_SECOND)
+#define NS_PER_DAY (NS_PER_SECOND * 3600 * 24)
 
 enum { DEFAULT_MAX_SIZE = 1 << 30, LEAST_MAX_SIZE = 64 << 10 };
 
@@ -28,9 +28,11 @@ static double scan_amount(const char **cursor)
     if (!scan_number(cursor, INT64_MAX, &whole))
         return 0;
     double amount = (double)whole;
-    if (**cursor == '.')
-        for (double weight = 0.1; is_digit(*++*cursor); weight /= 10)
-            amount += weight * (**cursor - '0');
+    double weight = 1;
+    for (*cursor += **cursor == '.'; is_digit(**cursor); ++*cursor) {
+        weight /= 10;
+        amount += weight * (**cursor - '0');
+    }
     *cursor += strspn(*cursor, " \t");
     return amount;
 }
@@ -62,7 +64,7 @@ static bool take_age(void *target, const char *value, Arena *arena)
     Line whole = trim_line((Line){value, value + strlen(value)});
     const char *cursor = whole.begin;
     double days = scan_amount(&cursor);
-    if (spells(cursor, whole.end, "d") && days < LATEST_NS / NS_PER_DAY)
+    if (spells(cursor, whole.end, "d") && days * NS_PER_DAY < (double)LATEST_NS)
         *ns = (uint64_t)(days * NS_PER_DAY);
     else if (!tdfrt__scan_duration(&whole.begin, ns) || whole.begin != whole.end)
         *ns = 0;

@@ -11,10 +11,10 @@
 #include <stdlib.h>
 #include <tdfrt.h>
 
-enum { BURST = 1000, STEPS_IN_NS = 100, SLOWEST_NS = 1000 };
+enum { BURST = 1000, STEPS_IN_NS = 100, HIGHEST_COST = 1000 * STEPS_IN_NS };
 
 static uint64_t rate, records_each, written, start_ns, busy_ns;
-static uint64_t bursts_by_cost[SLOWEST_NS * STEPS_IN_NS + 1];
+static uint64_t bursts_by_cost[HIGHEST_COST + 1];
 
 /* Spins, since a sleep would leave the caches cold. */
 static uint64_t await_turn(void)
@@ -35,7 +35,8 @@ static void *write_records(void *unused)
             Trc_Bench_count(item++);
         uint64_t ns = tdfrt_monotonic_ns() - before;
         busy_ns += ns;
-        bursts_by_cost[(ns < SLOWEST_NS * BURST ? ns : SLOWEST_NS * BURST) * STEPS_IN_NS / BURST]++;
+        uint64_t cost = ns * STEPS_IN_NS / BURST;
+        bursts_by_cost[cost < HIGHEST_COST ? cost : HIGHEST_COST]++;
     }
     return unused;
 }
