@@ -121,7 +121,7 @@ static void note_damage(Packer *packer, const Record *record)
     packer->damaged_bytes += record->type == RECORD_DAMAGE ? record->count : 0;
 }
 
-/* The record that shows how long a process lived may be filtered out. */
+/* A record that is filtered out still shows how long its process lived. */
 static void note_life(Packer *packer, const Record *record)
 {
     TraceProcess *process = &packer->copies.processes[record->thread->process->index];
@@ -138,10 +138,11 @@ static void add_records(Packer *packer)
     uint64_t chunks_shown = 0;
     BoundRecord bound = {.values = record_values_new(packer->arena)};
     while ((bound.record = merge_next(&merge, &bound.time_ns))) {
-        note_life(packer, bound.record);
         note_damage(packer, bound.record);
         if (filter_passes(&packer->filter, &bound) || bound.record->type == RECORD_SELECTION)
             add_record(packer, &bound);
+        else
+            note_life(packer, bound.record);
         if (merge.chunks_done != chunks_shown && request->on_progress)
             request->on_progress(chunks_shown = merge.chunks_done, merge.chunk_total);
     }
