@@ -41,6 +41,13 @@ class ArchiveTest(Case):
         self.assertIn("8 bytes at offset 0 are lost", done.stderr)
         self.assertIn("7 records were decoded", done.stderr)
 
+    def test_each_trace_of_a_pack_keeps_its_clock(self):
+        sources = [DATA / "v1" / "i686.trace", DATA / "v2" / "s390x.trace", SOURCES[SEGMENT]]
+        self.tdfc("pack", "--catalog=sample.dat", "-o", "all.tdfa", *sources)
+        packed = self.tdfc_json("decode", "all.tdfa")
+        original = self.tdfc_json("decode", "--catalog=sample.dat", *sources)
+        self.assertEqual(*([(r["time"], r["message"]) for r in rs] for rs in (packed, original)))
+
     def test_a_cut_is_noticed(self):
         self.write("cut.tdfa", PACK.read_bytes()[:-1])
         self.assertIn("cut short", self.tdfc("decode", "cut.tdfa", status=1).stderr)

@@ -20,7 +20,8 @@ typedef struct KnownTrace {
     uint64_t key;
     ARRAY_OF(KnownModule *) modules;
     ARRAY_OF(Fact) facts;
-    uint64_t clock_from; /* the ticks from which the next flush needs the clock */
+    struct Columns *columns; /* the writer's, while a frame of its records is open */
+    uint64_t clock_from;     /* the ticks from which the next flush needs the clock */
 } KnownTrace;
 
 typedef struct Descriptions {

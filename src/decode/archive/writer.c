@@ -15,15 +15,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { PACK_FLUSH_SIZE = 1 << 20 };
+enum { PACK_FLUSH_SIZE = 1 << 20, MOST_GATHERED = 32 << 20 };
 
 struct ArchiveWriter {
     Codec *codec;
     Descriptions descriptions;
-    Columns columns;
-    const Trace *last_trace; /* a segment's frame has records of one */
-    Buffer waiting;          /* frames of records, each a FrameHeader and its stored bytes */
-    bool is_stuck;           /* since a flush failed */
+    KnownTrace *last_trace;
+    size_t gathered; /* since the frames of all traces were last ended */
+    Buffer waiting;  /* frames of records, each a FrameHeader and its stored bytes */
+    bool is_stuck;   /* since a flush failed */
 
     int descriptor;
     uint64_t segment;
@@ -47,8 +47,19 @@ ArchiveWriter *archive_writer_new(ArchiveKind kind, const Reporter *reporter)
     writer->codec = codec;
     writer->descriptor = -1;
     descriptions_init(&writer->descriptions, kind == ARCHIVE_SEGMENT);
-    writer->columns.descriptions = &writer->descriptions;
     return writer;
+}
+
+static void free_columns(ArchiveWriter *writer, const KnownTrace *spared)
+{
+    for (size_t i = 0; i < writer->descriptions.traces.count; i++) {
+        KnownTrace *known = writer->descriptions.traces.items[i];
+        if (known == spared || !known->columns)
+            continue;
+        columns_free(known->columns);
+        free(known->columns);
+        known->columns = NULL;
+    }
 }
 
 void archive_writer_free(ArchiveWriter *writer)
@@ -56,8 +67,8 @@ void archive_writer_free(ArchiveWriter *writer)
     if (!writer)
         return;
     codec_free(writer->codec);
+    free_columns(writer, NULL);
     descriptions_free(&writer->descriptions);
-    columns_free(&writer->columns);
     Buffer *buffers[] = {&writer->waiting, &writer->index, &writer->output, &writer->plain,
                          &writer->described};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
@@ -91,27 +102,46 @@ static size_t reserve_header(Buffer *frames)
     return frames->length - sizeof(FrameHeader);
 }
 
-static void end_frame_of_records(ArchiveWriter *writer)
+static void end_frame_of_records(ArchiveWriter *writer, Columns *columns)
 {
-    if (!writer->columns.tables.count)
+    if (!columns || !columns->tables.count)
         return;
     FrameHeader header = new_header(writer, FRAME_RECORDS);
     size_t at = reserve_header(&writer->waiting);
-    columns_pack(&writer->columns, writer->codec, &header, &writer->waiting);
+    columns_pack(columns, writer->codec, &header, &writer->waiting);
     memcpy(writer->waiting.data + at, &header, sizeof header);
 }
 
+static void end_open_frames(ArchiveWriter *writer)
+{
+    for (size_t i = 0; i < writer->descriptions.traces.count; i++)
+        end_frame_of_records(writer, writer->descriptions.traces.items[i]->columns);
+    free_columns(writer, writer->last_trace);
+    writer->gathered = 0;
+}
+
+static KnownTrace *open_frame(ArchiveWriter *writer, const Trace *trace)
+{
+    KnownTrace *known = know_trace(&writer->descriptions, trace);
+    if (!known->columns) {
+        known->columns = must_have(calloc(1, sizeof *known->columns));
+        known->columns->descriptions = &writer->descriptions;
+    }
+    return known;
+}
+
+/* Each trace has frames of its own, since a stream is read by one clock. */
 void archive_add(ArchiveWriter *writer, const Record *record)
 {
-    bool is_segment = writer->descriptions.is_segment;
-    if (is_segment && record->thread->trace != writer->last_trace) {
-        end_frame_of_records(writer);
-        writer->last_trace = record->thread->trace;
-    }
-    if (!columns_add(&writer->columns, record))
-        return;
-    end_frame_of_records(writer);
-    if (!is_segment && !writer->is_stuck && writer->waiting.length >= PACK_FLUSH_SIZE)
+    if (!writer->last_trace || writer->last_trace->trace != record->thread->trace)
+        writer->last_trace = open_frame(writer, record->thread->trace);
+    writer->gathered += sizeof *record + record_extent(record);
+    if (columns_add(writer->last_trace->columns, record))
+        end_frame_of_records(writer, writer->last_trace->columns);
+    if (writer->gathered >= MOST_GATHERED)
+        end_open_frames(writer);
+    if (writer->waiting.length >= PACK_FLUSH_SIZE && !writer->descriptions.is_segment &&
+        !writer->is_stuck)
         archive_flush(writer);
 }
 
@@ -185,7 +215,7 @@ static bool flush(ArchiveWriter *writer, bool is_last)
 {
     size_t indexed = writer->index.length;
     uint32_t first = next_sequence(writer);
-    end_frame_of_records(writer);
+    end_open_frames(writer);
     pack_descriptions(writer);
     writer->output.length = 0;
     if (!writer->size)

@@ -16,7 +16,7 @@
 typedef struct ArchiveWriter ArchiveWriter;
 
 typedef enum ArchiveKind {
-    /* Its records are read in the order in which they were added. It is written as it fills. */
+    /* A trace's records are read in the order of their adding. It is written as it fills. */
     ARCHIVE_PACK,
     /*
      * Its records come in any interleaving of threads, and are read by time, as one trace with the

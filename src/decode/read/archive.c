@@ -106,7 +106,6 @@ static void read_descriptions(ArchiveFile *archive, Arena *scratch, const Archiv
 static void keep_records(ArchiveFile *archive, const ArchiveFrames *frames)
 {
     TraceSet *set = archive->archives->set;
-    ARRAY_OF(const ArchiveFrame *) of_pack = {0};
     for (size_t i = 0; i < frames->count; i++) {
         const ArchiveFrame *frame = &frames->items[i];
         if (frame->header.kind != FRAME_RECORDS)
@@ -118,12 +117,8 @@ static void keep_records(ArchiveFile *archive, const ArchiveFrames *frames)
         }
         ArchiveFrame *kept = ARENA_NEW(set->arena, ArchiveFrame, 1);
         *kept = *frame;
-        if (archive->is_segment)
-            *ARRAY_ADD(set->arena, &owner->frames) = kept;
-        else
-            *ARRAY_ADD(set->arena, &of_pack) = kept;
+        *ARRAY_ADD(set->arena, &owner->frames) = kept;
     }
-    add_archive_streams(set, of_pack.items, of_pack.count);
 }
 
 /* The copy of a pipe or of a gzipped file has no name to be opened by. */

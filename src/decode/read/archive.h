@@ -103,7 +103,7 @@ typedef struct ArchiveTrace {
     ARRAY_OF(ArchiveObject *) object_list;
     ARRAY_OF(ArchiveNotice) notices;
     ARRAY_OF(const ArchiveFile *) files;
-    ARRAY_OF(const ArchiveFrame *) frames; /* of a run's segments */
+    ARRAY_OF(const ArchiveFrame *) frames; /* of records */
 } ArchiveTrace;
 
 static inline void *find_part(const Map *parts, uint64_t key)
@@ -146,7 +146,7 @@ void finish_archive_trace(TraceSet *set, Trace *trace);
 
 /* archive_records.c */
 
-/* Frames of records, in the order of their writing. A pack's are one stream. */
+/* A trace's frames of records, in the order of their writing. A pack's are one stream. */
 void add_archive_streams(TraceSet *set, const ArchiveFrame *const *frames, size_t count);
 
 #endif

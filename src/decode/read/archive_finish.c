@@ -162,8 +162,6 @@ static void join_segments(ArchiveTrace *owner, TraceSet *set)
 {
     const ArchiveFile *last = owner->files.items[owner->files.count - 1];
     end_open_processes(owner, set->arena, last->is_growing);
-    ARRAY_SORT(&owner->frames, compare_frames);
-    add_archive_streams(set, owner->frames.items, owner->frames.count);
     if (owner->files.count > 1)
         owner->trace.path = path_directory(set->arena, last->file->path);
     trace_add_number(set, &owner->trace, "segments", "Segments", owner->files.count);
@@ -176,6 +174,8 @@ void finish_archive_trace(TraceSet *set, Trace *trace)
     bool has_segments = owner->files.items[0]->is_segment;
     finish_clock(owner, set->arena);
     finish_lists(owner, set->arena);
+    ARRAY_SORT(&owner->frames, compare_frames);
+    add_archive_streams(set, owner->frames.items, owner->frames.count);
     if (has_segments)
         report_gaps(owner, set->arena);
     finish_notices(owner, set->arena);

@@ -1,10 +1,10 @@
 /*
  * Makes streams of an archive's frames, each of which is a chunk.
  *
- * A pack is one stream. A segment's frame has its threads one after another, so it is sorted when
- * it is read, and it may overlap its neighbours in time. A run's frames are therefore dealt to
- * *lanes*, in each of which they follow one another, and the merge joins those. There are as many
- * lanes as frames overlap, however many threads there are.
+ * A pack's trace is one stream. A segment's frame has its threads one after another, so it is
+ * sorted when it is read, and it may overlap its neighbours in time. A run's frames are therefore
+ * dealt to *lanes*, in each of which they follow one another, and the merge joins those. There are
+ * as many lanes as frames overlap, however many threads there are.
  */
 #include "decode/read/archive.h"
 
