@@ -1,6 +1,7 @@
 #include "decode/control/control.h"
 #include "cli/cli.h"
 #include "cli/running.h"
+#include "cli/trace_inputs.h"
 
 typedef enum ControlFormat { CONTROL_TEXT, CONTROL_JSON } ControlFormat;
 
@@ -8,18 +9,6 @@ typedef struct Settings {
     const char *selection;
     ControlFormat format;
 } Settings;
-
-static bool take_selection(void *target, const char *value, Arena *arena)
-{
-    const char **selection = target;
-    *selection = *selection ? arena_format(arena, "%s,%s", *selection, value) : value;
-    SelectionError error = tdfrt__parse_selection(*selection, NULL, NULL);
-    if (error.message && *error.at)
-        complain("--select: %s, at '%s'", error.message, error.at);
-    else if (error.message)
-        complain("--select: %s, at the end", error.message);
-    return !error.message;
-}
 
 static const Option options[] = {
     {"--select", "SELECTION", "record this from now on: none, shop, 'all{level3},shop.4@10ms'",

@@ -68,4 +68,17 @@ static inline int64_t clock_time_ns(const Clock *clock, uint64_t ticks)
     return piece_time_ns(clock_piece(clock, ticks), ticks);
 }
 
+/* Gives each piece its end, and the shift by which it comes before all later ones. */
+static inline void join_clock_pieces(Clock *pieces, size_t count)
+{
+    for (size_t i = count ? count - 1 : 0; i-- > 0;) {
+        const Clock *next = &pieces[i + 1];
+        pieces[i].until_ticks = next->from_ticks;
+        int64_t back =
+            piece_time_ns(&pieces[i], next->from_ticks) - piece_time_ns(next, next->from_ticks);
+        int64_t shift = next->order_shift_ns - (back > 0 ? back : 0);
+        pieces[i].order_shift_ns = shift > -LATEST_NS ? shift : -LATEST_NS;
+    }
+}
+
 #endif

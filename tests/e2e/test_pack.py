@@ -115,6 +115,26 @@ class StoredTest(PackCase):
             with self.subTest(trace):
                 self.assert_reads_the_same(trace, f"--catalog={DATA}/v1/sample.dat")
 
+    def test_a_pack_beside_its_trace_does_not_repeat_it(self):
+        self.write("d/t.trace", (DATA / "v2/x86_64.trace").read_bytes())
+        inputs = [f"--catalog={DATA}/v1/sample.dat", "d"]
+        alone = self.tdfc("decode", *inputs).stdout
+        self.tdfc("pack", "-o", "p.tdfa", *inputs)
+        (self.dir / "p.tdfa").rename(self.dir / "d/p.tdfa")
+        done = self.tdfc("decode", *inputs)
+        self.assertEqual(done.stdout, alone)
+        self.assertIn("p.tdfa is left out", done.stderr)
+        (self.dir / "d/t.trace").unlink()
+        self.assertEqual(self.tdfc("decode", "d").stdout, alone)
+
+    def test_several_traces_are_reported_apart(self):
+        traces = [DATA / "v1/x86_64.trace", DATA / "v2/crash-x86_64.trace", DATA / "v2/i686.trace"]
+        inputs = [f"--catalog={DATA}/v1/sample.dat", *traces]
+        self.pack("--keep-secrets", *inputs)
+        expected = self.tdfc("report", "--all", *inputs).stdout
+        found = self.of_pack("report", "--all")
+        self.assertEqual(PATH_OF_TRACE.sub("", found), PATH_OF_TRACE.sub("", expected))
+
     def test_the_output_is_private_and_replaces_no_input(self):
         trace = self.write("t.trace", (DATA / "v2/x86_64.trace").read_bytes())
         old = self.write("empty/p.tdfa", b"old")
@@ -310,6 +330,17 @@ class OmrTest(PackCase):
         report = map(json.loads, self.of_pack("report", "--format=json").splitlines())
         ended = {line["thread_name"]: line["ended"] for line in report if line["type"] == "thread"}
         self.assertTrue(ended["first"])
+
+    def test_threads_that_take_turns_have_not_ended(self):
+        self.save([])
+        machine, output = Machine(), []
+        threads = [Thread(machine, identity, f"t{identity}", output) for identity in (1, 2)]
+        for i in range(6):
+            threads[i % 2].trace("app", 1, START_TICKS + i, b"word\0")
+        for thread in threads:
+            thread.flush()
+        self.write("t.trc", machine.header() + b"".join(output))
+        self.assert_reads_the_same("t.trc", "--catalog=catalogs")
 
     def test_a_text_catalog_has_no_marks(self):
         self.save([("app", 1, WORD.encode() + b"\0"), ("app", 1, b"")])

@@ -23,6 +23,12 @@ class SegmentTest(RecordCase):
         self.assertTrue(alone == steps(self.stored()) == list(range(60000)))
         self.assertEqual(len(self.ends()), 1)
 
+    def test_a_report_has_each_thread_s_last_record(self):
+        self.record("{ busy=70000 } busy=70000 wait")
+        lines = self.tdfc_json("report", "out")
+        lasts = [line["last"][-1]["args"]["step"] for line in lines if line["type"] == "thread"]
+        self.assertEqual(lasts, [69999] * 2)
+
     def test_the_limit_on_size_holds_across_runs_and_spares_other_files(self):
         others = ["notes", "pack.tdfa", "20200101T000000.000000Z-0000000000000001-1.tdfa.old"]
         for name in others:

@@ -173,12 +173,23 @@ static const char *open_file(TraceSet *set, TraceFile *file)
     return refusal;
 }
 
-bool has_archive_frame(TraceFile *file)
+static bool load_first_header(TraceFile *file, FrameHeader *header)
 {
     uint8_t bytes[FRAME_HEADER_SIZE];
-    FrameHeader header;
     read_at(file, ARCHIVE_MAGIC_SIZE, bytes, sizeof bytes);
-    return load_frame_header(bytes, &header);
+    return load_frame_header(bytes, header);
+}
+
+bool has_archive_frame(TraceFile *file)
+{
+    FrameHeader header;
+    return load_first_header(file, &header);
+}
+
+bool starts_as_pack(TraceFile *file)
+{
+    FrameHeader header;
+    return load_first_header(file, &header) && !(header.flags & FRAME_OF_SEGMENT);
 }
 
 const TraceFormat archive_format = {"archive", ARCHIVE_MAGIC, open_file, finish_archive_trace};

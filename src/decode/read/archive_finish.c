@@ -13,23 +13,14 @@ static int compare_pieces(const void *a, const void *b)
                    POINTED(ArchivePiece, b)->line.from_ticks);
 }
 
-/* Each piece gets its end, and the shift by which it comes before all later ones. */
 static void finish_clock(ArchiveTrace *owner, Arena *arena)
 {
     size_t count = owner->piece_list.count;
     Clock *pieces = ARENA_NEW(arena, Clock, count);
     ARRAY_SORT(&owner->piece_list, compare_pieces);
-    for (size_t i = count; i-- > 0;) {
+    for (size_t i = 0; i < count; i++)
         pieces[i] = owner->piece_list.items[i]->line;
-        if (i + 1 == count)
-            continue;
-        const Clock *next = &pieces[i + 1];
-        pieces[i].until_ticks = next->from_ticks;
-        int64_t back =
-            piece_time_ns(&pieces[i], next->from_ticks) - piece_time_ns(next, next->from_ticks);
-        int64_t shift = next->order_shift_ns - (back > 0 ? back : 0);
-        pieces[i].order_shift_ns = shift > -LATEST_NS ? shift : -LATEST_NS;
-    }
+    join_clock_pieces(pieces, count);
     owner->trace.clock.pieces = count ? pieces : NULL;
     owner->trace.clock.piece_count = count;
 }

@@ -70,19 +70,6 @@ static Clock piece_through(Anchor anchor, uint64_t from_ticks, double ns_per_tic
                    .from_ticks = from_ticks};
 }
 
-/* Gives each piece its end, and the shift by which it comes before all later ones. */
-static void join_pieces(Clock *pieces, size_t count)
-{
-    for (size_t i = count - 1; i-- > 0;) {
-        const Clock *next = &pieces[i + 1];
-        pieces[i].until_ticks = next->from_ticks;
-        int64_t back =
-            piece_time_ns(&pieces[i], next->from_ticks) - piece_time_ns(next, next->from_ticks);
-        int64_t shift = next->order_shift_ns - (back > 0 ? back : 0);
-        pieces[i].order_shift_ns = shift > -LATEST_NS ? shift : -LATEST_NS;
-    }
-}
-
 static void set_clock(PoolTrace *pool, Anchors anchors, Arena *arena)
 {
     Trace *trace = &pool->native.trace;
@@ -102,7 +89,7 @@ static void set_clock(PoolTrace *pool, Anchors anchors, Arena *arena)
                 piece_through(a[1], epoch_start > a[0].ticks ? epoch_start : a[1].ticks, rate);
     }
     pieces[count++] = piece_through(*a, a->ticks, rate);
-    join_pieces(pieces, count);
+    join_clock_pieces(pieces, count);
     trace->clock = (Clock){.ns_per_tick = rate, .pieces = pieces, .piece_count = count};
     trace->start_ticks = HEADER_U64(pool, start.ticks);
 }

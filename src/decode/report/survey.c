@@ -1,6 +1,7 @@
 #include "decode/report/survey.h"
 
 #include "decode/bind/subjects.h"
+#include "decode/merge.h"
 
 #include <time.h>
 
@@ -183,6 +184,41 @@ static void take_stream(Surveyor *surveyor, const Stream *stream, Chunk *chunk)
     }
 }
 
+/* The streams of an archive each have records of any thread, and may overlap in time. */
+static void take_archive(Surveyor *surveyor)
+{
+    Survey *survey = surveyor->survey;
+    Merge merge;
+    merge_start(&merge, surveyor->points->traces);
+    int64_t time_ns;
+    for (const Record *record; (record = merge_next(&merge, &time_ns));) {
+        Story *story = survey->by_thread[record->thread->index];
+        if (record->thread->trace != survey->trace)
+            continue;
+        if (record->type != RECORD_TRACEPOINT || !story) {
+            take_notice(surveyor, story, record);
+            continue;
+        }
+        take_records(surveyor, story, record, record + 1);
+        story->has_ended = story->thread->life == THREAD_ENDED;
+    }
+    merge_end(&merge);
+}
+
+static void take_streams(Surveyor *surveyor)
+{
+    const TraceSet *traces = surveyor->points->traces;
+    const TraceFormat *format = surveyor->survey->trace->format;
+    if (format != &omr_format && format != &native_format) {
+        take_archive(surveyor);
+        return;
+    }
+    Chunk chunk = {0};
+    for (size_t i = 0; i < traces->streams.count; i++)
+        take_stream(surveyor, traces->streams.items[i], &chunk);
+    chunk_free(&chunk);
+}
+
 /* Its exit could not be seen then. A thread that has been silent since may well still be there. */
 static bool was_switched_off(const Surveyor *surveyor, const Story *story, const KeptRecord *entry)
 {
@@ -302,10 +338,7 @@ void survey_trace(Survey *survey, const Trace *trace, Points *points, size_t las
     surveyor.spans.recorded = trace->selection;
     surveyor.spans.keeps_innermost = true;
     begin_stories(survey, arena);
-    Chunk chunk = {0};
-    for (size_t i = 0; i < traces->streams.count; i++)
-        take_stream(&surveyor, traces->streams.items[i], &chunk);
-    chunk_free(&chunk);
+    take_streams(&surveyor);
     heed_selections(&surveyor);
     for (size_t i = 0; i < trace->notices.count; i++)
         if (is_loss(trace->notices.items[i].type))
