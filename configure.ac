@@ -35,7 +35,7 @@ AC_SUBST([WARNING_CFLAGS])
 # Before glibc 2.34, the thread functions were a library of their own.
 tdfc_saved_LIBS=$LIBS
 LIBS=
-AC_SEARCH_LIBS([pthread_once], [pthread])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_SUBST([THREAD_LIBS], [$LIBS])
 LIBS=$tdfc_saved_LIBS
 

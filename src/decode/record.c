@@ -32,6 +32,7 @@ void chunk_free(Chunk *chunk)
 {
     chunk_clear(chunk);
     free(chunk->records);
+    buffer_free(&chunk->bytes);
 }
 
 const char *ending_name(Ending ending)

@@ -114,6 +114,7 @@ typedef struct Chunk {
     Record *records;
     size_t count;
     size_t capacity;
+    Buffer bytes; /* that its records point into */
     Arena texts;
 } Chunk;
 
@@ -135,7 +136,8 @@ void chunk_free(Chunk *chunk);
 /* The records of one thread, in the order of their writing. A reader embeds it in its own. */
 typedef struct Stream {
     size_t chunk_count;
-    /* Any chunk may be read at any time. Its bytes last until the next read from the trace. */
+    /* Fills an empty chunk. Any may be read at any time and, unless it is fleeting, by any thread.
+     */
     void (*read_chunk)(const struct Stream *stream, size_t index, Chunk *chunk);
     bool is_fleeting; /* a chunk may be gone at a second reading */
 } Stream;

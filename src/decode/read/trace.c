@@ -170,23 +170,42 @@ static bool belongs_to_directory(const char *path)
            (strstr(path_name(path), ".tr") && access(path, R_OK) != 0 && errno != ENOENT);
 }
 
+static bool is_pack(const char *path)
+{
+    TraceFile file = {.descriptor = open(path, O_RDONLY | O_NONBLOCK)};
+    if (file.descriptor < 0)
+        return false;
+    bool found = starts_as_pack(&file);
+    close(file.descriptor);
+    return found;
+}
+
 static Status add_directory(TraceSet *set, const char *directory)
 {
     StringList paths = {0};
     FileSearch search = {.suffixes = (const char *[]){"", NULL}, .shallow = true};
     if (!find_files(set->arena, directory, search, set->reporter, &paths))
         return STATUS_FAILURE;
-    Status status = STATUS_OK;
-    bool found = false;
+    StringList originals = {0};
+    StringList packs = {0};
     for (size_t i = 0; i < paths.count; i++) {
-        if (belongs_to_directory(paths.items[i])) {
-            found = true;
-            status = worse_status(status, add_file(set, paths.items[i]));
-        }
+        if (!belongs_to_directory(paths.items[i]))
+            continue;
+        StringList *list = is_pack(paths.items[i]) ? &packs : &originals;
+        *ARRAY_ADD(set->arena, list) = paths.items[i];
     }
-    if (!found)
+    const StringList *chosen = originals.count ? &originals : &packs;
+    if (chosen->count == 0) {
         report_problem(set->reporter, "there is no trace in the directory %s", directory);
-    return found ? status : STATUS_FAILURE;
+        return STATUS_FAILURE;
+    }
+    for (size_t i = 0; originals.count && i < packs.count; i++)
+        report_problem(set->reporter, "note: %s is left out, since a pack repeats other traces",
+                       packs.items[i]);
+    Status status = STATUS_OK;
+    for (size_t i = 0; i < chosen->count; i++)
+        status = worse_status(status, add_file(set, chosen->items[i]));
+    return status;
 }
 
 Status trace_set_add(TraceSet *set, const char *path)
@@ -217,6 +236,7 @@ int64_t trace_set_start_ns(const TraceSet *set)
 
 void trace_set_close(TraceSet *set)
 {
+    crew_free(set->crew);
     for (size_t i = 0; i < set->files.count; i++)
         if (set->files.items[i]->descriptor >= 0)
             close(set->files.items[i]->descriptor);
@@ -227,6 +247,8 @@ void trace_set_close(TraceSet *set)
 
 void trace_set_enrol(TraceSet *set, Trace *trace, const TraceFormat *format, const char *path)
 {
+    if (!set->crew)
+        set->crew = crew_new();
     trace->format = format;
     trace->path = path;
     trace->program = path_name(path);

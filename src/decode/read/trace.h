@@ -2,6 +2,7 @@
 #ifndef DECODE_READ_TRACE_H
 #define DECODE_READ_TRACE_H
 
+#include "base/crew.h"
 #include "base/map.h"
 #include "base/reporter.h"
 #include "base/status.h"
@@ -21,6 +22,7 @@ size_t read_at(TraceFile *file, uint64_t offset, void *bytes, size_t size);
 typedef struct TraceSet {
     Arena *arena;
     const Reporter *reporter;
+    Crew *crew; /* from its first trace on */
     ARRAY_OF(TraceFile *) files;
     Map identities; /* the device and inode of each, since one may be named twice */
     ARRAY_OF(Trace *) traces;
@@ -45,6 +47,7 @@ extern const TraceFormat archive_format;
 
 /* Knows an archive whose magic is damaged. */
 bool has_archive_frame(TraceFile *file);
+bool starts_as_pack(TraceFile *file);
 void close_archives(TraceSet *set);
 
 /*
