@@ -24,7 +24,7 @@ Record make_notice(Arena *arena, RecordType type, const TraceThread *thread, uin
 
 void chunk_clear(Chunk *chunk)
 {
-    chunk->count = 0;
+    chunk->count = chunk->bytes.length = 0;
     arena_free(&chunk->texts);
 }
 

@@ -173,7 +173,6 @@ struct Trace {
     ARRAY_OF(Record) notices;                     /* that follow its last record */
     ARRAY_OF(TraceProcess *) processes;           /* at least one */
     const TraceThread *nobody;                    /* that of the first */
-    Buffer window;                                /* holds the chunk last read */
 };
 
 /* "normal", "abnormal" and so on. */

@@ -4,6 +4,7 @@
  */
 #include "decode/read/archive.h"
 
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@ static Archives *archives_of(TraceSet *set)
         Map empty = {.arena = set->arena};
         set->archives = ARENA_NEW(set->arena, Archives, 1);
         *set->archives = (Archives){.set = set, .traces = empty, .segments = empty, .texts = empty};
+        pthread_mutex_init(&set->archives->lock, NULL);
     }
     return set->archives;
 }
@@ -24,11 +26,15 @@ void close_archives(TraceSet *set)
 {
     if (!set->archives)
         return;
-    FrameReader *reader = &set->archives->reader;
-    codec_free(reader->codec);
-    buffer_free(&reader->stored);
-    buffer_free(&reader->plain);
-    buffer_free(&reader->order);
+    for (FrameReader *reader; (reader = set->archives->idle_readers);) {
+        set->archives->idle_readers = reader->next;
+        codec_free(reader->codec);
+        buffer_free(&reader->stored);
+        buffer_free(&reader->order);
+        free(reader);
+    }
+    buffer_free(&set->archives->plain);
+    pthread_mutex_destroy(&set->archives->lock);
     set->archives = NULL;
 }
 
@@ -82,7 +88,7 @@ ArchiveTrace *meet_archive_trace(ArchiveFile *archive, uint64_t key)
 /* Any frame but one of records is checked now. A repeat is used only if its original is lost. */
 static void read_descriptions(ArchiveFile *archive, Arena *scratch, const ArchiveFrames *frames)
 {
-    FrameReader *reader = &archive->archives->reader;
+    Buffer *plain = &archive->archives->plain;
     Map originals = {.arena = scratch};
     for (const ArchiveFrame *frame = frames->items; frame < frames->items + frames->count;
          frame++) {
@@ -91,11 +97,11 @@ static void read_descriptions(ArchiveFile *archive, Arena *scratch, const Archiv
             continue;
         bool is_needed = header->kind == FRAME_DESCRIPTIONS ||
                          (header->kind == FRAME_REPEAT && !find_part(&originals, header->count));
-        const char *problem = read_frame(reader, frame, is_needed);
+        const char *problem = read_frame(frame, is_needed ? plain : NULL);
         if (!problem && is_needed) {
-            uint8_t *bytes = (uint8_t *)reader->plain.data;
+            uint8_t *bytes = (uint8_t *)plain->data;
             *map_slot(&originals, &(uint64_t){header->sequence}, sizeof(uint64_t)) = archive;
-            if (!read_entries(frame, (Input){bytes, bytes + reader->plain.length, false}))
+            if (!read_entries(frame, (Input){bytes, bytes + plain->length, false}))
                 problem = "a description makes no sense";
         }
         if (problem)
@@ -162,8 +168,10 @@ static const char *read_archive(ArchiveFile *archive, Arena *scratch)
 static const char *open_file(TraceSet *set, TraceFile *file)
 {
     Archives *archives = archives_of(set);
-    if (!archives->reader.codec && !(archives->reader.codec = codec_new()))
+    FrameReader *reader = borrow_reader(archives);
+    if (!reader)
         return codec_problem(set->arena);
+    return_reader(archives, reader);
     ArchiveFile *archive = ARENA_NEW(set->arena, ArchiveFile, 1);
     *archive = (ArchiveFile){.archives = archives, .file = file, .place = set->files.count};
     Arena scratch = {0};
@@ -192,4 +200,5 @@ bool starts_as_pack(TraceFile *file)
     return load_first_header(file, &header) && !(header.flags & FRAME_OF_SEGMENT);
 }
 
-const TraceFormat archive_format = {"archive", ARCHIVE_MAGIC, open_file, finish_archive_trace};
+const TraceFormat archive_format = {"archive", ARCHIVE_MAGIC, open_file, finish_archive_trace,
+                                    NULL};

@@ -7,18 +7,22 @@
 #include "decode/read/trace.h"
 #include "decode/stack.h"
 
-/* The memory in which a frame is read. */
+#include <pthread.h>
+
+/* The memory in which one thread reads a frame. */
 typedef struct FrameReader {
     Codec *codec;
     Buffer stored;
-    Buffer plain;
     Buffer order; /* for sorting */
+    struct FrameReader *next;
 } FrameReader;
 
 /* What the archives of a set have in common. */
 typedef struct Archives {
     TraceSet *set;
-    FrameReader reader;
+    pthread_mutex_t lock; /* for the idle readers */
+    FrameReader *idle_readers;
+    Buffer plain; /* for opening */
     Map traces;   /* by file, unless it is a segment, and key */
     Map segments; /* their numbers */
     Map texts;    /* each is kept once */
@@ -115,9 +119,11 @@ static inline void *find_part(const Map *parts, uint64_t key)
 
 /* From the index, or by a scan. Returns NULL, or why the file cannot be read. */
 const char *list_frames(ArchiveFile *archive, Arena *arena, ArchiveFrames *frames);
-/* Into `reader->stored`, and with `unpacks` into `reader->plain`. Returns NULL, or what is wrong.
- */
-const char *read_frame(FrameReader *reader, const ArchiveFrame *frame, bool unpacks);
+/* NULL if zstd cannot be loaded, which never happens once it has been. */
+FrameReader *borrow_reader(Archives *archives);
+void return_reader(Archives *archives, FrameReader *reader);
+/* Checks the frame and, unless `plain` is NULL, unpacks it. Returns NULL, or what is wrong. */
+const char *read_frame(const ArchiveFrame *frame, Buffer *plain);
 void add_loss(ArchiveFile *archive, uint64_t offset, uint64_t size, const char *why);
 
 static inline uint64_t frame_extent(const ArchiveFrame *frame)

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,20 +27,43 @@ void add_loss(ArchiveFile *archive, uint64_t offset, uint64_t size, const char *
 static const char *read_stored(TraceFile *file, uint64_t offset, void *bytes, size_t size)
 {
     bool is_closed = file->descriptor < 0;
-    TraceFile opened = *file;
+    TraceFile opened = {.descriptor = file->descriptor};
     if (is_closed && (opened.descriptor = open(file->path, O_RDONLY | O_NONBLOCK)) < 0) {
-        if (errno != ENOENT && !file->error)
-            file->error = errno;
+        if (errno != ENOENT)
+            note_failure(file, errno);
         return "the file was removed while it was read";
     }
     size_t got = read_at(&opened, offset, bytes, size);
-    file->error = opened.error;
+    note_failure(file, opened.error);
     if (is_closed)
         close(opened.descriptor);
     return got < size ? FILE_IS_CUT : NULL;
 }
 
-const char *read_frame(FrameReader *reader, const ArchiveFrame *frame, bool unpacks)
+FrameReader *borrow_reader(Archives *archives)
+{
+    pthread_mutex_lock(&archives->lock);
+    FrameReader *reader = archives->idle_readers;
+    if (reader)
+        archives->idle_readers = reader->next;
+    pthread_mutex_unlock(&archives->lock);
+    Codec *codec = reader ? NULL : codec_new();
+    if (codec) {
+        reader = must_have(calloc(1, sizeof *reader));
+        reader->codec = codec;
+    }
+    return reader;
+}
+
+void return_reader(Archives *archives, FrameReader *reader)
+{
+    pthread_mutex_lock(&archives->lock);
+    reader->next = archives->idle_readers;
+    archives->idle_readers = reader;
+    pthread_mutex_unlock(&archives->lock);
+}
+
+static const char *read_frame_with(FrameReader *reader, const ArchiveFrame *frame, Buffer *plain)
 {
     const FrameHeader *header = &frame->header;
     uint8_t *bytes = (uint8_t *)buffer_reserve(&reader->stored, frame_extent(frame));
@@ -51,8 +75,16 @@ const char *read_frame(FrameReader *reader, const ArchiveFrame *frame, bool unpa
     FrameHeader found;
     bool is_sound = load_frame_header(bytes, &found) && found.sequence == header->sequence &&
                     archive_checksum(stored, header->stored_size) == header->checksum &&
-                    (!unpacks || unpack_frame(reader->codec, header, stored, &reader->plain));
+                    (!plain || unpack_frame(reader->codec, header, stored, plain));
     return is_sound ? NULL : FRAME_IS_DAMAGED;
+}
+
+const char *read_frame(const ArchiveFrame *frame, Buffer *plain)
+{
+    FrameReader *reader = must_have(borrow_reader(frame->archive->archives));
+    const char *problem = read_frame_with(reader, frame, plain);
+    return_reader(frame->archive->archives, reader);
+    return problem;
 }
 
 static bool read_header(ArchiveFile *archive, uint64_t offset, ArchiveFrame *frame)
@@ -66,7 +98,7 @@ static bool read_header(ArchiveFile *archive, uint64_t offset, ArchiveFrame *fra
 
 static bool read_index(ArchiveFile *archive, Arena *arena, ArchiveFrames *frames)
 {
-    FrameReader *reader = &archive->archives->reader;
+    Buffer *plain = &archive->archives->plain;
     uint64_t size = archive->file->size;
     ArchiveFrame end;
     ArchiveFrame index;
@@ -75,11 +107,11 @@ static bool read_index(ArchiveFile *archive, Arena *arena, ArchiveFrames *frames
         end.offset < FRAME_HEADER_SIZE + (uint64_t)end.header.count ||
         !read_header(archive, end.offset - FRAME_HEADER_SIZE - end.header.count, &index) ||
         index.header.kind != FRAME_INDEX || index.header.stored_size != end.header.count ||
-        read_frame(reader, &index, true))
+        read_frame(&index, plain))
         return false;
     ArchiveFrame frame = {.archive = archive, .offset = ARCHIVE_MAGIC_SIZE};
-    for (size_t at = 0; at + FRAME_HEADER_SIZE <= reader->plain.length; at += FRAME_HEADER_SIZE) {
-        if (!load_frame_header((const uint8_t *)reader->plain.data + at, &frame.header) ||
+    for (size_t at = 0; at + FRAME_HEADER_SIZE <= plain->length; at += FRAME_HEADER_SIZE) {
+        if (!load_frame_header((const uint8_t *)plain->data + at, &frame.header) ||
             frame.offset > index.offset)
             return false;
         *ARRAY_ADD(arena, frames) = frame;

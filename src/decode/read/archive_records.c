@@ -180,10 +180,10 @@ static void sort_records(Record *records, Rank *ranks, size_t count)
 static bool decode_frame(FrameReader *reader, const ArchiveFrame *frame, Chunk *chunk)
 {
     size_t count = frame->header.count;
-    uint8_t *bytes = (uint8_t *)reader->plain.data;
+    uint8_t *bytes = (uint8_t *)chunk->bytes.data;
     Tables tables;
     if (count > MAX_FRAME_RECORDS ||
-        !read_tables(frame, (Input){bytes, bytes + reader->plain.length, false}, &chunk->texts,
+        !read_tables(frame, (Input){bytes, bytes + chunk->bytes.length, false}, &chunk->texts,
                      &tables))
         return false;
     while (chunk->capacity <= chunk->count + count)
@@ -203,9 +203,11 @@ static void read_chunk(const Stream *stream, size_t index, Chunk *chunk)
 {
     const ArchiveFrame *frame = ((const Lane *)stream)->frames.items[index];
     const ArchiveFile *archive = frame->archive;
-    FrameReader *reader = &archive->archives->reader;
-    const char *problem = read_frame(reader, frame, true);
-    if (!problem && decode_frame(reader, frame, chunk))
+    const char *problem = read_frame(frame, &chunk->bytes);
+    FrameReader *reader = must_have(borrow_reader(archive->archives));
+    bool is_sound = !problem && decode_frame(reader, frame, chunk);
+    return_reader(archive->archives, reader);
+    if (is_sound)
         return;
     Record damage =
         damage_notice(&chunk->texts, find_archive_trace(archive, frame->header.trace)->trace.nobody,

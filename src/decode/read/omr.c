@@ -76,16 +76,17 @@ static const TraceThread *thread_of(OmrTrace *omr, const OmrBuffer *buffer, bool
     size_t length = strlen(buffer->name);
     memcpy(key, &buffer->thread_id, sizeof buffer->thread_id);
     memcpy(key + sizeof buffer->thread_id, buffer->name, length);
-    void **slot = map_slot(&omr->threads, key, sizeof buffer->thread_id + length);
-    if (!*slot && may_add)
-        *slot = trace_add_thread(omr->set, &omr->trace, buffer->thread_id, buffer->name);
-    return *slot ? *slot : omr->trace.nobody;
+    length += sizeof buffer->thread_id;
+    TraceThread *thread = map_find(&omr->threads, key, length);
+    if (!thread && may_add)
+        *map_slot(&omr->threads, key, length) = thread =
+            trace_add_thread(omr->set, &omr->trace, buffer->thread_id, buffer->name);
+    return thread ? thread : omr->trace.nobody;
 }
 
 /* Returns whether all the bytes were there. */
-static bool add_to_window(OmrTrace *omr, const OmrBuffer *buffer, size_t begin, size_t end)
+static bool add_to_window(Buffer *window, const OmrBuffer *buffer, size_t begin, size_t end)
 {
-    Buffer *window = &omr->trace.window;
     char *bytes = buffer_reserve(window, end - begin);
     size_t got = read_at(buffer->file, buffer->offset + begin, bytes, end - begin);
     window->length += got;
@@ -93,7 +94,7 @@ static bool add_to_window(OmrTrace *omr, const OmrBuffer *buffer, size_t begin, 
 }
 
 /* Adds the start of a record that earlier buffers began. Returns the ticks of the first of them. */
-static uint64_t add_carry(const OmrStream *stream, size_t index)
+static uint64_t add_carry(const OmrStream *stream, size_t index, Buffer *window)
 {
     OmrTrace *omr = stream->omr;
     size_t size = omr->header.buffer_size;
@@ -107,24 +108,24 @@ static uint64_t add_carry(const OmrStream *stream, size_t index)
         if (!read_nth_buffer(stream, from, &earlier))
             continue;
         size_t begin = earlier.end ? earlier.end : earlier.first;
-        bool is_first = omr->trace.window.length == 0;
+        bool is_first = window->length == 0;
         ticks = is_first ? earlier.last_ticks : ticks;
-        add_to_window(omr, &earlier, begin, size);
+        add_to_window(window, &earlier, begin, size);
     }
     return ticks;
 }
 
-/* Fills the trace's window for a buffer in which a record ends, and walks it. */
+/* Fills the chunk's bytes for a buffer in which a record ends, and walks it. */
 static WalkResult walk_buffer(const OmrStream *stream, size_t index, const OmrBuffer *buffer,
                               uint32_t high_ticks, Chunk *chunk)
 {
     OmrTrace *omr = stream->omr;
-    Buffer *bytes = &omr->trace.window;
+    Buffer *bytes = &chunk->bytes;
     bytes->length = 0;
     uint64_t carried_ticks = 0;
     if (stream->is_external)
-        carried_ticks = add_carry(stream, index);
-    else if (!add_to_window(omr, buffer, buffer->end, omr->header.buffer_size))
+        carried_ticks = add_carry(stream, index, bytes);
+    else if (!add_to_window(bytes, buffer, buffer->end, omr->header.buffer_size))
         bytes->length = 0;
     OmrWindow window = {.buffer = buffer,
                         .thread = thread_of(omr, buffer, false),
@@ -133,7 +134,7 @@ static WalkResult walk_buffer(const OmrStream *stream, size_t index, const OmrBu
                         .may_lack_start = omr->recycles && index == 0,
                         .high_ticks = high_ticks,
                         .carried_ticks = stream->is_external ? &carried_ticks : NULL};
-    window.is_cut = !add_to_window(omr, buffer, buffer->first, buffer->end);
+    window.is_cut = !add_to_window(bytes, buffer, buffer->first, buffer->end);
     window.bytes = (const uint8_t *)bytes->data;
     window.size = bytes->length;
     return walk_omr_window(omr, &window, chunk);
@@ -273,7 +274,9 @@ static const char *open_file(TraceSet *set, TraceFile *file)
         omr->header = header;
         omr->set = set;
         omr->recycles = header.generations > 1;
-        omr->threads.arena = omr->streams.arena = omr->modules.arena = set->arena;
+        omr->threads.arena = omr->streams.arena = set->arena;
+        omr->modules.by_name.arena = &omr->modules.arena;
+        pthread_mutex_init(&omr->modules.lock, NULL);
         trace_set_enrol(set, &omr->trace, &omr_format, file->path);
         describe_omr_trace(omr, file);
     }
@@ -327,4 +330,11 @@ static void finish_trace(TraceSet *set, Trace *trace)
     }
 }
 
-const TraceFormat omr_format = {"omr", "UTTH", open_file, finish_trace};
+static void close_trace(Trace *trace)
+{
+    OmrModules *modules = &((OmrTrace *)trace)->modules;
+    pthread_mutex_destroy(&modules->lock);
+    arena_free(&modules->arena);
+}
+
+const TraceFormat omr_format = {"omr", "UTTH", open_file, finish_trace, close_trace};

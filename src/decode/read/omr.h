@@ -5,6 +5,8 @@
 #include "base/map.h"
 #include "decode/read/trace.h"
 
+#include <pthread.h>
+
 enum {
     /* Offsets in a buffer. */
     BUFFER_LAST_TICKS = 0,
@@ -36,6 +38,20 @@ typedef struct WriteTime {
     double ms;
 } WriteTime;
 
+typedef struct OmrModule {
+    TraceModule module;
+    const char *stored; /* its name as records have it */
+    size_t length;
+} OmrModule;
+
+/* Only records name modules, so any thread that reads a chunk may meet a new one. */
+typedef struct OmrModules {
+    _Atomic(const OmrModule *) cache[64]; /* needs no lock */
+    pthread_mutex_t lock;
+    Arena arena;
+    Map by_name;
+} OmrModules;
+
 typedef struct OmrTrace {
     Trace trace;
     OmrHeader header;
@@ -44,10 +60,8 @@ typedef struct OmrTrace {
     WriteTime write_times[3]; /* the latest first; unused ones have no ticks */
     Map threads;              /* id and name -> TraceThread */
     Map streams;              /* id -> OmrStream */
-    Map modules;              /* name as written -> TraceModule */
+    OmrModules modules;
     ARRAY_OF(struct OmrStream *) streams_in_order;
-    const TraceModule *recent_module;
-    size_t recent_length;
 } OmrTrace;
 
 /* A buffer's header. Offsets are from the start of the buffer. */

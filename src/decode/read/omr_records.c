@@ -46,33 +46,47 @@ static bool is_module_name(const uint8_t *name, size_t length)
     return is_utf8((const char *)name, length);
 }
 
-static const TraceModule *add_module(OmrTrace *omr, const uint8_t *name, size_t length)
+static const OmrModule *add_module(OmrTrace *omr, const uint8_t *name, size_t length)
 {
-    Arena *arena = omr->set->arena;
-    TraceModule *module = ARENA_NEW(arena, TraceModule, 1);
+    Arena *arena = &omr->modules.arena;
+    OmrModule *added = ARENA_NEW(arena, OmrModule, 1);
+    TraceModule *module = &added->module;
+    added->length = length;
     module->trace = &omr->trace;
-    module->written = arena_copy(arena, (const char *)name, length);
+    module->written = added->stored = arena_copy(arena, (const char *)name, length);
     module->name = arena_copy(arena, module->written, strcspn(module->written, "("));
     if (!is_identifier(module->name) || name[length - 1] != ')')
         module->name = module->written;
     if (same_text(module->written, ENGINE_MODULE))
         module->name = module->written = "dg";
-    return *map_slot(&omr->modules, name, length) = module;
+    return *map_slot(&omr->modules.by_name, name, length) = added;
+}
+
+__attribute__((noinline)) static const OmrModule *meet_module(OmrTrace *omr, const uint8_t *name,
+                                                              size_t length)
+{
+    if (!is_module_name(name, length))
+        return NULL;
+    pthread_mutex_lock(&omr->modules.lock);
+    const OmrModule *module = map_find(&omr->modules.by_name, name, length);
+    if (!module)
+        module = add_module(omr, name, length);
+    pthread_mutex_unlock(&omr->modules.lock);
+    return module;
 }
 
 /* NULL if the bytes cannot be a module's name. */
 static inline const TraceModule *module_named(OmrTrace *omr, const uint8_t *name, size_t length)
 {
-    if (length == omr->recent_length && memcmp(name, omr->recent_module->written, length) == 0)
-        return omr->recent_module;
-    const TraceModule *module = map_find(&omr->modules, name, length);
-    if (!module && is_module_name(name, length))
-        module = add_module(omr, name, length);
-    if (module && strlen(module->written) == length) {
-        omr->recent_module = module;
-        omr->recent_length = length;
-    }
-    return module;
+    size_t slot =
+        (name[length - 1] + 5U * name[length / 2] + 11 * length) % COUNT_OF(omr->modules.cache);
+    const OmrModule *met = atomic_load_explicit(&omr->modules.cache[slot], memory_order_acquire);
+    if (met && met->length == length && memcmp(name, met->stored, length) == 0)
+        return &met->module;
+    if (!(met = meet_module(omr, name, length)))
+        return NULL;
+    atomic_store_explicit(&omr->modules.cache[slot], met, memory_order_release);
+    return &met->module;
 }
 
 bool is_timer_wrap(const uint8_t *bytes)

@@ -62,7 +62,7 @@ static void read_chunk(const Stream *base, size_t index, Chunk *chunk)
     const PoolStream *stream = (const PoolStream *)base;
     PoolTrace *pool = stream->pool;
     const FoundBlock *found = &stream->blocks[index];
-    uint8_t *bytes = (uint8_t *)buffer_reserve(&pool->native.trace.window, BLOCK_SIZE);
+    uint8_t *bytes = (uint8_t *)buffer_reserve(&chunk->bytes, BLOCK_SIZE);
     NativeBlock block = {.thread = stream->thread,
                          .offset = pool_block_offset(pool, found->index),
                          .bytes = bytes,

@@ -31,7 +31,7 @@ static void read_chunk(const Stream *base, size_t index, Chunk *chunk)
     const RingStream *stream = (const RingStream *)base;
     NativeTrace *native = &stream->rings->native;
     uint64_t sequence = stream->first_sequence + index;
-    uint8_t *bytes = (uint8_t *)buffer_reserve(&native->trace.window, BLOCK_SIZE);
+    uint8_t *bytes = (uint8_t *)buffer_reserve(&chunk->bytes, BLOCK_SIZE);
     NativeBlock block = {.thread = stream->thread,
                          .offset = block_offset(&stream->rings->layout, stream->ring, sequence),
                          .bytes = bytes,

@@ -55,7 +55,7 @@ static bool has_stamp(PoolTrace *pool, uint32_t index, uint64_t stamp)
 static bool read_piece(Tail *tail, const Piece *piece, Chunk *chunk)
 {
     PoolTrace *pool = &tail->pool;
-    uint8_t *bytes = (uint8_t *)buffer_reserve(&pool->native.trace.window, BLOCK_SIZE);
+    uint8_t *bytes = (uint8_t *)buffer_reserve(&chunk->bytes, BLOCK_SIZE);
     NativeBlock block = {.thread = piece->thread->thread,
                          .offset = pool_block_offset(pool, piece->index),
                          .bytes = bytes,

@@ -14,14 +14,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+void note_failure(TraceFile *file, int error)
+{
+    atomic_compare_exchange_strong(&file->error, &(int){0}, error);
+}
+
 size_t read_at(TraceFile *file, uint64_t offset, void *bytes, size_t size)
 {
     size_t done = 0;
     while (done < size && offset <= INT64_MAX - size) {
         ssize_t got =
             pread(file->descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
-        if (got < 0 && !file->error)
-            file->error = errno;
+        if (got < 0)
+            note_failure(file, errno);
         if (got <= 0)
             break;
         done += (size_t)got;
@@ -241,7 +246,8 @@ void trace_set_close(TraceSet *set)
         if (set->files.items[i]->descriptor >= 0)
             close(set->files.items[i]->descriptor);
     for (size_t i = 0; i < set->traces.count; i++)
-        buffer_free(&set->traces.items[i]->window);
+        if (set->traces.items[i]->format->close)
+            set->traces.items[i]->format->close(set->traces.items[i]);
     close_archives(set);
 }
 

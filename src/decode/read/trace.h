@@ -8,16 +8,19 @@
 #include "base/status.h"
 #include "decode/record.h"
 
+#include <stdatomic.h>
+
 /* Traces are read with pread, never mapped, so one that shrinks is only damaged. */
 typedef struct TraceFile {
     const char *path;
     int descriptor;
     uint64_t size;
-    int error; /* of the first read that failed, or 0 */
+    atomic_int error; /* of the first read that failed, or 0 */
 } TraceFile;
 
 /* Returns how many bytes there were. The rest is zeroed. A failure is kept in the file. */
 size_t read_at(TraceFile *file, uint64_t offset, void *bytes, size_t size);
+void note_failure(TraceFile *file, int error);
 
 typedef struct TraceSet {
     Arena *arena;
@@ -39,6 +42,8 @@ typedef struct TraceFormat {
     const char *(*open)(TraceSet *set, TraceFile *file);
     /* Completes a trace once all files are known. May be NULL. */
     void (*finish)(TraceSet *set, Trace *trace);
+    /* Frees what is not in the arena. May be NULL. */
+    void (*close)(Trace *trace);
 } TraceFormat;
 
 extern const TraceFormat omr_format;

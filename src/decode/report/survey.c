@@ -133,35 +133,14 @@ static void take_notice(Surveyor *surveyor, Story *story, const Record *notice)
         note_gap(surveyor, story, notice);
 }
 
-/* Returns whether that took the search for application trace, which spoils the chunk's bytes. */
-static bool bind_modules(Points *points, const Chunk *chunk)
-{
-    size_t searched = points->module_contents.count;
-    for (size_t i = 0; i < chunk->count && points->module_contents.count == searched; i++)
-        if (chunk->records[i].type == RECORD_TRACEPOINT)
-            points_find(points, &chunk->records[i]);
-    return points->module_contents.count != searched;
-}
-
-/* Returns false if the stream is another trace's. */
-static bool read_chunk(Surveyor *surveyor, const Stream *stream, size_t index, Chunk *chunk)
-{
-    const Trace *trace = surveyor->survey->trace;
-    do {
-        chunk_clear(chunk);
-        stream->read_chunk(stream, index, chunk);
-        if (chunk->count && chunk->records[0].thread->trace != trace)
-            return false;
-    } while (!(trace->encoding & TDF_ENCODING_NATIVE) && bind_modules(surveyor->points, chunk));
-    return true;
-}
-
 static void take_stream(Surveyor *surveyor, const Stream *stream, Chunk *chunk)
 {
     Survey *survey = surveyor->survey;
     Story *previous = NULL;
     for (size_t index = 0; index < stream->chunk_count; index++) {
-        if (!read_chunk(surveyor, stream, index, chunk))
+        chunk_clear(chunk);
+        stream->read_chunk(stream, index, chunk);
+        if (chunk->count && chunk->records[0].thread->trace != survey->trace)
             return;
         for (size_t at = 0, end; at < chunk->count; at = end) {
             const Record *record = &chunk->records[at];
