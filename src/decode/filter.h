@@ -9,6 +9,7 @@
 /* As the user gave them. */
 typedef struct Filters {
     const char *selection; /* NULL for all */
+    const Where *where;    /* NULL for all; it reaches the points by way of the catalogs */
     StringList threads;    /* ids or names; none for all */
     Moment since;
     Moment until;
@@ -53,6 +54,9 @@ __attribute__((always_inline)) static inline bool filter_matches(const Filter *f
     if (!point->selected.on)
         return false;
     read_values(bound);
+    if (point->condition && !filter->points->defers_where &&
+        !where_matches(point->condition, bound, NULL))
+        return false;
     return !point->selected.threshold_ns || !is_timed(point) ||
            (uint64_t)duration_ns_of(bound) >= point->selected.threshold_ns;
 }

@@ -14,6 +14,7 @@ typedef struct Presentation {
     bool indent;
     bool date;
     bool ticks;
+    bool names; /* of tracepoints, in place of module.number */
     bool colour;
     bool json; /* for the reports, which come in both forms */
 } Presentation;

@@ -10,6 +10,8 @@ typedef struct BoundRecord {
     const Point *point; /* NULL for a notice */
     TdfMessage *values; /* valid if the point has a plan */
     Problem problem;
+    bool has_pair_duration; /* then --where takes the next for `duration` */
+    int64_t pair_duration_ns;
 } BoundRecord;
 
 /* Room for the values of any record. Each thread that decodes needs its own. */

@@ -28,6 +28,7 @@ typedef struct Catalogs {
     bool wants_groups;         /* so a text catalog, which has none, does not end the search */
     uint32_t place;            /* of the catalogs that are being added */
     uint32_t last_named_place; /* those up to it come before a trace's own catalogs */
+    const struct Where *where; /* that was checked against them, for their points; or NULL */
 } Catalogs;
 
 /*

@@ -16,6 +16,7 @@ void points_init(Points *points, const TraceSet *traces, Catalogs *catalogs, con
                        .traces = traces,
                        .catalogs = catalogs,
                        .selection = selection,
+                       .where = catalogs->where,
                        .fate_of_unknown = "are shown in hex",
                        .bindings = {.arena = arena},
                        .module_contents = {.arena = arena},

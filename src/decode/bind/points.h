@@ -29,6 +29,17 @@ typedef struct Binding {
 /* The records of OMR's engine that no catalog describes. */
 typedef enum BuiltIn { BUILT_IN_NONE, BUILT_IN_END_OF_THREAD, BUILT_IN_APPLICATION } BuiltIn;
 
+/* The expression of --where, and what is left of it once a tracepoint is known. Neither changes. */
+typedef struct Where Where;
+typedef struct Condition Condition;
+struct BoundRecord;
+
+/*
+ * Takes a record whose values have been read. Any thread may call it, with a scratch buffer of its
+ * own or with NULL, which costs an allocation where a text must be rendered.
+ */
+bool where_matches(const Condition *condition, const struct BoundRecord *bound, Buffer *scratch);
+
 /* A tracepoint that a trace's records name. It does not change once it is made. */
 typedef struct Point {
     const TraceModule *module;
@@ -41,8 +52,9 @@ typedef struct Point {
     TdfKind kind;
     unsigned flags;
     BuiltIn built_in;
-    Problem problem;   /* of all its records, if it has no plan */
-    Selected selected; /* by the user */
+    Problem problem;            /* of all its records, if it has no plan */
+    Selected selected;          /* by the user; off also if no record can meet --where */
+    const Condition *condition; /* NULL if there is nothing to evaluate */
 } Point;
 
 enum { POINT_CACHE_SIZE = 4096 };
@@ -52,6 +64,13 @@ typedef struct Points {
     const TraceSet *traces;
     Catalogs *catalogs;
     const char *selection; /* NULL selects all */
+    const Where *where;    /* NULL for none; points_init takes it from the catalogs */
+    /*
+     * Set it before the first record, to pair records before --where judges them. Then --where puts
+     * no point off, an entry counts as having a duration, and filter_matches leaves each condition
+     * to the caller, who gives the pair's duration in the BoundRecord.
+     */
+    bool defers_where;
     Map bindings;
     Map module_contents; /* see is_application_trace */
     Map by_place;
