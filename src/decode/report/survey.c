@@ -314,7 +314,7 @@ void survey_trace(Survey *survey, const Trace *trace, Points *points, size_t las
                        .start_ns = clock_time_ns(&trace->clock, trace->start_ticks)};
     Surveyor surveyor = {.survey = survey, .arena = arena, .points = points, .last = last};
     spans_init(&surveyor.spans, traces);
-    surveyor.spans.recorded = trace->selection;
+    surveyor.spans.families.recorded = trace->selection;
     surveyor.spans.keeps_innermost = true;
     begin_stories(survey, arena);
     take_streams(&surveyor);
