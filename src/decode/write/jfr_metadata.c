@@ -1,10 +1,13 @@
 #include "decode/write/jfr_metadata.h"
 
+#include "base/hash.h"
 #include "base/text.h"
 
 #include <stdio.h>
 
 enum { STRING_NULL = 0, STRING_UTF8 = 3, SIZE_BYTES = 4 };
+/* Above the standard types, and within an int, as async-profiler needs. */
+enum { FIRST_HASHED_TYPE = 1 << 20, HASHED_TYPES = 1 << 30 };
 
 /* Unlike LEB128, the ninth byte has eight bits. */
 void jfr_put_varint(Buffer *out, uint64_t value)
@@ -125,11 +128,11 @@ static void put_category(JfrMetadata *metadata, const StringList *category)
     put_element(metadata, &metadata->classes, "annotation", attributes, 2 * category->count + 2, 0);
 }
 
-uint32_t jfr_declare(JfrMetadata *metadata, const JfrClass *class)
+static void put_class(JfrMetadata *metadata, const JfrClass *class, uint32_t type)
 {
     map_mark(&metadata->class_names, class->name, strlen(class->name));
     const char *attributes[] = {
-        "name",      class->name,       "id",         decimal(metadata, metadata->next_type),
+        "name",      class->name,       "id",         decimal(metadata, type),
         "superType", class->super_type, "simpleType", class->simple ? "true" : NULL};
     size_t children = class->field_count + (class->label != NULL) + (class->description != NULL) +
                       (class->category.count != 0) + (class->annotation != 0);
@@ -141,7 +144,25 @@ uint32_t jfr_declare(JfrMetadata *metadata, const JfrClass *class)
         put_category(metadata, &class->category);
     if (class->annotation)
         put_annotation(metadata, class->annotation, NULL);
-    return metadata->next_type++;
+}
+
+static bool take_type(JfrMetadata *metadata, uint32_t type)
+{
+    return map_mark(&metadata->types, &type, sizeof type);
+}
+
+uint32_t jfr_declare(JfrMetadata *metadata, const JfrClass *class)
+{
+    uint64_t hash = XXH3_64bits(class->name, strlen(class->name));
+    for (size_t i = 0; i < class->field_count; i++) {
+        const JfrField *field = &class->fields[i];
+        hash = XXH3_64bits_withSeed(field->name, strlen(field->name), hash + field->type);
+    }
+    uint32_t type = FIRST_HASHED_TYPE + (uint32_t)(hash % HASHED_TYPES);
+    while (!take_type(metadata, type))
+        type++;
+    put_class(metadata, class, type);
+    return type;
 }
 
 /* JDK 25 refuses a name with a segment that is not a Java identifier. */
@@ -194,6 +215,10 @@ const char *jfr_class_name(JfrMetadata *metadata, const char *module, const char
     {                                                                                              \
         name, type, .label = NULL                                                                  \
     }
+#define POOLED(name, type)                                                                         \
+    {                                                                                              \
+        name, type, .pooled = true                                                                 \
+    }
 #define ANNOTATION(word) .name = (word), .super_type = "java.lang.annotation.Annotation"
 
 const JfrField jfr_start_time = START_TIME;
@@ -228,14 +253,21 @@ static const JfrClass standard_classes[JFR_FIRST_FREE - JFR_BOOLEAN] = {
     {ANNOTATION("jdk.jfr.Unsigned"), .annotation = JFR_CONTENT_TYPE},
     {ANNOTATION("jdk.jfr.Relational")},
 
-    {"java.lang.Thread", FIELDS(PLAIN("osName", JFR_STRING), PLAIN("osThreadId", JFR_LONG))},
-    {"java.lang.Class", FIELDS(PLAIN("name", JFR_STRING))},
-    {"jdk.types.Method", FIELDS({"type", JFR_CLASS, .pooled = true}, PLAIN("name", JFR_STRING),
-                                PLAIN("descriptor", JFR_STRING), PLAIN("modifiers", JFR_INT))},
+    /* These have a JVM's fields in a JVM's order, since async-profiler reads them by position. */
+    {"java.lang.Thread", FIELDS(PLAIN("osName", JFR_STRING), PLAIN("osThreadId", JFR_LONG),
+                                PLAIN("javaName", JFR_STRING), PLAIN("javaThreadId", JFR_LONG))},
+    {"jdk.types.Symbol", FIELDS(PLAIN("string", JFR_STRING)), .simple = true},
+    {"jdk.types.ClassLoader", FIELDS(POOLED("type", JFR_CLASS), POOLED("name", JFR_SYMBOL))},
+    {"jdk.types.Package", FIELDS(POOLED("name", JFR_SYMBOL))},
+    {"java.lang.Class", FIELDS(POOLED("classLoader", JFR_CLASS_LOADER), POOLED("name", JFR_SYMBOL),
+                               POOLED("package", JFR_PACKAGE), PLAIN("modifiers", JFR_INT))},
+    {"jdk.types.Method",
+     FIELDS(POOLED("type", JFR_CLASS), POOLED("name", JFR_SYMBOL), POOLED("descriptor", JFR_SYMBOL),
+            PLAIN("modifiers", JFR_INT), PLAIN("hidden", JFR_BOOLEAN))},
     {"jdk.types.FrameType", FIELDS(PLAIN("description", JFR_STRING)), .simple = true},
     {"jdk.types.StackFrame",
-     FIELDS({"method", JFR_METHOD, .pooled = true}, PLAIN("lineNumber", JFR_INT),
-            PLAIN("bytecodeIndex", JFR_INT), {"type", JFR_FRAME_TYPE, .pooled = true})},
+     FIELDS(POOLED("method", JFR_METHOD), PLAIN("lineNumber", JFR_INT),
+            PLAIN("bytecodeIndex", JFR_INT), POOLED("type", JFR_FRAME_TYPE))},
     {"jdk.types.StackTrace",
      FIELDS(PLAIN("truncated", JFR_BOOLEAN), {"frames", JFR_STACK_FRAME, .array = true})},
 
@@ -266,12 +298,13 @@ void jfr_metadata_init(JfrMetadata *metadata, Arena *arena)
                               .string_numbers = {.arena = arena},
                               .class_names = {.arena = arena},
                               .relations = {.arena = arena},
-                              .next_type = JFR_BOOLEAN};
-    for (size_t i = 0; i < COUNT_OF(standard_classes); i++) {
-        JfrClass class = standard_classes[i];
+                              .types = {.arena = arena}};
+    for (uint32_t type = JFR_BOOLEAN; type < JFR_FIRST_FREE; type++) {
+        JfrClass class = standard_classes[type - JFR_BOOLEAN];
         if (same_text(class.super_type, JFR_EVENT))
             class.category = (StringList){recorder_category, 1, 1};
-        jfr_declare(metadata, &class);
+        take_type(metadata, type);
+        put_class(metadata, &class, type);
     }
 }
 
@@ -288,23 +321,31 @@ uint32_t jfr_relation(JfrMetadata *metadata, const char *name)
     return *type;
 }
 
-void jfr_metadata_finish(JfrMetadata *metadata, int offset_minutes, Buffer *out)
+void jfr_metadata_write(JfrMetadata *metadata, int offset_minutes, Buffer *out)
 {
     Buffer tree = {0};
     const char *region[] = {"locale", "en_US", "gmtOffset",
                             decimal(metadata, offset_minutes * 60000LL)};
     put_element(metadata, &tree, "root", NULL, 0, 2);
-    put_element(metadata, &tree, "metadata", NULL, 0, metadata->next_type - JFR_BOOLEAN);
+    put_element(metadata, &tree, "metadata", NULL, 0, metadata->types.count);
     buffer_add(&tree, metadata->classes.data, metadata->classes.length);
     put_element(metadata, &tree, "region", region, COUNT_OF(region), 0);
 
+    /* A reader keeps the last chunk's classes if the id is the same, also in another file. */
+    uint64_t id = XXH3_64bits_withSeed(
+        tree.data, tree.length, XXH3_64bits(metadata->strings.data, metadata->strings.length));
     size_t start = jfr_begin_record(out, JFR_METADATA);
-    buffer_add(out, "\0\0\1", 3); /* start, duration, and the metadata's id */
+    buffer_repeat(out, 0, 2); /* start and duration */
+    jfr_put_varint(out, id >> 8);
     jfr_put_varint(out, metadata->string_numbers.count);
     buffer_add(out, metadata->strings.data, metadata->strings.length);
     buffer_add(out, tree.data, tree.length);
     jfr_end_record(out, start);
     buffer_free(&tree);
+}
+
+void jfr_metadata_free(JfrMetadata *metadata)
+{
     buffer_free(&metadata->strings);
     buffer_free(&metadata->classes);
 }

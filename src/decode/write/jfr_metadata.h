@@ -40,6 +40,9 @@ typedef enum JfrType {
     JFR_RELATIONAL,
 
     JFR_THREAD,
+    JFR_SYMBOL,
+    JFR_CLASS_LOADER,
+    JFR_PACKAGE,
     JFR_CLASS,
     JFR_METHOD,
     JFR_FRAME_TYPE,
@@ -96,17 +99,21 @@ typedef struct JfrMetadata {
     Map class_names;
     Map relations; /* name -> its type */
     Buffer classes;
-    uint32_t next_type;
+    Map types; /* those that are taken, one for each class */
 } JfrMetadata;
 
 void jfr_metadata_init(JfrMetadata *metadata, Arena *arena);
-/* Returns the class's type. Its name must be one that jfr_class_name has given. */
+/*
+ * Returns the class's type. Its name must be one that jfr_class_name has given. The type is a hash
+ * of the class, since `jfr summary` and `jfr view` take it to mean the same in all joined files.
+ */
 uint32_t jfr_declare(JfrMetadata *metadata, const JfrClass *class);
 /* "module.name" as a Java name that no class has yet. */
 const char *jfr_class_name(JfrMetadata *metadata, const char *module, const char *name);
 /* The annotation by which viewers link equal values of the fields that have it. */
 uint32_t jfr_relation(JfrMetadata *metadata, const char *name);
-/* Writes the metadata record, and frees the buffers. */
-void jfr_metadata_finish(JfrMetadata *metadata, int offset_minutes, Buffer *out);
+/* Writes a metadata record of the classes so far. */
+void jfr_metadata_write(JfrMetadata *metadata, int offset_minutes, Buffer *out);
+void jfr_metadata_free(JfrMetadata *metadata);
 
 #endif

@@ -1,21 +1,28 @@
 #include "decode/write/jfr_pools.h"
 
 #include "base/files.h"
+#include "base/hash.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { NATIVE_FRAME = 1, INLINED_FRAME, MOST_SITES = 1 << 16 };
+/* The numbers that async-profiler has for them. */
+enum { INLINED_FRAME = 2, NATIVE_FRAME = 3 };
+enum { KEY_BITS = 56 };
 
 #define NO_LINE UINT32_MAX
 
-void jfr_pools_init(JfrPools *pools, Job *job)
+static void start_empty(JfrPools *pools, Job *job, uint64_t *thread_keys)
 {
     *pools = (JfrPools){.job = job,
-                        .has_thread = ARENA_NEW(job->arena, bool, job->traces->thread_count),
-                        .methods.arena = job->arena,
-                        .sites.arena = job->arena,
-                        .stacks.arena = job->arena};
+                        .thread_keys = thread_keys,
+                        .keys.arena = &pools->arena,
+                        .stacks.arena = &pools->arena};
+}
+
+void jfr_pools_init(JfrPools *pools, Job *job)
+{
+    start_empty(pools, job, ARENA_NEW(job->arena, uint64_t, job->traces->thread_count));
 }
 
 static Buffer *add_entry(JfrPools *pools, JfrType type, uint64_t key)
@@ -26,58 +33,54 @@ static Buffer *add_entry(JfrPools *pools, JfrType type, uint64_t key)
     return &pool->entries;
 }
 
-uint64_t jfr_thread_key(JfrPools *pools, const TraceThread *thread)
+/* Moves the end of `entry`, from `start` on, to a pool unless it is there. Returns its key. */
+static uint64_t intern(JfrPools *pools, JfrType type, size_t start)
 {
-    uint64_t key = is_nobody(thread) ? 0 : thread->index + 1;
-    if (key && !pools->has_thread[thread->index]) {
-        pools->has_thread[thread->index] = true;
-        Buffer *entry = add_entry(pools, JFR_THREAD, key);
-        jfr_put_text(entry, thread->name);
-        jfr_put_varint(entry, thread->id);
+    const char *bytes = pools->entry.data + start;
+    size_t size = pools->entry.length - start;
+    uint64_t key = XXH3_64bits_withSeed(bytes, size, type) >> (64 - KEY_BITS) | 1;
+    if (map_mark(&pools->keys, &key, sizeof key)) {
+        buffer_add(add_entry(pools, type, key), bytes, size);
+        pools->size += sizeof key + size;
     }
+    pools->entry.length = start;
     return key;
 }
 
-/* Finds the key of what the scratch buffer describes. Returns true if that takes a new entry. */
-static bool assign_key(JfrPools *pools, Map *map, JfrType type, uint64_t *key)
+uint64_t jfr_thread_key(JfrPools *pools, const TraceThread *thread)
 {
-    void **slot = map_slot(map, pools->job->scratch.data, pools->job->scratch.length);
-    bool is_new = !*slot;
-    if (is_new) {
-        *slot = ARENA_NEW(map->arena, uint64_t, 1);
-        *(uint64_t *)*slot = pools->of_type[type].count + 1;
+    uint64_t *key = &pools->thread_keys[thread->index];
+    if (!*key && !is_nobody(thread)) {
+        for (int i = 0; i < 2; i++) { /* as the system knows it, and as Java does */
+            jfr_put_text(&pools->entry, thread->name);
+            jfr_put_varint(&pools->entry, thread->id);
+        }
+        *key = intern(pools, JFR_THREAD, 0);
     }
-    *key = *(const uint64_t *)*slot;
-    return is_new;
+    return *key;
 }
 
-/* The file is the method's class, and the two share the key. */
+static uint64_t symbol_key(JfrPools *pools, const char *text, size_t length)
+{
+    size_t start = pools->entry.length;
+    jfr_put_string(&pools->entry, text ? text : "", length);
+    return intern(pools, JFR_SYMBOL, start);
+}
+
+/* The file is the method's class. */
 static uint64_t method_key(JfrPools *pools, const char *file, size_t file_length,
                            const char *function, size_t function_length)
 {
-    Buffer *name = &pools->job->scratch;
-    name->length = 0;
-    jfr_put_string(name, file ? file : "", file_length);
-    size_t class_size = name->length;
-    jfr_put_string(name, function ? function : "", function_length);
-    uint64_t key;
-    if (assign_key(pools, &pools->methods, JFR_METHOD, &key)) {
-        buffer_add(add_entry(pools, JFR_CLASS, key), name->data, class_size);
-        Buffer *method = add_entry(pools, JFR_METHOD, key);
-        jfr_put_varint(method, key);
-        buffer_add(method, name->data + class_size, name->length - class_size);
-        jfr_put_text(method, "()V");
-        jfr_put_varint(method, 0);
-    }
-    return key;
-}
-
-static Buffer *add_stack_trace(JfrPools *pools, uint64_t key, bool is_cut, size_t frames)
-{
-    Buffer *stack = add_entry(pools, JFR_STACK_TRACE, key);
-    jfr_put_varint(stack, is_cut);
-    jfr_put_varint(stack, frames);
-    return stack;
+    Buffer *entry = &pools->entry;
+    size_t start = entry->length;
+    jfr_put_varint(entry, 0); /* its loader */
+    jfr_put_varint(entry, symbol_key(pools, file, file_length));
+    buffer_repeat(entry, 0, 2); /* its package and modifiers */
+    jfr_put_varint(entry, intern(pools, JFR_CLASS, start));
+    jfr_put_varint(entry, symbol_key(pools, function, function_length));
+    jfr_put_varint(entry, symbol_key(pools, "()V", strlen("()V")));
+    buffer_repeat(entry, 0, 2); /* its modifiers, and whether it is hidden */
+    return intern(pools, JFR_METHOD, start);
 }
 
 static void put_frame(Buffer *stack, uint64_t method, uint32_t line, bool is_inlined)
@@ -109,43 +112,20 @@ static uint64_t method_of_site(JfrPools *pools, const TdfMessage *site)
     return method_key(pools, file, file_length, function, function_length);
 }
 
-/* The sites are text from the trace, so they may all differ. */
-static uint64_t site_key(JfrPools *pools, const TdfMessage *site)
+static uint64_t add_site(JfrPools *pools, const TdfMessage *site)
 {
-    Buffer *name = &pools->job->scratch;
-    size_t length;
-    name->length = 0;
-    jfr_put_varint(name, tdf_message_site_line(site));
-    const char *text = tdf_message_site_file(site, &length);
-    jfr_put_string(name, text, length);
-    text = tdf_message_site_function(site, &length);
-    jfr_put_string(name, text, length);
-
-    if (pools->sites.count >= MOST_SITES && !map_find(&pools->sites, name->data, name->length))
-        return 0;
-    uint64_t key;
-    if (assign_key(pools, &pools->sites, JFR_STACK_TRACE, &key))
-        put_frame(add_stack_trace(pools, key, false, 1), method_of_site(pools, site),
-                  tdf_message_site_line(site), false);
-    return key;
+    jfr_put_varint(&pools->entry, false); /* whether it is cut */
+    jfr_put_varint(&pools->entry, 1);
+    put_frame(&pools->entry, method_of_site(pools, site), tdf_message_site_line(site), false);
+    return intern(pools, JFR_STACK_TRACE, 0);
 }
 
-uint64_t jfr_stack_key(JfrPools *pools, const BoundRecord *bound)
+static uint64_t add_stack(JfrPools *pools, const BoundRecord *bound, uint32_t site_line)
 {
-    const Record *record = bound->record;
-    bool has_site = bound->point && (bound->point->flags & TDF_TRACEPOINT_STACK_TRACE);
-    if (!record->frames)
-        return has_site ? site_key(pools, bound->values) : 0;
-    Job *job = pools->job;
-    job->scratch.length = 0;
-    add_stack_identity(&job->scratch, record);
-    uint32_t site_line = has_site ? tdf_message_site_line(bound->values) : 0;
-    jfr_put_varint(&job->scratch, site_line);
-    uint64_t key;
-    if (!assign_key(pools, &pools->stacks, JFR_STACK_TRACE, &key))
-        return key;
-    Places places = symbols_of_stack(job->symbols, record);
-    Buffer *stack = add_stack_trace(pools, key, record->stack_is_cut, places.count);
+    Places places = symbols_of_stack(pools->job->symbols, bound->record);
+    Buffer *stack = &pools->entry;
+    jfr_put_varint(stack, bound->record->stack_is_cut);
+    jfr_put_varint(stack, places.count);
     for (size_t i = 0; i < places.count; i++) {
         const Place *place = &places.items[i];
         if (i == 0 && site_line && !place->line)
@@ -154,10 +134,44 @@ uint64_t jfr_stack_key(JfrPools *pools, const BoundRecord *bound)
             put_frame(stack, method_of_place(pools, place), place->line ? place->line : NO_LINE,
                       place->is_inlined);
     }
-    return key;
+    return intern(pools, JFR_STACK_TRACE, 0);
 }
 
-void jfr_pools_finish(JfrPools *pools, Buffer *out)
+static void add_site_identity(Buffer *out, const TdfMessage *site)
+{
+    size_t length;
+    const char *text = tdf_message_site_file(site, &length);
+    jfr_put_string(out, text, length);
+    text = tdf_message_site_function(site, &length);
+    jfr_put_string(out, text, length);
+}
+
+uint64_t jfr_stack_key(JfrPools *pools, const BoundRecord *bound)
+{
+    const Record *record = bound->record;
+    bool has_site = bound->point && (bound->point->flags & TDF_TRACEPOINT_STACK_TRACE);
+    if (!record->frames && !has_site)
+        return 0;
+    uint32_t site_line = has_site ? tdf_message_site_line(bound->values) : 0;
+    Buffer *identity = &pools->job->scratch;
+    identity->length = 0;
+    jfr_put_varint(identity, record->frames);
+    jfr_put_varint(identity, site_line);
+    if (record->frames)
+        add_stack_identity(identity, record);
+    else
+        add_site_identity(identity, bound->values);
+
+    void **slot = map_slot(&pools->stacks, identity->data, identity->length);
+    if (!*slot) {
+        pools->size += identity->length; /* so that the chunk's size bounds the map too */
+        uint64_t *key = *slot = ARENA_NEW(&pools->arena, uint64_t, 1);
+        *key = record->frames ? add_stack(pools, bound, site_line) : add_site(pools, bound->values);
+    }
+    return *(const uint64_t *)*slot;
+}
+
+void jfr_pools_flush(JfrPools *pools, Buffer *out)
 {
     jfr_put_text(add_entry(pools, JFR_FRAME_TYPE, NATIVE_FRAME), "Native");
     jfr_put_text(add_entry(pools, JFR_FRAME_TYPE, INLINED_FRAME), "Inlined");
@@ -178,4 +192,9 @@ void jfr_pools_finish(JfrPools *pools, Buffer *out)
         buffer_free(&pool->entries);
     }
     jfr_end_record(out, start);
+
+    buffer_free(&pools->entry);
+    arena_free(&pools->arena);
+    memset(pools->thread_keys, 0, pools->job->traces->thread_count * sizeof *pools->thread_keys);
+    start_empty(pools, pools->job, pools->thread_keys);
 }

@@ -1,4 +1,9 @@
-/* The constant pools of a recording: the threads and stack traces that events name by key. */
+/*
+ * The constant pools of a chunk: the threads and stack traces that events name by key.
+ *
+ * The JDK takes a key that the chunk before had too for the same value, even if that chunk came
+ * from another file. So an entry's key is a hash of its contents.
+ */
 #ifndef DECODE_WRITE_JFR_POOLS_H
 #define DECODE_WRITE_JFR_POOLS_H
 
@@ -12,12 +17,13 @@ typedef struct JfrPool {
 
 typedef struct JfrPools {
     Job *job;
+    uint64_t *thread_keys; /* by thread; 0 while it has no entry */
+    Arena arena;           /* of the chunk, like all that follows */
     JfrPool of_type[JFR_STACK_TRACE + 1];
-    bool *has_thread;
-    /* These lead to keys. */
-    Map methods; /* by file and function */
-    Map sites;   /* by file, function and line */
-    Map stacks;  /* by the record's frames */
+    size_t size;  /* about, in bytes */
+    Map keys;     /* those that have an entry */
+    Map stacks;   /* a record's frames, or its call site -> the key */
+    Buffer entry; /* those being made, the innermost last */
 } JfrPools;
 
 void jfr_pools_init(JfrPools *pools, Job *job);
@@ -30,7 +36,7 @@ uint64_t jfr_thread_key(JfrPools *pools, const TraceThread *thread);
  */
 uint64_t jfr_stack_key(JfrPools *pools, const BoundRecord *bound);
 
-/* Writes the checkpoint record, and frees the buffers. */
-void jfr_pools_finish(JfrPools *pools, Buffer *out);
+/* Writes the checkpoint record, and leaves the pools empty, with nothing to free. */
+void jfr_pools_flush(JfrPools *pools, Buffer *out);
 
 #endif

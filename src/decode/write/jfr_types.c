@@ -211,7 +211,8 @@ static void put_real(Buffer *out, double value, bool is_float)
     out->length += size;
 }
 
-static void put_text_value(Job *job, const TdfMessage *message, uint32_t index, TdfMeaning meaning)
+static void put_text_value(Job *job, Buffer *out, const TdfMessage *message, uint32_t index,
+                           TdfMeaning meaning)
 {
     TdfValueClass class = tdf_message_class(message, index);
     size_t length;
@@ -224,7 +225,7 @@ static void put_text_value(Job *job, const TdfMessage *message, uint32_t index, 
         text = job->scratch.data;
         length = job->scratch.length;
     }
-    jfr_put_string(&job->out, text, length);
+    jfr_put_string(out, text, length);
 }
 
 /* The recording's ticks are nanoseconds since 1970. */
@@ -236,9 +237,9 @@ static uint64_t in_recording_ticks(const BoundRecord *bound, TdfUnit unit, uint6
     return unit == TDF_UNIT_TICKSTAMP ? (uint64_t)clock_time_ns(clock, value) : value;
 }
 
-static void put_value(Job *job, const BoundRecord *bound, const TdfField *field, uint32_t index)
+static void put_value(Job *job, Buffer *out, const BoundRecord *bound, const TdfField *field,
+                      uint32_t index)
 {
-    Buffer *out = &job->out;
     const TdfMessage *message = bound->values;
     bool missing = tdf_message_class(message, index) == TDF_VALUE_MISSING;
     uint64_t integer =
@@ -246,7 +247,7 @@ static void put_value(Job *job, const BoundRecord *bound, const TdfField *field,
     TdfMeaning meaning = field_plan(message->plan, index)->meaning;
     JfrType type = stored_type_of(field, meaning, has_removals(bound->record));
     if (type == JFR_STRING)
-        put_text_value(job, message, index, meaning);
+        put_text_value(job, out, message, index, meaning);
     else if (type == JFR_FLOAT || type == JFR_DOUBLE)
         put_real(out, missing ? (double)NAN : tdf_message_real(message, index), type == JFR_FLOAT);
     else if (type == JFR_LONG)
@@ -258,11 +259,11 @@ static void put_value(Job *job, const BoundRecord *bound, const TdfField *field,
         jfr_put_varint(out, type == JFR_BOOLEAN ? integer != 0 : integer);
 }
 
-void put_field_values(Job *job, const BoundRecord *bound)
+void put_field_values(Job *job, Buffer *out, const BoundRecord *bound)
 {
     const TdfTracepoint *tracepoint = bound->point->tracepoint;
     const TdfField *field;
     for (uint32_t i = 0; tracepoint && (field = tdf_tracepoint_field(tracepoint, i)); i++)
         if (tdf_field_type(field) != TDF_TYPE_STRUCT)
-            put_value(job, bound, field, i);
+            put_value(job, out, bound, field, i);
 }

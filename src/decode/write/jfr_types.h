@@ -16,6 +16,6 @@ bool has_stack_field(const Point *point);
 /* Declares the event and its structs. `structs` remembers those from one call to the next. */
 uint32_t declare_event_type(JfrMetadata *metadata, Map *structs, const Point *point,
                             bool with_removals);
-void put_field_values(Job *job, const BoundRecord *bound);
+void put_field_values(Job *job, Buffer *out, const BoundRecord *bound);
 
 #endif
