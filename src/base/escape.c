@@ -92,6 +92,11 @@ bool is_plain_text(const char *text, size_t length)
     return skip_plain(text, text + length, false) == text + length;
 }
 
+bool is_plain_json(const char *text, size_t length)
+{
+    return skip_plain(text, text + length, true) == text + length;
+}
+
 void escape_for_terminal(Buffer *out, const char *text, size_t length)
 {
     const char *end = text + length;

@@ -12,6 +12,8 @@ size_t utf8_sequence_length(const char *text, const char *end);
 bool is_utf8(const char *text, size_t length);
 /* Whether it is all printable ASCII, which escape_for_terminal leaves as it is. */
 bool is_plain_text(const char *text, size_t length);
+/* The same for a JSON string. */
+bool is_plain_json(const char *text, size_t length);
 /* One line of valid UTF-8: control characters and stray bytes become \n, \t, \r or \xNN. */
 void escape_for_terminal(Buffer *out, const char *text, size_t length);
 void escape_string_for_terminal(Buffer *out, const char *text);

@@ -1,8 +1,8 @@
 #include "decode/decoder.h"
 
+#include "decode/batches.h"
 #include "decode/bind/subjects.h"
-#include "decode/merge.h"
-#include "decode/sink.h"
+#include "decode/flow.h"
 
 #include <inttypes.h>
 
@@ -11,10 +11,10 @@ enum { FLUSH_SIZE = 64 << 10, MOST_DAMAGE_REPORTS = 20 };
 struct Decoder {
     Job job;
     const Request *request;
-    Filter filter;
+    Flow flow;
     Sink sink;
     TdfMessage *values;
-    ARRAY_OF(uint64_t) latest_ticks; /* by process */
+    Batches *batches; /* NULL if records are written one by one */
 
     uint64_t passed;
     uint64_t damage_count;
@@ -32,13 +32,18 @@ static void check_for_halt(Decoder *decoder)
 
 static void flush(Decoder *decoder)
 {
+    if (decoder->batches)
+        batches_flush(decoder->batches);
     sink_flush(&decoder->sink, &decoder->job.out);
     check_for_halt(decoder);
 }
 
-/* To a reader, bytes that could not be read look like damage. Returns whether it is real. */
-static bool note_damage(Decoder *decoder, const Record *notice)
+/* To a reader, bytes that could not be read look like damage. Returns false for those. */
+static bool note_damage(void *context, const Record *notice)
 {
+    Decoder *decoder = context;
+    if (notice->type != RECORD_DAMAGE)
+        return true;
     decoder->failed = decoder->failed || !trace_set_is_readable(decoder->job.traces);
     check_for_halt(decoder);
     if (decoder->failed)
@@ -49,34 +54,34 @@ static bool note_damage(Decoder *decoder, const Record *notice)
     return true;
 }
 
-__attribute__((always_inline)) static inline void deliver(Decoder *decoder, BoundRecord *bound)
+static void write_now(Decoder *decoder, BoundRecord *bound)
 {
-    if (bound->record->type == RECORD_DAMAGE && !note_damage(decoder, bound->record))
-        return;
-    if (!filter_passes(&decoder->filter, bound))
-        return;
-    decoder->passed += bound->point != NULL;
+    if (bound->point)
+        read_values(bound);
     if (bound->problem)
         points_report(&decoder->job.points, bound->point, bound->problem);
     decoder->request->writer->write(&decoder->job, bound);
-    if (decoder->job.out.length >= FLUSH_SIZE)
+    if (decoder->batches)
+        batches_add_text(decoder->batches);
+    else if (decoder->job.out.length >= FLUSH_SIZE)
         flush(decoder);
 }
 
 static void deliver_records(Decoder *decoder)
 {
-    const Request *request = decoder->request;
-    Merge merge;
-    merge_start(&merge, decoder->job.traces);
-    uint64_t chunks_shown = 0;
+    const OutputFormat *format = decoder->request->writer;
     BoundRecord bound = {.values = decoder->values};
-    while (!decoder->halted && (bound.record = merge_next(&merge, &bound.time_ns))) {
-        decoder->latest_ticks.items[bound.record->thread->process->index] = bound.record->ticks;
-        deliver(decoder, &bound);
-        if (merge.chunks_done != chunks_shown && request->on_progress)
-            request->on_progress(chunks_shown = merge.chunks_done, merge.chunk_total);
+    flow_start(&decoder->flow);
+    while (!decoder->halted && flow_next(&decoder->flow, &bound)) {
+        Cue cue;
+        decoder->passed += bound.point != NULL;
+        if (decoder->batches && bound.point && format->cue(&decoder->job, &bound, &cue))
+            batches_add_record(decoder->batches, &bound, cue);
+        else
+            write_now(decoder, &bound);
+        check_for_halt(decoder);
     }
-    merge_end(&merge);
+    flow_end(&decoder->flow);
 }
 
 /* Who follows only the latest records does not want to hear of each worker that has ever left. */
@@ -91,24 +96,22 @@ static bool is_old_news(const Filters *filters, int64_t since, const BoundRecord
 static void deliver_closing_notices(Decoder *decoder)
 {
     const TraceSet *set = decoder->job.traces;
-    const Filter filter = decoder->filter;
-    filter_open_range(&decoder->filter); /* which also ends --last for good */
+    const Filter *filter = &decoder->flow.filter;
     for (size_t t = 0; t < set->traces.count; t++) {
         const Trace *trace = set->traces.items[t];
         for (size_t i = 0; i < trace->notices.count && !decoder->halted; i++) {
             Record notice = trace->notices.items[i];
             const TraceProcess *process = notice.thread->process;
-            uint64_t latest = decoder->latest_ticks.items[process->index];
+            uint64_t latest = decoder->flow.latest_ticks.items[process->index];
             if (notice.type != RECORD_CRASH && notice.type != RECORD_SELECTION)
                 notice.ticks = latest > process->end_ticks ? latest : process->end_ticks;
             BoundRecord bound = {.record = &notice,
                                  .time_ns = clock_time_ns(&trace->clock, notice.ticks)};
-            if (!is_old_news(&decoder->request->filters, filter.since, &bound))
-                deliver(decoder, &bound);
+            if (!is_old_news(&decoder->request->filters, filter->since, &bound) &&
+                note_damage(decoder, &notice) && filter_wants_thread(filter, &notice))
+                write_now(decoder, &bound);
         }
     }
-    decoder->filter.since = filter.since;
-    decoder->filter.until = filter.until;
 }
 
 bool decoder_write(Decoder *decoder)
@@ -123,16 +126,14 @@ bool decoder_write(Decoder *decoder)
 
 void decoder_meet(Decoder *decoder, const TraceThread *thread, Meeting meeting)
 {
-    if (is_nobody(thread))
-        *ITEM_AT(decoder->job.arena, &decoder->latest_ticks, thread->process->index) = 0;
-    filter_meet(&decoder->filter, thread);
+    flow_meet(&decoder->flow, thread, meeting);
     if (decoder->request->writer->meet)
         decoder->request->writer->meet(&decoder->job, thread, meeting);
 }
 
 int64_t decoder_until_ns(const Decoder *decoder)
 {
-    return decoder->filter.until;
+    return decoder->flow.filter.until;
 }
 
 static void meet_first(void *decoder, const TraceThread *thread)
@@ -145,10 +146,15 @@ static void begin_records(Decoder *decoder)
     const Request *request = decoder->request;
     Job *job = &decoder->job;
     decoder->values = record_values_new(job->arena);
-    filter_init(&decoder->filter, &request->filters, &job->points, &job->presentation.calendar);
+    flow_open(&decoder->flow, &request->filters, &job->points, &job->presentation.calendar,
+              (FlowHooks){decoder, note_damage, NULL, request->on_progress});
     if (request->writer->begin)
         request->writer->begin(job);
     visit_threads(job->traces, meet_first, decoder);
+    if (request->writer->render && crew_size(job->traces->crew) > 1) {
+        decoder->batches = batches_new(job, request->writer, &decoder->sink);
+        batches_add_text(decoder->batches);
+    }
 }
 
 static void finish_output(Decoder *decoder)
@@ -170,7 +176,7 @@ static Status conclude(Decoder *decoder)
     if (decoder->failed || decoder->sink.failed || !trace_set_is_readable(decoder->job.traces))
         return STATUS_FAILURE;
     if (request->writer && request->filters.now_ns)
-        filter_report_unknown_threads(&decoder->filter);
+        filter_report_unknown_threads(&decoder->flow.filter);
     if (request->writer && request->filters.selection)
         review_selection(&decoder->job.points);
     if (decoder->damage_count)
@@ -209,6 +215,8 @@ Status decoder_close(Decoder *decoder)
     Job *job = &decoder->job;
     finish_output(decoder);
     Status status = conclude(decoder);
+    batches_free(decoder->batches);
+    flow_close(&decoder->flow);
     sink_close(&decoder->sink);
     symbols_close(job->symbols);
     points_free(&job->points);

@@ -26,50 +26,68 @@ typedef struct Filter {
     ARRAY_OF(bool) thread_wanted; /* by index */
     int64_t since;
     int64_t until;
-    uint64_t to_skip; /* of the records that pass the rest */
+    bool looks_at_points;
+    Buffer scratch;
 } Filter;
 
-/* It reads the traces through if a time or --last depends on their records. */
-void filter_init(Filter *filter, const Filters *filters, Points *points, Calendar *calendar);
-/* For a thread that is new or renamed since then. */
+/* Its range of time is open, and it has met no thread. */
+void filter_init(Filter *filter, const Filters *filters, Points *points);
+void filter_free(Filter *filter);
+/* For each thread before its records, and again when it is renamed. */
 void filter_meet(Filter *filter, const TraceThread *thread);
-/* Warns of the threads that were asked for and never met. Without now_ns, filter_init does it. */
+/* Warns of the threads that were asked for and never met. */
 void filter_report_unknown_threads(const Filter *filter);
-/* Keeps only the choice of threads, for the notices that follow all records. */
-void filter_open_range(Filter *filter);
+bool filter_can_reject(const Filter *filter);
 
-/* Binds a record, and returns whether it passes all filters but --last. */
-__attribute__((always_inline)) static inline bool filter_matches(const Filter *filter,
-                                                                 BoundRecord *bound)
+static inline bool filter_wants_thread(const Filter *filter, const Record *record)
 {
-    const Record *record = bound->record;
-    bound->point = NULL;
-    bound->problem = PROBLEM_NONE;
-    if (!filter->thread_wanted.items[record->thread->index] || bound->time_ns < filter->since ||
-        bound->time_ns > filter->until)
-        return false;
-    if (record->type != RECORD_TRACEPOINT)
-        return true;
-    const Point *point = bound->point = points_find(filter->points, record);
-    if (!point->selected.on)
-        return false;
-    read_values(bound);
-    if (point->condition && !filter->points->defers_where &&
-        !where_matches(point->condition, bound, NULL))
-        return false;
-    return !point->selected.threshold_ns || !is_timed(point) ||
-           (uint64_t)duration_ns_of(bound) >= point->selected.threshold_ns;
+    return filter->thread_wanted.items[record->thread->index];
 }
 
-/* The same with --last, so the records must come in order. */
-__attribute__((always_inline)) static inline bool filter_passes(Filter *filter, BoundRecord *bound)
+static inline bool is_in_scope(const Filter *filter, const BoundRecord *bound)
 {
-    if (!filter_matches(filter, bound))
+    return filter_wants_thread(filter, bound->record) && bound->time_ns >= filter->since &&
+           bound->time_ns <= filter->until;
+}
+
+/* The part that goes by the tracepoint. It reads the values only if they decide. */
+__attribute__((always_inline)) static inline bool point_passes(const Filter *filter,
+                                                               BoundRecord *bound, Buffer *scratch)
+{
+    const Point *point = bound->point;
+    if (!point->selected.on)
         return false;
-    if (filter->to_skip == 0)
+    bool has_threshold = point->selected.threshold_ns && is_timed(point);
+    bool has_condition = point->condition && !filter->points->defers_where;
+    if (has_threshold || has_condition)
+        read_values(bound);
+    return (!has_threshold || (uint64_t)duration_ns_of(bound) >= point->selected.threshold_ns) &&
+           (!has_condition || where_matches(point->condition, bound, scratch));
+}
+
+/* Finds the record's point, and returns whether it passes all filters but --last. */
+__attribute__((always_inline)) static inline bool filter_matches(Filter *filter, BoundRecord *bound)
+{
+    bound->point = NULL;
+    bound->problem = PROBLEM_NONE;
+    if (!is_in_scope(filter, bound))
+        return false;
+    if (bound->record->type != RECORD_TRACEPOINT)
         return true;
-    filter->to_skip -= bound->point != NULL;
-    return false;
+    bound->point = points_find(filter->points, bound->record);
+    return point_passes(filter, bound, &filter->scratch);
+}
+
+/* For any thread. It spares notices, and records whose point filter_matches has yet to find. */
+__attribute__((always_inline)) static inline bool
+filter_surely_rejects(const Filter *filter, BoundRecord *bound, Buffer *scratch)
+{
+    if (bound->record->type != RECORD_TRACEPOINT)
+        return false;
+    if (!is_in_scope(filter, bound))
+        return true;
+    bound->point = points_peek(filter->points, bound->record);
+    return bound->point && !point_passes(filter, bound, scratch);
 }
 
 #endif

@@ -1,109 +1,125 @@
 /*
- * Each stream has a *cursor* on its next record, and a heap keeps the cursors by time. A reader
- * reuses its bytes, so a cursor holds a copy of a *slice* of its chunk. The first cursor goes on
- * without touching the heap for as long as it is earlier than its children.
+ * Each stream has a *cursor* on its next record, and a heap keeps the cursors by time. A cursor
+ * goes through one run while other threads read the next. It joins the heap only when its stream
+ * starts, and lets go of its runs when that ends, so memory follows the streams that overlap.
+ *
+ * Records come by order, then by ticks, and then by the place of their stream. That depends on
+ * nothing else, so leaving records out, or starting late, does not change the order of the rest.
  */
 #include "decode/merge.h"
 
 #include <stdlib.h>
 
-/* With many threads, each keeps a slice of its chunk, and reads the chunk again for the next. */
-enum { MEMORY_FOR_SLICES = 8 << 20, MOST_SLICES = 8 };
+enum {
+    MEMORY_FOR_RUNS = 12 << 20, /* and as much again for reading ahead */
+    FEW_STREAMS = 64,           /* which all start at once, and all are read ahead */
+};
 
 typedef struct Cursor {
-    const Stream *stream;
-    size_t chunk_index;
-    size_t chunk_size; /* in records, when it was first read */
-    size_t taken;      /* of the chunk's records */
-    Buffer slice;      /* records, and then their bytes */
-    const Record *next;
-    const Record *end;
-    const Clock *piece; /* these two are of `next` */
-    int64_t order_ns;
+    int64_t order_ns; /* of its next record; before it is admitted, of its first at the earliest */
+    uint64_t ticks;
+    size_t stream;
+    RunEntry *next;
+    Run *runs; /* the present one and the one ahead, or NULL while it does not read */
+    size_t present;
+    bool is_reading; /* the one ahead is with the crew */
 } Cursor;
 
-static size_t footprint(const Record *records, size_t count)
+static Run *run_ahead(const Cursor *cursor)
 {
-    size_t bytes = count * sizeof *records;
-    for (size_t i = 0; i < count; i++)
-        bytes += record_extent(&records[i]);
-    return bytes;
+    return &cursor->runs[!cursor->present];
 }
 
-static void take_slice(const Merge *merge, Cursor *cursor)
+static bool is_last_run(const Run *run)
 {
-    const Chunk *chunk = &merge->chunk;
-    const Record *from = chunk->records + cursor->taken;
-    size_t count = chunk->count - cursor->taken;
-    size_t bytes = footprint(from, count);
-    if (bytes > merge->quota && !cursor->stream->is_fleeting) {
-        size_t share = footprint(chunk->records, chunk->count) / MOST_SLICES;
-        size_t most = share > merge->quota ? share : merge->quota;
-        size_t left = count;
-        for (count = bytes = 0; count < left && bytes < most; count++)
-            bytes += sizeof *from + record_extent(&from[count]);
-    }
-    Record *copies = (Record *)(void *)buffer_reserve(&cursor->slice, bytes);
-    uint8_t *spare = (uint8_t *)(copies + count);
-    for (size_t i = 0; i < count; spare += record_extent(&from[i++])) {
-        copies[i] = from[i];
-        copies[i].bytes = spare;
-        copy_bytes(spare, from[i].bytes, record_extent(&from[i]));
-    }
-    cursor->next = copies;
-    cursor->end = copies + count;
-    cursor->taken += count;
+    return run->place.chunk == run->stream->chunk_count;
 }
 
-/* Returns false at the end of the stream. */
-__attribute__((noinline)) static bool refill(Merge *merge, Cursor *cursor)
+static void prepare(Merge *merge, Cursor *cursor)
 {
-    Chunk *chunk = &merge->chunk;
-    while (cursor->chunk_index < cursor->stream->chunk_count) {
-        chunk_clear(chunk);
-        cursor->stream->read_chunk(cursor->stream, cursor->chunk_index, chunk);
-        /* If the file has changed under a half-read chunk, its last notice says so. */
-        if (cursor->taken && chunk->count != cursor->chunk_size)
-            cursor->taken = chunk->count ? chunk->count - 1 : 0;
-        cursor->chunk_size = chunk->count;
-        bool found = cursor->taken < chunk->count;
-        if (found)
-            take_slice(merge, cursor);
-        if (cursor->taken == chunk->count) {
-            cursor->taken = 0;
-            cursor->chunk_index++;
-            merge->chunks_done++;
-        }
-        if (found)
+    const Stream *stream = merge->set->streams.items[cursor->stream];
+    cursor->runs = must_reallocate(NULL, 2 * sizeof *cursor->runs);
+    for (size_t i = 0; i < 2; i++)
+        cursor->runs[i] = (Run){.task = {.run = read_run},
+                                .rules = &merge->rules,
+                                .stream = stream,
+                                .place = {.order_ns = INT64_MIN}};
+    run_ahead(cursor)->seeks = cursor->order_ns < merge->rules.from_ns;
+    if (!stream->is_fleeting)
+        crew_submit(merge->set->crew, &run_ahead(cursor)->task);
+    cursor->is_reading = !stream->is_fleeting;
+}
+
+static void release(const Merge *merge, Cursor *cursor)
+{
+    if (cursor->is_reading)
+        crew_finish(merge->set->crew, &run_ahead(cursor)->task);
+    for (size_t i = 0; cursor->runs && i < 2; i++)
+        buffer_free(&cursor->runs[i].entries);
+    free(cursor->runs);
+    *cursor = (Cursor){0};
+}
+
+/* Makes the run ahead the present one. Without reading ahead, the two share one buffer. */
+static const Run *take_run(Merge *merge, Cursor *cursor)
+{
+    Run *spent = &cursor->runs[cursor->present];
+    Run *run = run_ahead(cursor);
+    if (cursor->is_reading) {
+        crew_finish(merge->set->crew, &run->task);
+    } else {
+        run->entries = spent->entries;
+        spent->entries = (Buffer){0};
+        read_run(&run->task);
+    }
+    merge->chunks_done += run->place.chunk - spent->place.chunk;
+    cursor->present = !cursor->present;
+    spent->place = run->place;
+    spent->seeks = false;
+    cursor->is_reading = merge->reads_ahead && !run->stream->is_fleeting && !is_last_run(run);
+    if (cursor->is_reading)
+        crew_submit(merge->set->crew, &spent->task);
+    return run;
+}
+
+static const char *end_of_run(const Cursor *cursor)
+{
+    const Buffer *entries = &cursor->runs[cursor->present].entries;
+    return entries->data + entries->length;
+}
+
+static void point_at(Cursor *cursor, RunEntry *entry)
+{
+    cursor->next = entry;
+    cursor->order_ns = entry->stamp.order_ns;
+    cursor->ticks = entry->record.ticks;
+}
+
+/* Returns false at the end of the stream, and has then released the cursor. */
+static bool refill(Merge *merge, Cursor *cursor)
+{
+    while (cursor->is_reading || !is_last_run(&cursor->runs[cursor->present])) {
+        const Run *run = take_run(merge, cursor);
+        if (run->entries.length) {
+            point_at(cursor, (RunEntry *)(void *)run->entries.data);
             return true;
+        }
     }
-    buffer_free(&cursor->slice);
+    release(merge, cursor);
     return false;
-}
-
-static inline bool settle(Merge *merge, Cursor *cursor)
-{
-    if (cursor->next == cursor->end && !refill(merge, cursor))
-        return false;
-    uint64_t ticks = cursor->next->ticks;
-    if (!cursor->piece || !piece_covers(cursor->piece, ticks))
-        cursor->piece = clock_piece(&cursor->next->thread->trace->clock, ticks);
-    cursor->order_ns = piece_time_ns(cursor->piece, ticks) + cursor->piece->order_shift_ns;
-    return true;
 }
 
 static inline bool is_earlier(const Cursor *a, const Cursor *b)
 {
     if (a->order_ns != b->order_ns)
         return a->order_ns < b->order_ns;
-    return a->next->ticks < b->next->ticks;
+    return a->ticks != b->ticks ? a->ticks < b->ticks : a->stream < b->stream;
 }
 
-/* On a tie the parent stays, so a thread goes on until another is strictly earlier. */
-static inline void sift_down(Merge *merge, size_t parent)
+static inline void sift_down(Merge *merge)
 {
     Cursor **heap = merge->heap;
-    for (size_t child; (child = 2 * parent + 1) < merge->count; parent = child) {
+    for (size_t parent = 0, child; (child = 2 * parent + 1) < merge->count; parent = child) {
         child += child + 1 < merge->count && is_earlier(heap[child + 1], heap[child]);
         if (!is_earlier(heap[child], heap[parent]))
             return;
@@ -113,54 +129,101 @@ static inline void sift_down(Merge *merge, size_t parent)
     }
 }
 
-void merge_start(Merge *merge, const TraceSet *set)
+static void push(Merge *merge, Cursor *cursor)
 {
-    size_t streams = set->streams.count;
-    *merge = (Merge){
-        .cursors = must_reallocate(NULL, streams * sizeof *merge->cursors),
-        .heap = must_reallocate(NULL, streams * sizeof(Cursor *)),
-        .quota = MEMORY_FOR_SLICES / (streams + 1) + 1,
-    };
-    for (size_t i = 0; i < streams; i++) {
-        Cursor *cursor = &merge->cursors[i];
-        *cursor = (Cursor){.stream = set->streams.items[i]};
-        merge->chunk_total += cursor->stream->chunk_count;
-        if (settle(merge, cursor))
-            merge->heap[merge->count++] = cursor;
+    size_t at = merge->count++;
+    for (; at > 0 && is_earlier(cursor, merge->heap[(at - 1) / 2]); at = (at - 1) / 2)
+        merge->heap[at] = merge->heap[(at - 1) / 2];
+    merge->heap[at] = cursor;
+}
+
+static int64_t next_start_ns(const Merge *merge)
+{
+    return merge->admitted < merge->cursor_count ? merge->cursors[merge->admitted].order_ns
+                                                 : INT64_MAX;
+}
+
+static void admit_due_streams(Merge *merge)
+{
+    while (merge->admitted < merge->cursor_count &&
+           (merge->count == 0 || next_start_ns(merge) <= merge->heap[0]->order_ns)) {
+        while (merge->prepared < merge->cursor_count &&
+               merge->prepared < merge->admitted + FEW_STREAMS)
+            prepare(merge, &merge->cursors[merge->prepared++]);
+        Cursor *cursor = &merge->cursors[merge->admitted++];
+        if (refill(merge, cursor))
+            push(merge, cursor);
     }
-    for (size_t i = merge->count / 2; i-- > 0;)
-        sift_down(merge, i);
 }
 
-static inline const Record *head(const Merge *merge, int64_t *time_ns)
+RunEntry *merge_turn(Merge *merge)
 {
-    *time_ns = merge->heap[0]->order_ns - merge->heap[0]->piece->order_shift_ns;
-    return merge->heap[0]->next;
-}
-
-const Record *merge_next(Merge *merge, int64_t *time_ns)
-{
-    if (merge->started && merge->count) {
-        merge->heap[0]->next++;
-        if (!settle(merge, merge->heap[0]))
+    if (merge->current) {
+        Cursor *cursor = merge->heap[0];
+        RunEntry *next = entry_after(merge->current);
+        if ((char *)next != merge->end)
+            point_at(cursor, next);
+        else if (!refill(merge, cursor))
             merge->heap[0] = merge->heap[--merge->count];
-        else if (merge->heap[0]->order_ns < merge->rival_ns)
-            return head(merge, time_ns);
-        sift_down(merge, 0);
+        sift_down(merge);
     }
-    merge->started = true;
-    merge->rival_ns = INT64_MAX;
+    admit_due_streams(merge);
+    if (merge->count == 0)
+        return NULL;
+    merge->rival_ns = next_start_ns(merge);
     for (size_t child = 1; child <= 2 && child < merge->count; child++)
         if (merge->heap[child]->order_ns < merge->rival_ns)
             merge->rival_ns = merge->heap[child]->order_ns;
-    return merge->count ? head(merge, time_ns) : NULL;
+    merge->end = end_of_run(merge->heap[0]);
+    return merge->heap[0]->next;
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    const Cursor *a = left;
+    const Cursor *b = right;
+    return a->order_ns != b->order_ns ? COMPARE(a->order_ns, b->order_ns)
+                                      : COMPARE(a->stream, b->stream);
+}
+
+void merge_start_at(Merge *merge, const TraceSet *set, Extents *extents, const Filter *sieve,
+                    int64_t from_ns)
+{
+    size_t streams = set->streams.count;
+    if (streams > FEW_STREAMS && !has_fleeting_streams(set))
+        extents_find(extents, set);
+    size_t at_once = extents->of_streams ? extents->most_at_once : streams;
+    *merge = (Merge){
+        .set = set,
+        .rules = {.sieve = sieve, .from_ns = from_ns, .quota = MEMORY_FOR_RUNS / (at_once + 1) + 1},
+        .reads_ahead = at_once <= 8 * FEW_STREAMS && streams && crew_size(set->crew) > 1,
+        .cursors = must_reallocate(NULL, streams * sizeof *merge->cursors),
+        .heap = must_reallocate(NULL, streams * sizeof(Cursor *)),
+    };
+    pthread_mutex_init(&merge->rules.lock, NULL);
+    for (size_t i = 0; i < streams; i++) {
+        const Extent *extent = extents->of_streams ? &extents->of_streams[i] : NULL;
+        if (extent && (!extent->last_thread || extent->last.order_ns < from_ns))
+            continue;
+        merge->cursors[merge->cursor_count++] =
+            (Cursor){.order_ns = extent ? extent->first.order_ns : INT64_MIN, .stream = i};
+        merge->chunk_total += set->streams.items[i]->chunk_count;
+    }
+    sort_items(merge->cursors, merge->cursor_count, sizeof *merge->cursors, compare_starts);
+}
+
+void merge_start(Merge *merge, const TraceSet *set)
+{
+    Extents extents = {0};
+    merge_start_at(merge, set, &extents, NULL, INT64_MIN);
+    extents_free(&extents);
 }
 
 void merge_end(Merge *merge)
 {
-    for (size_t i = 0; i < merge->count; i++)
-        buffer_free(&merge->heap[i]->slice);
+    for (size_t i = 0; i < merge->prepared; i++)
+        release(merge, &merge->cursors[i]);
     free(merge->cursors);
     free(merge->heap);
-    chunk_free(&merge->chunk);
+    run_rules_free(&merge->rules);
 }

@@ -33,6 +33,13 @@ typedef struct Job {
     struct StackTexts *stack_texts;
 } Job;
 
+/* What the text of a record depends on besides the record, such as the records before it. */
+typedef struct Cue {
+    const void *point_state;
+    uint32_t depth;
+    bool is_same_thread; /* as the line before */
+} Cue;
+
 /* Any member may be NULL. */
 typedef struct OutputFormat {
     void (*begin)(Job *job);
@@ -42,6 +49,15 @@ typedef struct OutputFormat {
     void (*final_header)(Job *job, uint64_t file_size, Buffer *header);
     /* After `begin`. A format that lacks it knows only the threads that were there by then. */
     void (*meet)(Job *job, const TraceThread *thread, Meeting meeting);
+
+    /*
+     * These two stand for `write`, so that records can be formatted on all cores. `cue` takes each
+     * tracepoint's record in order, without its values, or returns false to leave it to `write`.
+     * `render` is called later on any thread. Its job has no arena, points or symbols, and it may
+     * read only those parts of the state that `cue` has finished for the record.
+     */
+    bool (*cue)(Job *job, BoundRecord *bound, Cue *cue);
+    void (*render)(Job *job, const BoundRecord *bound, Cue cue);
 } OutputFormat;
 
 extern const OutputFormat text_output;

@@ -85,13 +85,27 @@ void points_free(Points *points);
 
 const Point *points_look_up(Points *points, const Record *record);
 
+static inline size_t cache_place(const Record *record)
+{
+    return ((uintptr_t)record->module / 16 * 31 + record->number) % POINT_CACHE_SIZE;
+}
+
+/* For any thread: the point if points_find has found it lately, or else NULL. */
+static inline const Point *points_peek(const Points *points, const Record *record)
+{
+    const Point *point = __atomic_load_n(&points->cache[cache_place(record)], __ATOMIC_ACQUIRE);
+    return point && point->module == record->module && point->number == record->number ? point
+                                                                                       : NULL;
+}
+
 static inline const Point *points_find(Points *points, const Record *record)
 {
-    const Point **cached =
-        &points->cache[((uintptr_t)record->module / 16 * 31 + record->number) % POINT_CACHE_SIZE];
-    if (!*cached || (*cached)->module != record->module || (*cached)->number != record->number)
-        *cached = points_look_up(points, record);
-    return *cached;
+    const Point *point = points_peek(points, record);
+    if (!point) {
+        point = points_look_up(points, record);
+        __atomic_store_n(&points->cache[cache_place(record)], point, __ATOMIC_RELEASE);
+    }
+    return point;
 }
 
 /* Reports the problem, if it is the first of the point's module. */

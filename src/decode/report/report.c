@@ -1,3 +1,4 @@
+#include "decode/flow.h"
 #include "decode/report/findings.h"
 
 BoundRecord bind_kept(const Findings *findings, const KeptRecord *kept)
@@ -66,18 +67,19 @@ static Status report_runs(Job *job, const ReportRequest *request)
 {
     const TraceSet *traces = job->traces;
     Findings findings = {.job = job, .request = request, .values = record_values_new(job->arena)};
-    Filter filter;
-    filter_init(&filter, &(Filters){.threads = request->common->filters.threads}, &job->points,
-                &job->presentation.calendar);
+    Flow flow;
+    flow_open(&flow, &(Filters){.threads = request->common->filters.threads}, &job->points,
+              &job->presentation.calendar, (FlowHooks){0});
+    const bool *thread_wanted = flow.filter.thread_wanted.items;
+    flow_close(&flow);
     if (request->chooses_run)
-        return report_run(&findings, choose_run(traces, &findings.choice),
-                          filter.thread_wanted.items);
+        return report_run(&findings, choose_run(traces, &findings.choice), thread_wanted);
     Status status = STATUS_OK;
     for (size_t i = 0; i < traces->traces.count; i++) {
         if (i > 0 && !job->presentation.json)
             buffer_add_char(&job->out, '\n');
-        status = worse_status(
-            status, report_run(&findings, traces->traces.items[i], filter.thread_wanted.items));
+        status =
+            worse_status(status, report_run(&findings, traces->traces.items[i], thread_wanted));
     }
     return status;
 }

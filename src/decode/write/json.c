@@ -24,11 +24,11 @@ static void end(Job *job)
         buffer_free(&members->items[i]);
 }
 
-static const char *thread_members(Job *job, const TraceThread *thread)
+static void prepare_thread(Job *job, const TraceThread *thread)
 {
     Buffer *text = &((ThreadMembers *)job->state)->items[thread->index];
     if (text->length)
-        return text->data;
+        return;
     Json json = {.out = text};
     if (is_nobody(thread))
         json_null(&json, "thread");
@@ -39,14 +39,20 @@ static const char *thread_members(Job *job, const TraceThread *thread)
         json_unsigned(&json, "pid", thread->process->pid);
     if (job->traces->traces.count > 1)
         json_string(&json, "file", thread->trace->path);
-    return buffer_string(text);
 }
 
-static const char *point_members(Job *job, const Point *point)
+/* What is the same for each record of a point. */
+typedef struct PointState {
+    const char *members;
+    size_t length;
+    const ArgumentKeys *keys;
+} PointState;
+
+static const PointState *prepare_point(Job *job, const Point *point)
 {
-    void **members = point_state(job, point);
-    if (*members)
-        return *members;
+    void **slot = point_state(job, point);
+    if (*slot)
+        return *slot;
     Buffer text = {0};
     Json json = {.out = &text};
     json_string(&json, "module", point->module->name);
@@ -55,7 +61,11 @@ static const char *point_members(Job *job, const Point *point)
     json_string(&json, "kind", has_known_kind(point) ? tdf_kind_name(point->kind) : NULL);
     if (point->tracepoint)
         add_units(&json, "units", point->tracepoint);
-    return *members = buffer_finish(&text, job->arena);
+    PointState *state = ARENA_NEW(job->arena, PointState, 1);
+    state->length = text.length;
+    state->members = buffer_finish(&text, job->arena);
+    state->keys = prepare_argument_keys(job->arena, point);
+    return *slot = state;
 }
 
 static void add_site(Json *json, const TdfMessage *values)
@@ -86,11 +96,11 @@ static void add_problem(Json *json, const BoundRecord *bound)
     json_end_string(json);
 }
 
-static void add_tracepoint(Job *job, const BoundRecord *bound)
+static void add_tracepoint(Job *job, const BoundRecord *bound, const PointState *state)
 {
     Json *json = &job->json;
     const Point *point = bound->point;
-    json_members(json, point_members(job, point));
+    buffer_add(json_value(json, NULL), state->members, state->length);
     if (is_timed(point))
         json_signed(json, "duration_ns", duration_ns_of(bound));
     if (point->flags & TDF_TRACEPOINT_STACK_TRACE)
@@ -98,11 +108,12 @@ static void add_tracepoint(Job *job, const BoundRecord *bound)
     if (bound->problem)
         add_problem(json, bound);
     json_begin_object(json, "args");
-    bool lossless = add_json_arguments(job, bound);
+    bool lossless = add_keyed_arguments(job, bound, state->keys);
     json_end_object(json);
     if (!lossless)
         add_raw_arguments(job, "raw_args", bound);
-    add_removed_arguments(json, "removed", bound);
+    if (has_removals(bound->record))
+        add_removed_arguments(json, "removed", bound);
 }
 
 static void add_ending(Json *json, const TraceProcess *process)
@@ -123,33 +134,87 @@ static void write_stack(Buffer *out, Places places, bool is_cut)
         json_bool(&json, "stack_is_cut", true);
 }
 
-static void write_record(Job *job, const BoundRecord *bound)
+static inline void add_common_members(Job *job, const BoundRecord *bound)
+{
+    Json *json = &job->json;
+    add_json_time(job, "time", bound->time_ns);
+    buffer_add_decimal(json_begin_string(json, "ticks"), bound->record->ticks, 1);
+    json_end_string(json);
+    const Buffer *thread =
+        &((const ThreadMembers *)job->state)->items[bound->record->thread->index];
+    buffer_add(json_value(json, NULL), thread->data, thread->length);
+}
+
+/* It is written in place, since it seldom needs escaping. */
+static inline void add_message_member(Job *job, const BoundRecord *bound)
+{
+    Buffer *out = json_begin_string(&job->json, "message");
+    size_t start = out->length;
+    add_message(out, bound);
+    if (is_plain_json(out->data + start, out->length - start)) {
+        json_end_string(&job->json);
+        return;
+    }
+    job->scratch.length = 0;
+    buffer_add(&job->scratch, out->data + start, out->length - start);
+    out->length = start - strlen("\"");
+    escape_for_json(out, job->scratch.data, job->scratch.length);
+}
+
+static void add_notice(Json *json, const Record *notice)
+{
+    if (notice->type == RECORD_END)
+        add_ending(json, notice->thread->process);
+    else if (notice->type == RECORD_CRASH)
+        add_json_crash(json, notice->crash);
+    else if (notice->type == RECORD_SELECTION)
+        json_string(json, "selection", (const char *)notice->bytes);
+    else if (is_loss(notice->type))
+        json_unsigned(json, "count", notice->count);
+}
+
+static void render_record(Job *job, const BoundRecord *bound, Cue cue)
 {
     Json *json = &job->json;
     const Record *record = bound->record;
     json_begin_object(json, NULL);
-    buffer_add_string(json_begin_string(json, "type"), record_type_name(record->type));
-    json_end_string(json);
-    add_json_time(job, "time", bound->time_ns);
-    buffer_add_decimal(json_begin_string(json, "ticks"), record->ticks, 1);
-    json_end_string(json);
-    json_members(json, thread_members(job, record->thread));
     if (bound->point)
-        add_tracepoint(job, bound);
-    else if (record->type == RECORD_END)
-        add_ending(json, record->thread->process);
-    else if (record->type == RECORD_CRASH)
-        add_json_crash(json, record->crash);
-    else if (record->type == RECORD_SELECTION)
-        json_string(json, "selection", (const char *)record->bytes);
-    else if (is_loss(record->type))
-        json_unsigned(json, "count", record->count);
-    const Buffer *message = message_of(job, bound);
-    json_text(json, "message", message->data, message->length);
+        buffer_add_string(json_begin_string(json, "type"), "tracepoint");
+    else
+        buffer_add_string(json_begin_string(json, "type"), record_type_name(record->type));
+    json_end_string(json);
+    add_common_members(job, bound);
+    if (bound->point)
+        add_tracepoint(job, bound, cue.point_state);
+    else
+        add_notice(json, record);
+    add_message_member(job, bound);
     if (record->frames || record->type == RECORD_CRASH)
         add_stack_text(job, record, write_stack);
     json_end_object(json);
     json_end_line(json);
 }
 
-const OutputFormat json_output = {.begin = begin, .write = write_record, .end = end, .meet = meet};
+static Cue cue_for(Job *job, const BoundRecord *bound)
+{
+    prepare_thread(job, bound->record->thread);
+    return (Cue){.point_state = bound->point ? prepare_point(job, bound->point) : NULL};
+}
+
+static bool cue_record(Job *job, BoundRecord *bound, Cue *cue)
+{
+    *cue = cue_for(job, bound);
+    return !bound->record->frames;
+}
+
+static void write_record(Job *job, const BoundRecord *bound)
+{
+    render_record(job, bound, cue_for(job, bound));
+}
+
+const OutputFormat json_output = {.begin = begin,
+                                  .write = write_record,
+                                  .end = end,
+                                  .meet = meet,
+                                  .cue = cue_record,
+                                  .render = render_record};

@@ -122,6 +122,75 @@ bool add_json_arguments(Job *job, const BoundRecord *bound)
     return !bound->point->plan || add_members(job, bound, 0, bound->point->plan->field_count);
 }
 
+/* How a value is written, if it is there and whole. */
+typedef enum Shortcut { SHORTCUT_NONE, SHORTCUT_PLAIN, SHORTCUT_POINTER } Shortcut;
+
+typedef struct ArgumentKey {
+    const char *text; /* with its quotes and colon, and the comma before it */
+    size_t length;
+    Shortcut shortcut;
+} ArgumentKey;
+
+struct ArgumentKeys {
+    uint32_t count;
+    ArgumentKey items[];
+};
+
+static Shortcut shortcut_for(const TdfTracepoint *tracepoint, const TdfField *field)
+{
+    bool is_converted = tdf_field_unit(field) != TDF_UNIT_NONE && converts_units(tracepoint);
+    if (is_converted || tdf_field_meaning(field) != TDF_MEANING_PLAIN ||
+        tdf_field_type(field) == TDF_TYPE_CHAR)
+        return SHORTCUT_NONE;
+    return tdf_field_type(field) == TDF_TYPE_POINTER ? SHORTCUT_POINTER : SHORTCUT_PLAIN;
+}
+
+/* NULL for a point that has structs, or no plan. */
+const ArgumentKeys *prepare_argument_keys(Arena *arena, const Point *point)
+{
+    if (!point->plan)
+        return NULL;
+    uint32_t count = point->plan->field_count;
+    ArgumentKeys *keys = arena_allocate(arena, sizeof *keys + count * sizeof(ArgumentKey));
+    for (; keys->count < count; keys->count++) {
+        const TdfField *field = tdf_tracepoint_field(point->tracepoint, keys->count);
+        if (tdf_field_member_count(field))
+            return NULL;
+        Buffer text = {0};
+        json_key(&(Json){.out = &text, .needs_comma = keys->count > 0}, tdf_field_name(field));
+        ArgumentKey *key = &keys->items[keys->count];
+        key->length = text.length;
+        key->text = buffer_finish(&text, arena);
+        key->shortcut = shortcut_for(point->tracepoint, field);
+    }
+    return keys;
+}
+
+bool add_keyed_arguments(Job *job, const BoundRecord *bound, const ArgumentKeys *keys)
+{
+    if (!keys)
+        return add_json_arguments(job, bound);
+    Json *json = &job->json;
+    bool lossless = true;
+    for (uint32_t i = 0; i < keys->count; i++) {
+        const ArgumentKey *key = &keys->items[i];
+        const Value *value = field_value(bound->values, i);
+        buffer_add(json->out, key->text, key->length);
+        json->needs_comma = false;
+        if (key->shortcut == SHORTCUT_POINTER && value->value_class == TDF_VALUE_UNSIGNED)
+            json_hex(json, NULL, value->integer);
+        else if (key->shortcut == SHORTCUT_PLAIN && value->value_class == TDF_VALUE_UNSIGNED)
+            json_unsigned(json, NULL, value->integer);
+        else if (key->shortcut == SHORTCUT_PLAIN && value->value_class == TDF_VALUE_SIGNED)
+            json_signed(json, NULL, (int64_t)value->integer);
+        else if (key->shortcut == SHORTCUT_PLAIN && value->value_class == TDF_VALUE_STRING)
+            lossless &= json_text(json, NULL, value->string, value->length);
+        else
+            lossless &= add_value(job, bound, tdf_tracepoint_field(bound->point->tracepoint, i), i);
+    }
+    return lossless;
+}
+
 /* A member of a struct is named by its path, as in heap.used. */
 static Buffer path_of(const TdfTracepoint *tracepoint, uint32_t index)
 {

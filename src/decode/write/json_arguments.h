@@ -9,6 +9,10 @@
  * string or a character has bytes that are not UTF-8.
  */
 bool add_json_arguments(Job *job, const BoundRecord *bound);
+/* The same, faster, with keys that were made once for the point. */
+typedef struct ArgumentKeys ArgumentKeys;
+const ArgumentKeys *prepare_argument_keys(Arena *arena, const Point *point);
+bool add_keyed_arguments(Job *job, const BoundRecord *bound, const ArgumentKeys *keys);
 /* Adds an object that gives in hex each argument with such bytes. */
 void add_raw_arguments(Job *job, const char *key, const BoundRecord *bound);
 /* Adds an array that names the arguments that a pack has removed, unless it left the record whole.

@@ -8,7 +8,7 @@
 
 #include "decode/archive/writer.h"
 #include "decode/bind/subjects.h"
-#include "decode/merge.h"
+#include "decode/flow.h"
 #include "decode/write/pack_copies.h"
 #include "decode/write/pack_scrub.h"
 #include "decode/write/pack_secrets.h"
@@ -33,7 +33,7 @@ typedef struct Packer {
     const PackRequest *request;
     ArchiveWriter *archive;
     Points points;
-    Filter filter;
+    Flow flow;
     Symbols *symbols;
     Scrubber scrubber;
     TraceCopies copies;
@@ -130,23 +130,30 @@ static void note_life(Packer *packer, const Record *record)
 }
 
 /* An earlier selection still says what was off, so no filter drops one. */
+static void take_rejected(void *packer, BoundRecord *bound)
+{
+    if (bound->record->type == RECORD_SELECTION)
+        add_record(packer, bound);
+    else
+        note_life(packer, bound->record);
+}
+
+static bool take_notice(void *packer, const Record *notice)
+{
+    note_damage(packer, notice);
+    return true;
+}
+
 static void add_records(Packer *packer)
 {
-    const Request *request = packer->request->common;
-    Merge merge;
-    merge_start(&merge, packer->traces);
-    uint64_t chunks_shown = 0;
+    flow_start(&packer->flow);
     BoundRecord bound = {.values = record_values_new(packer->arena)};
-    while ((bound.record = merge_next(&merge, &bound.time_ns))) {
-        note_damage(packer, bound.record);
-        if (filter_passes(&packer->filter, &bound) || bound.record->type == RECORD_SELECTION)
-            add_record(packer, &bound);
-        else
-            note_life(packer, bound.record);
-        if (merge.chunks_done != chunks_shown && request->on_progress)
-            request->on_progress(chunks_shown = merge.chunks_done, merge.chunk_total);
+    while (flow_next(&packer->flow, &bound)) {
+        if (bound.point)
+            read_values(&bound);
+        add_record(packer, &bound);
     }
-    merge_end(&merge);
+    flow_end(&packer->flow);
 }
 
 static void close_trace(Packer *packer, const Trace *trace)
@@ -243,9 +250,11 @@ Status pack_traces(const TraceSet *traces, Catalogs *catalogs, const PackRequest
     if (!request->keeps_secrets)
         packer->points.fate_of_unknown = "lose their arguments";
     Calendar calendar = common->presentation.calendar;
-    filter_init(&packer->filter, &common->filters, &packer->points, &calendar);
+    flow_open(&packer->flow, &common->filters, &packer->points, &calendar,
+              (FlowHooks){packer, take_notice, take_rejected, common->on_progress});
 
     Status status = write_pack(packer, output);
+    flow_close(&packer->flow);
     archive_writer_free(packer->archive);
     symbols_close(packer->symbols);
     points_free(&packer->points);

@@ -157,18 +157,24 @@ static PointState *prepare_point(Job *job, const Point *point)
     return state;
 }
 
-__attribute__((always_inline)) static inline void add_line_start(Job *job, const BoundRecord *bound,
-                                                                 const char *colour)
+/* Returns whether the line before was the same thread's. */
+static inline bool turn_to(TextState *state, const TraceThread *thread)
 {
-    TextState *state = job->state;
-    const TraceThread *thread = bound->record->thread;
+    bool is_same = thread == state->previous;
+    state->previous = thread;
+    return is_same;
+}
+
+__attribute__((always_inline)) static inline void
+add_line_start(Job *job, const BoundRecord *bound, bool is_same_thread, const char *colour)
+{
+    const TextState *state = job->state;
     if (job->presentation.colour)
         buffer_add_string(&job->out, DIM);
     add_time(job, bound);
-    buffer_add(&job->out, thread == state->previous ? "  " : " *", 2);
-    const ThreadState *known = &state->threads.items[thread->index];
+    buffer_add(&job->out, is_same_thread ? "  " : " *", 2);
+    const ThreadState *known = &state->threads.items[bound->record->thread->index];
     add_prepared(&job->out, (Prepared){known->id, known->id_length});
-    state->previous = thread;
     if (job->presentation.colour)
         buffer_format(&job->out, PLAIN "%s", colour ? colour : "");
 }
@@ -204,7 +210,8 @@ static void write_stack(Buffer *out, Places places, bool is_cut)
 
 static void write_notice(Job *job, const BoundRecord *bound, const char *label, const char *text)
 {
-    add_line_start(job, bound, bound->record->type == RECORD_CRASH ? RED : YELLOW);
+    add_line_start(job, bound, turn_to(job->state, bound->record->thread),
+                   bound->record->type == RECORD_CRASH ? RED : YELLOW);
     buffer_format(&job->out, "%-*s %-*s  ", PLACE_WIDTH, "-", LABEL_WIDTH, label);
     size_t start = job->out.length;
     const TraceThread *thread = bound->record->thread;
@@ -234,6 +241,42 @@ static void introduce(Job *job, const BoundRecord *bound, ThreadState *state)
         write_notice(job, bound, "Thread", thread->name);
 }
 
+static inline Cue cue_for(Job *job, const BoundRecord *bound, size_t depth)
+{
+    void **slot = point_state(job, bound->point);
+    if (!*slot)
+        *slot = prepare_point(job, bound->point);
+    return (Cue){*slot, (uint32_t)depth, turn_to(job->state, bound->record->thread)};
+}
+
+static bool cue_record(Job *job, BoundRecord *bound, Cue *cue)
+{
+    TextState *text = job->state;
+    if (bound->record->frames || !text->threads.items[bound->record->thread->index].id_length)
+        return false;
+    size_t depth = 0;
+    if (job->presentation.indent) {
+        if (is_entry_kind(bound->point->kind) || is_exit_kind(bound->point->kind))
+            read_values(bound);
+        depth = spans_step(&text->spans, bound).depth;
+    }
+    *cue = cue_for(job, bound, depth);
+    return true;
+}
+
+static void render_record(Job *job, const BoundRecord *bound, Cue cue)
+{
+    const PointState *state = cue.point_state;
+    add_line_start(job, bound, cue.is_same_thread, bound->problem ? YELLOW : state->colour);
+    add_prepared(&job->out, state->columns);
+    if (cue.depth)
+        buffer_repeat(&job->out, ' ', 2 * (size_t)cue.depth);
+    add_prepared(&job->out, state->marks);
+    size_t start = job->out.length;
+    add_message_with_duration(&job->out, bound);
+    add_line_end(job, start, state->is_plain);
+}
+
 static void write_record(Job *job, const BoundRecord *bound)
 {
     static const char *const notice_labels[] = {
@@ -247,28 +290,17 @@ static void write_record(Job *job, const BoundRecord *bound)
     ThreadState *thread = &text->threads.items[bound->record->thread->index];
     if (!thread->id_length)
         introduce(job, bound, thread);
-    const Point *point = bound->point;
-    if (!point) {
+    if (bound->point)
+        render_record(job, bound, cue_for(job, bound, depth));
+    else
         write_notice(job, bound, notice_labels[bound->record->type],
                      (const char *)bound->record->bytes);
-        if (bound->record->frames)
-            add_stack_text(job, bound->record, write_stack);
-        return;
-    }
-    void **slot = point_state(job, point);
-    if (!*slot)
-        *slot = prepare_point(job, point);
-    const PointState *state = *slot;
-    add_line_start(job, bound, bound->problem ? YELLOW : state->colour);
-    add_prepared(&job->out, state->columns);
-    if (depth)
-        buffer_repeat(&job->out, ' ', 2 * depth);
-    add_prepared(&job->out, state->marks);
-    size_t start = job->out.length;
-    add_message_with_duration(&job->out, bound);
-    add_line_end(job, start, state->is_plain);
     if (bound->record->frames)
         add_stack_text(job, bound->record, write_stack);
 }
 
-const OutputFormat text_output = {.begin = begin, .write = write_record, .meet = meet};
+const OutputFormat text_output = {.begin = begin,
+                                  .write = write_record,
+                                  .meet = meet,
+                                  .cue = cue_record,
+                                  .render = render_record};
