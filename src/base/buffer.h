@@ -31,6 +31,23 @@ static inline void buffer_add(Buffer *buffer, const void *bytes, size_t size)
     buffer->length += size;
 }
 
+/*
+ * For the hottest paths: reserve room once, put pieces there, and end the buffer after the last.
+ * Each call of buffer_add has to load the buffer anew, since its bytes might be the buffer itself.
+ */
+static inline char *put_piece(char *text, const void *bytes, size_t size)
+{
+    copy_bytes(text, bytes, size);
+    return text + size;
+}
+
+#define PUT_LITERAL(text, literal) put_piece(text, "" literal, sizeof(literal) - 1)
+
+static inline void buffer_end_at(Buffer *buffer, const char *end)
+{
+    buffer->length = (size_t)(end - buffer->data);
+}
+
 static inline void buffer_add_string(Buffer *buffer, const char *text)
 {
     buffer_add(buffer, text, strlen(text));

@@ -67,17 +67,16 @@ static inline char *hex_digits(char *end, uint64_t value, char ten)
 static inline char *put_decimal(char *text, uint64_t value)
 {
     const uint32_t group = 100000000;
-    if (value >= group) {
-        char digits[MAX_DIGITS];
-        const char *first = decimal_digits(digits + MAX_DIGITS, value);
-        size_t length = (size_t)(digits + MAX_DIGITS - first);
-        memcpy(text, first, length);
-        return text + length;
-    }
+    uint32_t lower[2];
+    size_t count = 0;
+    for (; value >= group; value /= group)
+        lower[count++] = (uint32_t)(value % group);
     uint64_t digits = eight_decimal_digits((uint32_t)value);
     int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
     store_characters(text, (digits | EACH_BYTE('0')) >> 8 * zeros);
-    return text + 8 - zeros;
+    for (text += 8 - zeros; count > 0; text += 8)
+        store_characters(text, eight_decimal_digits(lower[--count]) | EACH_BYTE('0'));
+    return text;
 }
 
 static inline char *put_hex(char *text, uint64_t value)

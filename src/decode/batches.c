@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 /* Its text should stay in the cache of a core. */
-enum { BATCH_BYTES = 96 << 10, BATCHES_PER_THREAD = 2 };
+enum { BATCH_BYTES = 96 << 10, BATCHES_PER_THREAD = 2, CACHE_LINES = 128 };
 
 /* Its record's bytes follow it. Without a point, those are the text. */
 typedef struct BatchLine {
@@ -26,7 +26,7 @@ typedef struct Fault {
 } Fault;
 
 typedef struct Batch {
-    Task task;
+    _Alignas(CACHE_LINES) Task task; /* so that no two batches share one */
     const OutputFormat *format;
     bool is_out; /* with the crew */
     Buffer lines;
@@ -49,13 +49,15 @@ static void render_batch(Task *task)
     char *end = batch->lines.data + batch->lines.length;
     for (char *at = batch->lines.data; at < end;) {
         BatchLine *line = (BatchLine *)(void *)at;
-        line->record.bytes = (const uint8_t *)(line + 1);
+        __builtin_prefetch(at + PREFETCH_DISTANCE);
         at += sizeof *line + padded_extent(&line->record);
         if (!line->point) {
             buffer_add(&batch->pen.out, line + 1, line->record.size);
             continue;
         }
-        BoundRecord bound = {.record = &line->record,
+        Record record = line->record;
+        record.bytes = (const uint8_t *)(line + 1);
+        BoundRecord bound = {.record = &record,
                              .time_ns = line->time_ns,
                              .point = line->point,
                              .values = batch->values};
@@ -69,7 +71,8 @@ static void render_batch(Task *task)
 Batches *batches_new(Job *job, const OutputFormat *format, Sink *sink)
 {
     size_t count = BATCHES_PER_THREAD * crew_size(job->traces->crew) + 1;
-    Batches *batches = must_have(calloc(1, sizeof *batches + count * sizeof(Batch)));
+    size_t size = sizeof(Batches) + count * sizeof(Batch);
+    Batches *batches = memset(must_have(aligned_alloc(CACHE_LINES, size)), 0, size);
     batches->job = job;
     batches->sink = sink;
     batches->filling = batches->all;
@@ -80,7 +83,6 @@ Batches *batches_new(Job *job, const OutputFormat *format, Sink *sink)
         batch->values = record_values_new(job->arena);
         batch->pen.traces = job->traces;
         batch->pen.presentation = job->presentation;
-        batch->pen.state = job->state;
         batch->pen.json.out = &batch->pen.out;
     }
     return batches;
@@ -126,6 +128,7 @@ static inline void add_line(Batches *batches, const Record *record, int64_t time
     Buffer *lines = &batches->filling->lines;
     size_t size = sizeof(BatchLine) + padded_extent(record);
     BatchLine *line = (BatchLine *)(void *)buffer_reserve(lines, size);
+    __builtin_prefetch((char *)line + PREFETCH_DISTANCE, 1);
     *line = (BatchLine){*record, time_ns, point, cue};
     copy_bytes(line + 1, record->bytes, record_extent(record));
     lines->length += size;

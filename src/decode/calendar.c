@@ -53,31 +53,14 @@ void calendar_turn_to(Calendar *calendar, int64_t second)
              calendar->offset_minutes < 0 ? '-' : '+', offset / 60 % 24, offset % 60);
 }
 
-static inline void add_time(Buffer *out, Calendar *calendar, int64_t ns, size_t skipped)
-{
-    int64_t second = (int64_t)((uint64_t)ns / NS_PER_SECOND);
-    if (second + 1 != calendar->second)
-        calendar_turn_to(calendar, second);
-    size_t length = sizeof calendar->date_time - 1 - skipped;
-    char *text = buffer_reserve(out, length + 10);
-    memcpy(text, calendar->date_time + skipped, length);
-    text[length] = '.';
-    uint32_t fraction = (uint32_t)(ns - second * NS_PER_SECOND);
-    text[length + 1] = (char)('0' + fraction / 100000000);
-    store_characters(text + length + 2,
-                     eight_decimal_digits(fraction % 100000000) | EACH_BYTE('0'));
-    out->length += length + 10;
-}
-
 void add_time_of_day(Buffer *out, Calendar *calendar, int64_t ns)
 {
-    add_time(out, calendar, ns, strlen("2000-01-01T"));
+    buffer_end_at(out, put_time_of_day(buffer_reserve(out, LONGEST_TIME), calendar, ns));
 }
 
 void add_date_time(Buffer *out, Calendar *calendar, int64_t ns)
 {
-    add_time(out, calendar, ns, 0);
-    buffer_add_string(out, calendar->zone);
+    buffer_end_at(out, put_date_time(buffer_reserve(out, LONGEST_TIME), calendar, ns));
 }
 
 /* Without printf, since a trace may hold millions of spans. */

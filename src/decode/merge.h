@@ -34,11 +34,6 @@ void merge_end(Merge *merge);
 /* For merge_next. */
 RunEntry *merge_turn(Merge *merge);
 
-static inline RunEntry *entry_after(RunEntry *entry)
-{
-    return (RunEntry *)(void *)((char *)(entry + 1) + padded_extent(&entry->record));
-}
-
 /* NULL after the last. The record lasts until the next call. */
 static inline const Record *merge_next(Merge *merge, int64_t *time_ns)
 {
@@ -48,7 +43,7 @@ static inline const Record *merge_next(Merge *merge, int64_t *time_ns)
     merge->current = next;
     if (!next)
         return NULL;
-    next->record.bytes = (const uint8_t *)(next + 1);
+    __builtin_prefetch((const char *)next + PREFETCH_DISTANCE);
     *time_ns = next->stamp.time_ns;
     return &next->record;
 }

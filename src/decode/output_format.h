@@ -35,6 +35,7 @@ typedef struct Job {
 
 /* What the text of a record depends on besides the record, such as the records before it. */
 typedef struct Cue {
+    const void *thread_state;
     const void *point_state;
     uint32_t depth;
     bool is_same_thread; /* as the line before */
@@ -53,8 +54,8 @@ typedef struct OutputFormat {
     /*
      * These two stand for `write`, so that records can be formatted on all cores. `cue` takes each
      * tracepoint's record in order, without its values, or returns false to leave it to `write`.
-     * `render` is called later on any thread. Its job has no arena, points or symbols, and it may
-     * read only those parts of the state that `cue` has finished for the record.
+     * `render` is called later on any thread. Its job has no arena, points, symbols or state, and
+     * what the cue points to must not change until the format next meets a thread.
      */
     bool (*cue)(Job *job, BoundRecord *bound, Cue *cue);
     void (*render)(Job *job, const BoundRecord *bound, Cue cue);

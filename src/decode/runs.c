@@ -100,6 +100,7 @@ static void copy_records(Run *run, Desk *desk)
             continue;
         RunEntry *entry = (RunEntry *)(void *)spare;
         *entry = (RunEntry){stamp, *record};
+        entry->record.bytes = (const uint8_t *)(entry + 1);
         copy_bytes(entry + 1, record->bytes, record_extent(record));
         spare += sizeof *entry + padded_extent(record);
     }
@@ -128,12 +129,22 @@ static bool take_chunk(Run *run, Desk *desk)
     return true;
 }
 
+/* The entries have moved whenever their buffer grew. */
+static void point_at_bytes(const Run *run)
+{
+    char *end = run->entries.data + run->entries.length;
+    for (RunEntry *entry = (RunEntry *)(void *)run->entries.data; (char *)entry < end;
+         entry = entry_after(entry))
+        entry->record.bytes = (const uint8_t *)(entry + 1);
+}
+
 void read_run(Task *task)
 {
     Run *run = (Run *)task;
     Desk *desk = take_desk(run->rules);
     if (run->seeks)
         run->place.chunk = seek_chunk(run->stream, run->rules->from_ns, &desk->chunk);
+    size_t capacity = run->entries.capacity;
     run->entries.length = 0;
     /* Half of the quota, so that the chunk that goes past it still fits. */
     size_t enough = run->rules->quota / 2 < USUAL_BYTES ? run->rules->quota / 2 : USUAL_BYTES;
@@ -143,4 +154,6 @@ void read_run(Task *task)
             break;
     }
     leave_desk(run->rules, desk);
+    if (run->entries.length && run->entries.capacity != capacity)
+        point_at_bytes(run);
 }

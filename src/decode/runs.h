@@ -13,9 +13,17 @@ typedef struct RunEntry {
     Record record;
 } RunEntry;
 
+/* Another core wrote the entries, and each says where the next one is. */
+enum { PREFETCH_DISTANCE = 512 };
+
 static inline size_t padded_extent(const Record *record)
 {
     return (record_extent(record) + sizeof(uint64_t) - 1) / sizeof(uint64_t) * sizeof(uint64_t);
+}
+
+static inline RunEntry *entry_after(RunEntry *entry)
+{
+    return (RunEntry *)(void *)((char *)(entry + 1) + padded_extent(&entry->record));
 }
 
 /* What all runs of a merge share. Zero-initialise the spare desks, and initialise the lock. */

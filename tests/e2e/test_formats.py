@@ -7,6 +7,7 @@ import unittest
 from recording import BLOCK, BLOCKS, CLAIMS, CRASHES, REGIONS_OFFSET, TABLE, region
 from support import BUILD, DATA, SOURCE, Case
 
+LAST_REGION = 11
 MESSAGES = [
     'job -7 is "café"',
     "x 0xbeef 18446744073709551615 -2 abc 1.234500e+03 100%",
@@ -152,7 +153,7 @@ class VersionTwoTest(SampleCase):
             self.put(REGIONS_OFFSET + 16 * kind, "QII", len(self.trace), count, size + len(added))
             for start in range(offset, offset + count * size, size):
                 self.trace += old[start : start + size] + added
-        self.put(REGIONS_OFFSET + 16 * (CRASHES + 1), "QII", len(self.trace), 4, 16)
+        self.put(REGIONS_OFFSET + 16 * LAST_REGION, "QII", len(self.trace), 4, 16)
         self.trace += b"\xee" * 64
         self.assert_reads_as_before()
 
@@ -199,7 +200,7 @@ class CorpusTest(Case):
     def test_every_target_takes_its_corpus(self):
         shutil.copy(DATA / "v1" / "sample.dat", self.dir)
         targets = sorted((SOURCE / "tests" / "fuzz" / "corpus").iterdir())
-        self.assertEqual(len(targets), 14)
+        self.assertEqual(len(targets), 15)
         for target in targets:
             inputs = sorted(target.iterdir())
             done = self.run_program(

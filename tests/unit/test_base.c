@@ -1,11 +1,13 @@
 #include "base/digits.h"
 #include "base/escape.h"
+#include "base/json.h"
 #include "base/map.h"
 #include "base/spelling.h"
 #include "suites.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 START_TEST(digits_equal_those_of_printf)
 {
@@ -24,6 +26,24 @@ START_TEST(digits_equal_those_of_printf)
         snprintf(wanted, sizeof wanted, "%" PRIu64 " %" PRIX64 " %" PRIo64, value, value, value);
         ck_assert_str_eq(got, wanted);
     }
+}
+END_TEST
+
+START_TEST(a_real_has_the_fewest_digits_that_identify_it)
+{
+    Buffer out = {0};
+    for (int i = 0; i < 30000; i++) {
+        double value = (double)(int64_t)(next_random() >> next_random() % 64);
+        for (uint64_t decimals = next_random() % 22; decimals > 0; decimals--)
+            value /= i % 4 ? 10 : 2;
+        char wanted[32] = "";
+        for (int digits = 15; !*wanted || strtod(wanted, NULL) != value; digits++)
+            snprintf(wanted, sizeof wanted, "%.*g", digits, value);
+        out.length = 0;
+        json_real(&(Json){.out = &out}, NULL, value, false);
+        ck_assert_str_eq(buffer_string(&out), wanted);
+    }
+    buffer_free(&out);
 }
 END_TEST
 
@@ -96,6 +116,7 @@ TCase *base_tests(void)
 {
     TCase *tests = tcase_create("base");
     tcase_add_test(tests, digits_equal_those_of_printf);
+    tcase_add_test(tests, a_real_has_the_fewest_digits_that_identify_it);
     tcase_add_loop_test(tests, text_stays_text, 0, COUNT_OF(escapes));
     tcase_add_loop_test(tests, any_odd_byte_is_found_at_any_place, 1, 26);
     tcase_add_test(tests, edit_distance_counts_slips);

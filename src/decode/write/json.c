@@ -24,11 +24,11 @@ static void end(Job *job)
         buffer_free(&members->items[i]);
 }
 
-static void prepare_thread(Job *job, const TraceThread *thread)
+static const Buffer *prepare_thread(Job *job, const TraceThread *thread)
 {
     Buffer *text = &((ThreadMembers *)job->state)->items[thread->index];
     if (text->length)
-        return;
+        return text;
     Json json = {.out = text};
     if (is_nobody(thread))
         json_null(&json, "thread");
@@ -39,6 +39,7 @@ static void prepare_thread(Job *job, const TraceThread *thread)
         json_unsigned(&json, "pid", thread->process->pid);
     if (job->traces->traces.count > 1)
         json_string(&json, "file", thread->trace->path);
+    return text;
 }
 
 /* What is the same for each record of a point. */
@@ -100,7 +101,6 @@ static void add_tracepoint(Job *job, const BoundRecord *bound, const PointState 
 {
     Json *json = &job->json;
     const Point *point = bound->point;
-    buffer_add(json_value(json, NULL), state->members, state->length);
     if (is_timed(point))
         json_signed(json, "duration_ns", duration_ns_of(bound));
     if (point->flags & TDF_TRACEPOINT_STACK_TRACE)
@@ -134,14 +134,29 @@ static void write_stack(Buffer *out, Places places, bool is_cut)
         json_bool(&json, "stack_is_cut", true);
 }
 
-static inline void add_common_members(Job *job, const BoundRecord *bound)
+/* The start of a tracepoint's line is half of its bytes, so it is put together in one go. */
+static inline void begin_tracepoint(Job *job, const BoundRecord *bound, Cue cue)
+{
+    enum { ROOM = 64 + LONGEST_TIME + MAX_DIGITS };
+    const Buffer *thread = cue.thread_state;
+    const PointState *point = cue.point_state;
+    char *text = buffer_reserve(&job->out, ROOM + thread->length + point->length);
+    text = PUT_LITERAL(text, "{\"type\":\"tracepoint\",\"time\":\"");
+    text = put_date_time(text, &job->presentation.calendar, bound->time_ns);
+    text = put_decimal(PUT_LITERAL(text, "\",\"ticks\":\""), bound->record->ticks);
+    text = put_piece(PUT_LITERAL(text, "\","), thread->data, thread->length);
+    buffer_end_at(&job->out, put_piece(PUT_LITERAL(text, ","), point->members, point->length));
+    job->json.needs_comma = true;
+}
+
+static void begin_notice(Job *job, const BoundRecord *bound, const Buffer *thread)
 {
     Json *json = &job->json;
+    json_begin_object(json, NULL);
+    json_string(json, "type", record_type_name(bound->record->type));
     add_json_time(job, "time", bound->time_ns);
     buffer_add_decimal(json_begin_string(json, "ticks"), bound->record->ticks, 1);
     json_end_string(json);
-    const Buffer *thread =
-        &((const ThreadMembers *)job->state)->items[bound->record->thread->index];
     buffer_add(json_value(json, NULL), thread->data, thread->length);
 }
 
@@ -177,17 +192,13 @@ static void render_record(Job *job, const BoundRecord *bound, Cue cue)
 {
     Json *json = &job->json;
     const Record *record = bound->record;
-    json_begin_object(json, NULL);
-    if (bound->point)
-        buffer_add_string(json_begin_string(json, "type"), "tracepoint");
-    else
-        buffer_add_string(json_begin_string(json, "type"), record_type_name(record->type));
-    json_end_string(json);
-    add_common_members(job, bound);
-    if (bound->point)
+    if (bound->point) {
+        begin_tracepoint(job, bound, cue);
         add_tracepoint(job, bound, cue.point_state);
-    else
+    } else {
+        begin_notice(job, bound, cue.thread_state);
         add_notice(json, record);
+    }
     add_message_member(job, bound);
     if (record->frames || record->type == RECORD_CRASH)
         add_stack_text(job, record, write_stack);
@@ -197,8 +208,8 @@ static void render_record(Job *job, const BoundRecord *bound, Cue cue)
 
 static Cue cue_for(Job *job, const BoundRecord *bound)
 {
-    prepare_thread(job, bound->record->thread);
-    return (Cue){.point_state = bound->point ? prepare_point(job, bound->point) : NULL};
+    return (Cue){.thread_state = prepare_thread(job, bound->record->thread),
+                 .point_state = bound->point ? prepare_point(job, bound->point) : NULL};
 }
 
 static bool cue_record(Job *job, BoundRecord *bound, Cue *cue)

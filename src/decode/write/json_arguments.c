@@ -166,6 +166,19 @@ const ArgumentKeys *prepare_argument_keys(Arena *arena, const Point *point)
     return keys;
 }
 
+/* Returns the end, or NULL if the shortcut is not for this value. */
+static inline char *put_integer(char *text, Shortcut shortcut, const Value *value)
+{
+    bool is_signed = value->value_class == TDF_VALUE_SIGNED;
+    if (shortcut == SHORTCUT_NONE || (!is_signed && value->value_class != TDF_VALUE_UNSIGNED))
+        return NULL;
+    if (shortcut == SHORTCUT_POINTER)
+        return PUT_LITERAL(put_hex(PUT_LITERAL(text, "\"0x"), value->integer), "\"");
+    if (is_signed && (int64_t)value->integer < 0)
+        return put_decimal(PUT_LITERAL(text, "-"), magnitude_of((int64_t)value->integer));
+    return put_decimal(text, value->integer);
+}
+
 bool add_keyed_arguments(Job *job, const BoundRecord *bound, const ArgumentKeys *keys)
 {
     if (!keys)
@@ -175,15 +188,15 @@ bool add_keyed_arguments(Job *job, const BoundRecord *bound, const ArgumentKeys 
     for (uint32_t i = 0; i < keys->count; i++) {
         const ArgumentKey *key = &keys->items[i];
         const Value *value = field_value(bound->values, i);
-        buffer_add(json->out, key->text, key->length);
-        json->needs_comma = false;
-        if (key->shortcut == SHORTCUT_POINTER && value->value_class == TDF_VALUE_UNSIGNED)
-            json_hex(json, NULL, value->integer);
-        else if (key->shortcut == SHORTCUT_PLAIN && value->value_class == TDF_VALUE_UNSIGNED)
-            json_unsigned(json, NULL, value->integer);
-        else if (key->shortcut == SHORTCUT_PLAIN && value->value_class == TDF_VALUE_SIGNED)
-            json_signed(json, NULL, (int64_t)value->integer);
-        else if (key->shortcut == SHORTCUT_PLAIN && value->value_class == TDF_VALUE_STRING)
+        char *text =
+            put_piece(buffer_reserve(json->out, key->length + sizeof "\"0x\"" + MAX_DIGITS),
+                      key->text, key->length);
+        const char *end = put_integer(text, key->shortcut, value);
+        buffer_end_at(json->out, end ? end : text);
+        json->needs_comma = end != NULL;
+        if (end)
+            continue;
+        if (key->shortcut == SHORTCUT_PLAIN && value->value_class == TDF_VALUE_STRING)
             lossless &= json_text(json, NULL, value->string, value->length);
         else
             lossless &= add_value(job, bound, tdf_tracepoint_field(bound->point->tracepoint, i), i);

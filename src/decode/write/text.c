@@ -51,25 +51,22 @@ static Prepared prepared(Job *job, Buffer *text)
     return (Prepared){buffer_finish(text, job->arena), length};
 }
 
-static inline void add_prepared(Buffer *out, Prepared text)
+/* It needs PREPARED_SIZE bytes of room past the text. */
+static inline char *put_prepared(char *text, Prepared prepared)
 {
-    if (text.length > PREPARED_SIZE) {
-        buffer_add(out, text.text, text.length);
-        return;
-    }
-    memcpy(buffer_reserve(out, PREPARED_SIZE), text.text, PREPARED_SIZE);
-    out->length += text.length;
+    memcpy(text, prepared.text, PREPARED_SIZE);
+    if (prepared.length > PREPARED_SIZE)
+        memcpy(text, prepared.text, prepared.length);
+    return text + prepared.length;
 }
 
-static void add_time(Job *job, const BoundRecord *bound)
+static inline char *put_time(char *text, Presentation *presentation, const BoundRecord *bound)
 {
-    Presentation *presentation = &job->presentation;
     if (presentation->ticks || trace_of(bound)->clock.is_counter)
-        buffer_add_decimal(&job->out, bound->record->ticks, 1);
-    else if (presentation->date)
-        add_date_time(&job->out, &presentation->calendar, bound->time_ns);
-    else
-        add_time_of_day(&job->out, &presentation->calendar, bound->time_ns);
+        return put_decimal(text, bound->record->ticks);
+    if (presentation->date)
+        return put_date_time(text, &presentation->calendar, bound->time_ns);
+    return put_time_of_day(text, &presentation->calendar, bound->time_ns);
 }
 
 static void begin(Job *job)
@@ -157,26 +154,27 @@ static PointState *prepare_point(Job *job, const Point *point)
     return state;
 }
 
-/* Returns whether the line before was the same thread's. */
-static inline bool turn_to(TextState *state, const TraceThread *thread)
+static inline Cue turn_to(TextState *state, const TraceThread *thread)
 {
-    bool is_same = thread == state->previous;
+    Cue cue = {.thread_state = &state->threads.items[thread->index],
+               .is_same_thread = thread == state->previous};
     state->previous = thread;
-    return is_same;
+    return cue;
 }
 
-__attribute__((always_inline)) static inline void
-add_line_start(Job *job, const BoundRecord *bound, bool is_same_thread, const char *colour)
+/* Returns the end of the output, which has room for so many more bytes. */
+__attribute__((always_inline)) static inline char *
+start_line(Job *job, const BoundRecord *bound, Cue cue, const char *colour, size_t room)
 {
-    const TextState *state = job->state;
+    enum { START_ROOM = LONGEST_TIME + 2 * PREPARED_SIZE };
+    const ThreadState *thread = cue.thread_state;
+    char *text = buffer_reserve(&job->out, START_ROOM + room);
     if (job->presentation.colour)
-        buffer_add_string(&job->out, DIM);
-    add_time(job, bound);
-    buffer_add(&job->out, is_same_thread ? "  " : " *", 2);
-    const ThreadState *known = &state->threads.items[bound->record->thread->index];
-    add_prepared(&job->out, (Prepared){known->id, known->id_length});
-    if (job->presentation.colour)
-        buffer_format(&job->out, PLAIN "%s", colour ? colour : "");
+        text = PUT_LITERAL(text, DIM);
+    text = put_time(text, &job->presentation, bound);
+    text = put_piece(text, cue.is_same_thread ? "  " : " *", 2);
+    text = put_prepared(text, (Prepared){thread->id, thread->id_length});
+    return job->presentation.colour ? stpcpy(PUT_LITERAL(text, PLAIN), colour ? colour : "") : text;
 }
 
 /* The text from `start` on was written in place, since it seldom needs escaping. */
@@ -210,8 +208,8 @@ static void write_stack(Buffer *out, Places places, bool is_cut)
 
 static void write_notice(Job *job, const BoundRecord *bound, const char *label, const char *text)
 {
-    add_line_start(job, bound, turn_to(job->state, bound->record->thread),
-                   bound->record->type == RECORD_CRASH ? RED : YELLOW);
+    buffer_end_at(&job->out, start_line(job, bound, turn_to(job->state, bound->record->thread),
+                                        bound->record->type == RECORD_CRASH ? RED : YELLOW, 0));
     buffer_format(&job->out, "%-*s %-*s  ", PLACE_WIDTH, "-", LABEL_WIDTH, label);
     size_t start = job->out.length;
     const TraceThread *thread = bound->record->thread;
@@ -246,7 +244,10 @@ static inline Cue cue_for(Job *job, const BoundRecord *bound, size_t depth)
     void **slot = point_state(job, bound->point);
     if (!*slot)
         *slot = prepare_point(job, bound->point);
-    return (Cue){*slot, (uint32_t)depth, turn_to(job->state, bound->record->thread)};
+    Cue cue = turn_to(job->state, bound->record->thread);
+    cue.point_state = *slot;
+    cue.depth = (uint32_t)depth;
+    return cue;
 }
 
 static bool cue_record(Job *job, BoundRecord *bound, Cue *cue)
@@ -267,11 +268,13 @@ static bool cue_record(Job *job, BoundRecord *bound, Cue *cue)
 static void render_record(Job *job, const BoundRecord *bound, Cue cue)
 {
     const PointState *state = cue.point_state;
-    add_line_start(job, bound, cue.is_same_thread, bound->problem ? YELLOW : state->colour);
-    add_prepared(&job->out, state->columns);
-    if (cue.depth)
-        buffer_repeat(&job->out, ' ', 2 * (size_t)cue.depth);
-    add_prepared(&job->out, state->marks);
+    size_t indent = 2 * (size_t)cue.depth;
+    char *text = start_line(job, bound, cue, bound->problem ? YELLOW : state->colour,
+                            state->columns.length + indent + 2 * (size_t)PREPARED_SIZE);
+    text = put_prepared(text, state->columns);
+    if (indent)
+        memset(text, ' ', indent);
+    buffer_end_at(&job->out, put_prepared(text + indent, state->marks));
     size_t start = job->out.length;
     add_message_with_duration(&job->out, bound);
     add_line_end(job, start, state->is_plain);
