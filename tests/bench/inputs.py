@@ -14,6 +14,7 @@ TraceEvent=Trc_Work_count Template="slot %d holds %u"
 TraceEvent=Trc_Work_idle Template="nothing to do"
 TraceEvent=Trc_Work_ratio Template="the heap is %f full"
 """
+ENTRY, EXIT, DEEPEST = 0, 1, 8
 
 
 def write_definitions(
@@ -31,11 +32,15 @@ def fill(threads: list[Thread], records: int, burst: int) -> None:
     """The threads take turns in bursts, with the mix of arguments that OMR's own tracepoints have."""
     chance = random.Random(1)
     pack = threads[0].machine.pack
-    thread = threads[0]
+    depths = [0] * len(threads)
     for n in range(records):
-        thread = threads[n // burst % len(threads)]
+        turn = n // burst % len(threads)
+        thread = threads[turn]
         address = 0x7F0000000000 + 8 * chance.randrange(1 << 30)
         number = chance.choices(range(6), weights=(25, 25, 20, 15, 12, 3))[0]
+        if number in (ENTRY, EXIT):
+            number = {0: ENTRY, DEEPEST: EXIT}.get(depths[turn], number)
+            depths[turn] += 1 if number == ENTRY else -1
         arguments = (
             pack("PH", address, 16) + b"java/lang/String" + pack("i", n % 64),
             pack("P", address),
