@@ -5,11 +5,6 @@
 #include "decode/read/archive.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-/* They are the oldest of a directory, which a recording may remove while they are read. */
-enum { MOST_KEPT_OPEN = 32 };
 
 static Archives *archives_of(TraceSet *set)
 {
@@ -63,7 +58,6 @@ static ArchiveTrace *new_trace(const ArchiveFile *archive)
                             .format = archive_format,
                             .archives = archive->archives,
                             .processes = empty,
-                            .threads = empty,
                             .pieces = empty,
                             .modules = empty,
                             .objects = empty,
@@ -127,19 +121,6 @@ static void keep_records(ArchiveFile *archive, const ArchiveFrames *frames)
     }
 }
 
-/* The copy of a pipe or of a gzipped file has no name to be opened by. */
-static void spare_descriptor(Archives *archives, TraceFile *file)
-{
-    struct stat opened;
-    struct stat named;
-    if (++archives->kept_open > MOST_KEPT_OPEN && fstat(file->descriptor, &opened) == 0 &&
-        stat(file->path, &named) == 0 && opened.st_dev == named.st_dev &&
-        opened.st_ino == named.st_ino) {
-        close(file->descriptor);
-        file->descriptor = -1;
-    }
-}
-
 static const char *read_archive(ArchiveFile *archive, Arena *scratch)
 {
     Archives *archives = archive->archives;
@@ -177,7 +158,6 @@ static const char *open_file(TraceSet *set, TraceFile *file)
     Arena scratch = {0};
     const char *refusal = read_archive(archive, &scratch);
     arena_free(&scratch);
-    spare_descriptor(archives, file);
     return refusal;
 }
 
@@ -200,5 +180,4 @@ bool starts_as_pack(TraceFile *file)
     return load_first_header(file, &header) && !(header.flags & FRAME_OF_SEGMENT);
 }
 
-const TraceFormat archive_format = {"archive", ARCHIVE_MAGIC, open_file, finish_archive_trace,
-                                    NULL};
+const TraceFormat archive_format = {"archive", ARCHIVE_MAGIC, open_file, finish_archive_trace};

@@ -7,8 +7,6 @@
 #include "decode/read/trace.h"
 #include "decode/stack.h"
 
-#include <pthread.h>
-
 /* The memory in which one thread reads a frame. */
 typedef struct FrameReader {
     Codec *codec;
@@ -26,7 +24,6 @@ typedef struct Archives {
     Map traces;   /* by file, unless it is a segment, and key */
     Map segments; /* their numbers */
     Map texts;    /* each is kept once */
-    size_t kept_open;
 } Archives;
 
 typedef struct ArchiveFrame {
@@ -64,7 +61,7 @@ typedef struct ArchiveProcess {
 } ArchiveProcess;
 
 typedef struct ArchiveThread {
-    TraceThread *thread;
+    TraceThread thread;
     uint64_t segment;
 } ArchiveThread;
 
@@ -96,7 +93,8 @@ typedef struct ArchiveTrace {
     uint64_t segment;
     /* The parts by their keys. */
     Map processes;
-    Map threads;
+    ArchiveThread **threads; /* a hash table by serial: a Map would take more than they do */
+    size_t thread_slots;
     Map pieces;
     Map modules;
     Map objects;
@@ -136,6 +134,12 @@ static inline uint64_t frame_extent(const ArchiveFrame *frame)
 /* NULL if no entry has named it. */
 ArchiveTrace *find_archive_trace(const ArchiveFile *archive, uint64_t key);
 ArchiveTrace *meet_archive_trace(ArchiveFile *archive, uint64_t key);
+
+/* archive_threads.c */
+
+/* NULL if no entry has named it. */
+ArchiveThread *find_archive_thread(const ArchiveTrace *owner, uint64_t serial);
+ArchiveThread *add_archive_thread(ArchiveTrace *owner, uint64_t serial);
 
 /* archive_entries.c */
 

@@ -198,18 +198,16 @@ static void read_thread(Reading *reading)
     uint64_t position = get_number(&reading->in);
     if (reading->in.failed)
         return;
-    void **slot = part_slot(&reading->owner->threads, reading->key);
-    ArchiveThread *met = *slot;
+    ArchiveThread *met = find_archive_thread(reading->owner, reading->key);
     if (!met) {
-        met = *slot = ARENA_NEW(reading->set->arena, ArchiveThread, 1);
-        met->thread = trace_add_thread(reading->set, &reading->owner->trace, id, "");
-        met->thread->serial = reading->key;
-        met->thread->process = meet_process(reading, process)->process;
+        met = add_archive_thread(reading->owner, reading->key);
+        met->thread.id = id;
+        met->thread.process = meet_process(reading, process)->process;
     }
-    set_position(reading, met->thread, position);
+    set_position(reading, &met->thread, position);
     if (takes_over(reading, &met->segment)) {
-        met->thread->name = name;
-        met->thread->life = life;
+        met->thread.name = name;
+        met->thread.life = life;
     }
 }
 
@@ -295,11 +293,13 @@ static void read_places(Reading *reading)
 const TraceThread *get_thread_reference(const ArchiveTrace *owner, Input *in)
 {
     bool is_process = get_at_most(in, 1);
-    const void *met = find_part(is_process ? &owner->processes : &owner->threads, get_number(in));
+    uint64_t serial = get_number(in);
+    const void *met =
+        is_process ? find_part(&owner->processes, serial) : find_archive_thread(owner, serial);
     if (!expect(in, met != NULL))
         return NULL;
     return is_process ? &((const ArchiveProcess *)met)->process->nobody
-                      : ((const ArchiveThread *)met)->thread;
+                      : &((const ArchiveThread *)met)->thread;
 }
 
 static Record get_notice(Reading *reading)

@@ -6,11 +6,9 @@
 
 #include "base/bounds.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { SEARCH_SIZE = 4096 };
 
@@ -21,23 +19,6 @@ void add_loss(ArchiveFile *archive, uint64_t offset, uint64_t size, const char *
 {
     if (archive->losses.count < MAX_DIAGNOSTICS)
         *ARRAY_ADD(archive->archives->set->arena, &archive->losses) = (Loss){offset, size, why};
-}
-
-/* Of many archives, most are open only for each read. */
-static const char *read_stored(TraceFile *file, uint64_t offset, void *bytes, size_t size)
-{
-    bool is_closed = file->descriptor < 0;
-    TraceFile opened = {.descriptor = file->descriptor};
-    if (is_closed && (opened.descriptor = open(file->path, O_RDONLY | O_NONBLOCK)) < 0) {
-        if (errno != ENOENT)
-            note_failure(file, errno);
-        return "the file was removed while it was read";
-    }
-    size_t got = read_at(&opened, offset, bytes, size);
-    note_failure(file, opened.error);
-    if (is_closed)
-        close(opened.descriptor);
-    return got < size ? FILE_IS_CUT : NULL;
 }
 
 FrameReader *borrow_reader(Archives *archives)
@@ -67,10 +48,9 @@ static const char *read_frame_with(FrameReader *reader, const ArchiveFrame *fram
 {
     const FrameHeader *header = &frame->header;
     uint8_t *bytes = (uint8_t *)buffer_reserve(&reader->stored, frame_extent(frame));
-    const char *problem =
-        read_stored(frame->archive->file, frame->offset, bytes, frame_extent(frame));
-    if (problem)
-        return problem;
+    if (read_at(frame->archive->file, frame->offset, bytes, frame_extent(frame)) <
+        frame_extent(frame))
+        return FILE_IS_CUT;
     const uint8_t *stored = bytes + FRAME_HEADER_SIZE;
     FrameHeader found;
     bool is_sound = load_frame_header(bytes, &found) && found.sequence == header->sequence &&

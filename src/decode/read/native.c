@@ -136,4 +136,4 @@ static const char *open_file(TraceSet *set, TraceFile *file)
     return is_pool ? open_pool(&start) : open_rings(&start);
 }
 
-const TraceFormat native_format = {"native", TRACE_MAGIC, open_file, NULL, NULL};
+const TraceFormat native_format = {"native", TRACE_MAGIC, open_file, NULL};

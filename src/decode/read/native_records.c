@@ -5,8 +5,15 @@
 
 #include <inttypes.h>
 
-/* The module that has the id, or NULL. */
-static const TraceModule *identify(const NativeTrace *native, uint32_t id, uint32_t *number)
+/* The ids of one module. */
+typedef struct IdRange {
+    const TraceModule *module;
+    uint32_t first;
+    uint32_t count;
+} IdRange;
+
+/* That which has the id, if any has. */
+__attribute__((noinline)) static IdRange identify(const NativeTrace *native, uint32_t id)
 {
     size_t low = 0;
     for (size_t high = native->first_ids.count; low < high;) {
@@ -17,10 +24,13 @@ static const TraceModule *identify(const NativeTrace *native, uint32_t id, uint3
             high = middle;
     }
     if (low == 0)
-        return NULL;
+        return (IdRange){0};
     const TraceModule *module = native->trace.modules.items[low - 1];
-    *number = id - native->first_ids.items[low - 1];
-    return *number < module->count ? module : NULL;
+    uint32_t first = native->first_ids.items[low - 1];
+    /* A damaged table may give a module the ids of the next. */
+    uint32_t room =
+        low < native->first_ids.count ? native->first_ids.items[low] - first : UINT32_MAX;
+    return (IdRange){module, first, module->count < room ? module->count : room};
 }
 
 void native_attach_stack(const NativeTrace *native, Arena *arena, Record *record,
@@ -50,23 +60,26 @@ static size_t add_records(const NativeTrace *native, const TraceThread *thread,
     uint64_t high = U32_OF(native, block, PoolBlock, high_ticks);
     size_t at = BLOCK_HEADER_SIZE;
     const uint8_t *stack = NULL;
+    const bool big_endian = native->big_endian;
+    IdRange range = {0};
     while (at + RECORD_HEADER_SIZE <= used) {
-        uint32_t tag = load_u32(block + at, native->big_endian);
-        uint32_t low = load_u32(block + at + sizeof tag, native->big_endian);
+        uint32_t tag = load_u32(block + at, big_endian);
+        uint32_t low = load_u32(block + at + sizeof tag, big_endian);
         uint32_t id = tag >> RECORD_SIZE_BITS;
         uint32_t size = tag & ((1U << RECORD_SIZE_BITS) - 1);
         if (at + RECORD_HEADER_SIZE + size > used)
             break;
-        uint32_t number;
-        const TraceModule *module = identify(native, id, &number);
+        if (id - range.first >= range.count)
+            range = identify(native, id);
+        uint32_t number = id - range.first;
         /* The other ids below those of modules are for later versions to use. */
         if (id == ID_CLOCK && size == 0) {
             high = low;
-        } else if (module) {
+        } else if (number < range.count) {
             *chunk_add(chunk) = (Record){.ticks = high << 32 | low,
                                          .thread = thread,
                                          .bytes = block + at + RECORD_HEADER_SIZE,
-                                         .module = module,
+                                         .module = range.module,
                                          .size = size & MAX_RECORD_SIZE,
                                          .number = number & (ID_LIMIT - 1)};
             if (stack)

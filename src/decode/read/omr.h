@@ -5,8 +5,6 @@
 #include "base/map.h"
 #include "decode/read/trace.h"
 
-#include <pthread.h>
-
 enum {
     /* Offsets in a buffer. */
     BUFFER_LAST_TICKS = 0,
@@ -18,6 +16,8 @@ enum {
     BUFFER_NEXT = 60,
     BUFFER_NAME = 64,
     MAX_THREAD_NAME = 512,
+    MODULE_CACHE_BITS = 7,
+    WINDOW_PADDING = 16, /* bytes after a window that may be loaded */
 };
 
 typedef struct OmrHeader {
@@ -38,18 +38,10 @@ typedef struct WriteTime {
     double ms;
 } WriteTime;
 
-typedef struct OmrModule {
-    TraceModule module;
-    const char *stored; /* its name as records have it */
-    size_t length;
-} OmrModule;
-
 /* Only records name modules, so any thread that reads a chunk may meet a new one. */
 typedef struct OmrModules {
-    _Atomic(const OmrModule *) cache[64]; /* needs no lock */
-    pthread_mutex_t lock;
-    Arena arena;
-    Map by_name;
+    _Atomic(const struct OmrModule *) cache[1 << MODULE_CACHE_BITS];
+    Map by_name; /* under the set's lock */
 } OmrModules;
 
 typedef struct OmrTrace {
@@ -58,7 +50,7 @@ typedef struct OmrTrace {
     TraceSet *set;
     bool recycles; /* buffers were overwritten by design, so a thread may start mid-record */
     WriteTime write_times[3]; /* the latest first; unused ones have no ticks */
-    Map threads;              /* id and name -> TraceThread */
+    Map threads;              /* id and name -> TraceThread, for all but an id's first */
     Map streams;              /* id -> OmrStream */
     OmrModules modules;
     ARRAY_OF(struct OmrStream *) streams_in_order;
@@ -77,6 +69,37 @@ typedef struct OmrBuffer {
     uint32_t end;   /* just past the newest complete record; 0 if none ends here */
     char name[MAX_THREAD_NAME + 1];
 } OmrBuffer;
+
+/* A thread's buffers in one file. */
+typedef struct Segment {
+    TraceFile *file;
+    ARRAY_OF(uint32_t) buffers;
+    uint64_t first_started;
+    uint64_t last_started;
+    uint64_t oldest_started;
+    uint32_t header_size;
+    uint32_t descents; /* places where time goes back */
+    size_t oldest;     /* index of the buffer after the last of them */
+} Segment;
+
+/* The buffers of all threads that have had one id. */
+typedef struct OmrStream {
+    Stream stream;
+    OmrTrace *omr;
+    const TraceThread *first_thread;
+    ARRAY_OF(Segment) segments;
+    bool is_external; /* its buffers continue each other; otherwise each is a ring */
+} OmrStream;
+
+/* omr_buffers.c */
+/* Reads a buffer's header. Returns false if that is not sound, or not there. */
+bool read_omr_buffer(const OmrTrace *omr, TraceFile *file, uint64_t offset, OmrBuffer *buffer);
+/* Ids are reused, so a thread is an id with a name. It is nobody if it is new and may not be added.
+ */
+const TraceThread *omr_thread(const OmrStream *stream, const OmrBuffer *buffer, bool may_add);
+void read_omr_chunk(const Stream *base, size_t index, Chunk *chunk);
+/* Makes the stream external if its buffers continue each other. */
+void try_joining_buffers(OmrStream *stream);
 
 /* omr_header.c */
 /* Returns NULL, or why the file cannot be read. */
@@ -117,7 +140,7 @@ typedef struct WalkResult {
     uint32_t wrap;
 } WalkResult;
 
-/* Adds the window's records and notices to the chunk, oldest first. */
+/* Fills the empty chunk with the window's records and notices, oldest first. */
 WalkResult walk_omr_window(OmrTrace *omr, const OmrWindow *window, Chunk *chunk);
 /* Whether eight bytes have the form of a timer wrap. */
 bool is_timer_wrap(const uint8_t *bytes);

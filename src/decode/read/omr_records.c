@@ -2,10 +2,10 @@
  * Finds the records in a buffer of an OMR trace.
  *
  * Each *item* (a record, a timer wrap or a notice of lost buffers) ends with its length, so the
- * walk goes backwards from the newest, and the result is then reversed. A timer wrap gives the high
- * word of the ticks for what is older. The walk ends at the zero byte that starts a fresh buffer,
- * or at the start of the window. Bytes that are no item are searched backwards for the nearest
- * sound record, and what lies between is reported as damage.
+ * walk goes backwards from the newest, and fills the chunk from its end. A timer wrap gives the
+ * high word of the ticks for what is older. The walk ends at the zero byte that starts a fresh
+ * buffer, or at the start of the window. Bytes that are no item are searched backwards for the
+ * nearest sound record, and what lies between is reported as damage.
  */
 #include "base/bytes.h"
 #include "base/escape.h"
@@ -26,14 +26,26 @@ enum {
 
 #define ENGINE_MODULE "INTERNALTRACECOMPONENT"
 
+/* The start of a name, padded with zeros. Few are longer. */
+typedef struct NameKey {
+    uint64_t words[WINDOW_PADDING / sizeof(uint64_t)];
+} NameKey;
+
+typedef struct OmrModule {
+    TraceModule module;
+    const char *stored; /* its name as records have it */
+    size_t length;
+    NameKey key;
+    uint32_t first_id;
+} OmrModule;
+
 typedef enum ItemKind { ITEM_NONE, ITEM_RECORD, ITEM_TIMER_WRAP, ITEM_LOST } ItemKind;
 
 typedef struct Item {
     ItemKind kind;
     size_t begin;
     size_t end; /* without any trailer */
-    const TraceModule *module;
-    size_t name_length;
+    const OmrModule *module;
     bool starts_too_early; /* before the window, as an overwritten record does */
 } Item;
 
@@ -46,19 +58,34 @@ static bool is_module_name(const uint8_t *name, size_t length)
     return is_utf8((const char *)name, length);
 }
 
+static inline NameKey key_of(const uint8_t *name, size_t length)
+{
+    static const uint64_t ones_then_zeros[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    const char *mask =
+        (const char *)ones_then_zeros + (length < sizeof(NameKey) ? sizeof(NameKey) - length : 0);
+    NameKey key;
+    for (size_t i = 0; i < COUNT_OF(key.words); i++)
+        key.words[i] = load_u64(name + i * sizeof(uint64_t), false) &
+                       load_u64(mask + i * sizeof(uint64_t), false);
+    return key;
+}
+
 static const OmrModule *add_module(OmrTrace *omr, const uint8_t *name, size_t length)
 {
-    Arena *arena = &omr->modules.arena;
+    Arena *arena = &omr->set->locked_arena;
     OmrModule *added = ARENA_NEW(arena, OmrModule, 1);
     TraceModule *module = &added->module;
     added->length = length;
+    added->key = key_of(name, length);
     module->trace = &omr->trace;
     module->written = added->stored = arena_copy(arena, (const char *)name, length);
     module->name = arena_copy(arena, module->written, strcspn(module->written, "("));
     if (!is_identifier(module->name) || name[length - 1] != ')')
         module->name = module->written;
-    if (same_text(module->written, ENGINE_MODULE))
+    bool is_engine = same_text(module->written, ENGINE_MODULE);
+    if (is_engine)
         module->name = module->written = "dg";
+    added->first_id = is_engine ? 0 : FIRST_ID;
     return *map_slot(&omr->modules.by_name, name, length) = added;
 }
 
@@ -67,26 +94,40 @@ __attribute__((noinline)) static const OmrModule *meet_module(OmrTrace *omr, con
 {
     if (!is_module_name(name, length))
         return NULL;
-    pthread_mutex_lock(&omr->modules.lock);
+    pthread_mutex_lock(&omr->set->lock);
     const OmrModule *module = map_find(&omr->modules.by_name, name, length);
     if (!module)
         module = add_module(omr, name, length);
-    pthread_mutex_unlock(&omr->modules.lock);
+    pthread_mutex_unlock(&omr->set->lock);
     return module;
 }
 
 /* NULL if the bytes cannot be a module's name. */
-static inline const TraceModule *module_named(OmrTrace *omr, const uint8_t *name, size_t length)
+__attribute__((always_inline)) static inline const OmrModule *
+module_named(OmrTrace *omr, const uint8_t *name, size_t length)
 {
-    size_t slot =
-        (name[length - 1] + 5U * name[length / 2] + 11 * length) % COUNT_OF(omr->modules.cache);
-    const OmrModule *met = atomic_load_explicit(&omr->modules.cache[slot], memory_order_acquire);
-    if (met && met->length == length && memcmp(name, met->stored, length) == 0)
-        return &met->module;
-    if (!(met = meet_module(omr, name, length)))
-        return NULL;
-    atomic_store_explicit(&omr->modules.cache[slot], met, memory_order_release);
-    return &met->module;
+    NameKey key = key_of(name, length);
+    uint64_t hash = (key.words[0] + key.words[1]) * UINT64_C(0x9E3779B97F4A7C15);
+    _Atomic(const OmrModule *) *cached = &omr->modules.cache[hash >> (64 - MODULE_CACHE_BITS)];
+    const OmrModule *module = atomic_load_explicit(cached, memory_order_acquire);
+    if (module && module->length == length && module->key.words[0] == key.words[0] &&
+        module->key.words[1] == key.words[1] &&
+        (length <= sizeof key || memcmp(name, module->stored, length) == 0))
+        return module;
+    module = meet_module(omr, name, length);
+    if (module)
+        atomic_store_explicit(cached, module, memory_order_release);
+    return module;
+}
+
+/* Of a record whose length is above the overhead. NULL if the bytes are none. */
+__attribute__((always_inline)) static inline const OmrModule *
+module_of(OmrTrace *omr, const uint8_t *start, size_t length, bool big_endian)
+{
+    size_t name_length = load_u32(start + RECORD_NAME_LENGTH, big_endian);
+    return name_length - 1 < length - RECORD_OVERHEAD && name_length <= MAX_MODULE_NAME
+               ? module_named(omr, start + RECORD_NAME, name_length)
+               : NULL;
 }
 
 bool is_timer_wrap(const uint8_t *bytes)
@@ -95,8 +136,7 @@ bool is_timer_wrap(const uint8_t *bytes)
 }
 
 /* The item that ends just before `end`, if a sound one does. */
-__attribute__((always_inline)) static inline Item item_before(OmrTrace *omr, const uint8_t *bytes,
-                                                              size_t end)
+static Item item_before(OmrTrace *omr, const uint8_t *bytes, size_t end)
 {
     Item item = {.kind = ITEM_NONE, .end = end};
     size_t length = bytes[end - 1];
@@ -115,9 +155,7 @@ __attribute__((always_inline)) static inline Item item_before(OmrTrace *omr, con
         if (!start[0] && start[1] <= 1 && !start[2])
             item.kind = start[1] ? ITEM_LOST : ITEM_TIMER_WRAP;
     } else if (length > RECORD_OVERHEAD) {
-        item.name_length = load_u32(start + RECORD_NAME_LENGTH, omr->header.big_endian);
-        if (item.name_length - 1 < length - RECORD_OVERHEAD && item.name_length <= MAX_MODULE_NAME)
-            item.module = module_named(omr, start + RECORD_NAME, item.name_length);
+        item.module = module_of(omr, start, length, omr->header.big_endian);
         item.kind = item.module ? ITEM_RECORD : ITEM_NONE;
     }
     return item;
@@ -127,13 +165,42 @@ typedef struct Walk {
     OmrTrace *omr;
     const OmrWindow *window;
     Chunk *chunk;
+    size_t room; /* in the chunk, before the records that have been found */
     uint32_t high_ticks;
     uint64_t newer_ticks; /* of the record that follows, which notices take as their own */
     size_t position;
     WalkResult result;
 } Walk;
 
-static inline void add_record(Walk *walk, const Item *item)
+static Record *add_older(Walk *walk)
+{
+    Chunk *chunk = walk->chunk;
+    if (walk->room == 0) {
+        size_t found = chunk->capacity;
+        chunk_grow(chunk);
+        walk->room = chunk->capacity - found;
+        memmove(chunk->records + walk->room, chunk->records, found * sizeof *chunk->records);
+    }
+    return &chunk->records[--walk->room];
+}
+
+/* Member by member: a compiler builds a whole Record on the stack, and then stalls on the copy. */
+static inline void load_record(Record *record, const uint8_t *start, size_t length,
+                               const OmrModule *module, const TraceThread *thread, uint64_t ticks)
+{
+    uint32_t number = ((uint32_t)start[1] << 8 | start[2]) - module->first_id;
+    size_t header = RECORD_NAME + module->length;
+    record->ticks = ticks;
+    record->thread = thread;
+    record->bytes = start + header;
+    record->module = &module->module;
+    record->size = (uint32_t)(length - header - 1) & MAX_RECORD_SIZE;
+    record->frames = record->stack_is_cut = 0;
+    record->number = number & NUMBER_MASK;
+    record->type = RECORD_TRACEPOINT;
+}
+
+static void add_record(Walk *walk, const Item *item)
 {
     const OmrWindow *window = walk->window;
     const uint8_t *start = window->bytes + item->begin;
@@ -142,25 +209,42 @@ static inline void add_record(Walk *walk, const Item *item)
     if (item->begin < window->payload && window->carried_ticks &&
         low == (uint32_t)*window->carried_ticks)
         ticks = *window->carried_ticks;
+    walk->newer_ticks = ticks;
+    load_record(add_older(walk), start, item->end - item->begin, item->module, window->thread,
+                ticks);
+}
 
-    bool is_engine = item->name_length == strlen(ENGINE_MODULE) && !item->module->written[2];
-    uint32_t id = (uint32_t)start[1] << 8 | start[2];
-    size_t header = RECORD_NAME + item->name_length;
-    Record *record = chunk_add(walk->chunk);
-    record->ticks = walk->newer_ticks = ticks;
-    record->thread = window->thread;
-    record->bytes = start + header;
-    record->module = item->module;
-    record->size = (uint32_t)(item->end - item->begin - header - 1) & MAX_RECORD_SIZE;
-    record->frames = record->stack_is_cut = 0;
-    record->number = (id - (is_engine ? 0 : FIRST_ID)) & NUMBER_MASK;
-    record->type = RECORD_TRACEPOINT;
+/* Does what `step` would for short records that lie within the payload, as nearly all do. */
+__attribute__((always_inline)) static inline void add_usual_records(Walk *walk, bool big_endian)
+{
+    OmrTrace *omr = walk->omr;
+    const TraceThread *thread = walk->window->thread;
+    const uint8_t *payload = walk->window->bytes + walk->window->payload;
+    const uint8_t *end = walk->window->bytes + walk->position;
+    uint64_t high = (uint64_t)walk->high_ticks << 32;
+    Record *records = walk->chunk->records;
+    size_t room = walk->room;
+    while (end > payload && room) {
+        size_t length = end[-1];
+        if (length <= RECORD_OVERHEAD || length > (size_t)(end - payload))
+            break;
+        const OmrModule *module = module_of(omr, end - length, length, big_endian);
+        if (!module)
+            break;
+        end -= length;
+        load_record(&records[--room], end, length, module, thread,
+                    high | load_u32(end + RECORD_TICKS, big_endian));
+    }
+    if (room < walk->room)
+        walk->newer_ticks = records[room].ticks;
+    walk->room = room;
+    walk->position = (size_t)(end - walk->window->bytes);
 }
 
 static void add_notice(Walk *walk, Record notice)
 {
     notice.ticks = walk->newer_ticks;
-    *chunk_add(walk->chunk) = notice;
+    *add_older(walk) = notice;
 }
 
 static void add_special(Walk *walk, const Item *item)
@@ -249,7 +333,7 @@ static void report_remainder(Walk *walk, const Item *last)
 }
 
 /* Returns false when the walk is over. */
-static inline bool step(Walk *walk)
+__attribute__((noinline)) static bool step(Walk *walk)
 {
     const OmrWindow *window = walk->window;
     size_t position = walk->position;
@@ -283,20 +367,22 @@ static inline bool step(Walk *walk)
 
 WalkResult walk_omr_window(OmrTrace *omr, const OmrWindow *window, Chunk *chunk)
 {
-    Walk walk = {omr,
-                 window,
-                 chunk,
-                 window->high_ticks,
-                 window->buffer->last_ticks,
-                 window->size,
-                 {.end = WALK_BROKEN}};
-    size_t first = chunk->count;
-    while (step(&walk))
-        continue;
-    for (size_t low = first, high = chunk->count; low + 1 < high; low++, high--) {
-        Record newer = chunk->records[low];
-        chunk->records[low] = chunk->records[high - 1];
-        chunk->records[high - 1] = newer;
-    }
+    Walk walk = {.omr = omr,
+                 .window = window,
+                 .chunk = chunk,
+                 .room = chunk->capacity,
+                 .high_ticks = window->high_ticks,
+                 .newer_ticks = window->buffer->last_ticks,
+                 .position = window->size,
+                 .result = {.end = WALK_BROKEN}};
+    do {
+        if (omr->header.big_endian)
+            add_usual_records(&walk, true);
+        else
+            add_usual_records(&walk, false);
+    } while (step(&walk));
+    chunk->count = chunk->capacity - walk.room;
+    if (chunk->count)
+        memmove(chunk->records, chunk->records + walk.room, chunk->count * sizeof *chunk->records);
     return walk.result;
 }

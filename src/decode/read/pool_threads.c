@@ -1,23 +1,12 @@
 /*
- * Sorts the blocks of a pool into a stream for each thread.
+ * Makes a stream of each thread's blocks in a pool.
  *
  * Each block says how many records its thread had written before it, so a gap shows what was
  * overwritten. A thread that has blocks newer than its slot knows moved on while the file was
  * copied. Its blocks are then from different moments, and only one unbroken run of them is kept:
  * that which ends where the thread was when the copying began, or else the last.
  */
-#include "decode/read/pool.h"
-
-typedef struct FoundBlock {
-    uint64_t stamp;
-    uint64_t before;      /* the thread's records in earlier blocks */
-    uint64_t overwritten; /* of those, since the last block that is kept */
-    uint32_t index;
-    uint32_t process;
-    uint32_t thread_id;
-    uint16_t records;
-    bool is_pinned;
-} FoundBlock;
+#include "decode/read/pool_blocks.h"
 
 typedef struct PoolStream {
     Stream stream;
@@ -25,22 +14,6 @@ typedef struct PoolStream {
     const TraceThread *thread;
     const FoundBlock *blocks;
 } PoolStream;
-
-/* Neighbours that are lost for one reason get one notice. */
-typedef struct LostBlocks {
-    const char *why;
-    uint32_t first;
-    uint32_t count;
-} LostBlocks;
-
-typedef struct Index {
-    PoolTrace *pool;
-    const uint8_t *slots;
-    Buffer found;    /* FoundBlock */
-    Map damaged;     /* the claims of blocks that are lost to damage */
-    Map seated;      /* the handles of the processes that have a thread in a slot */
-    LostBlocks lost; /* those that have no notice yet */
-} Index;
 
 static uint64_t last_stamp_in(const PoolTrace *pool, const void *block)
 {
@@ -79,144 +52,6 @@ static void read_chunk(const Stream *base, size_t index, Chunk *chunk)
     native_read_block(&pool->native, &block, chunk);
 }
 
-static void report_lost_blocks(const Index *index)
-{
-    NativeTrace *native = &index->pool->native;
-    if (index->lost.count)
-        trace_add_damage(native->set, &native->trace, native->file,
-                         pool_block_offset(index->pool, index->lost.first),
-                         (uint64_t)index->lost.count * BLOCK_SIZE, index->lost.why);
-}
-
-static void lose_block(Index *index, uint32_t number, uint64_t claim, const char *why)
-{
-    index->pool->has_damage = true;
-    map_mark(&index->damaged, &claim, sizeof claim);
-    if (why != index->lost.why || number != index->lost.first + index->lost.count) {
-        report_lost_blocks(index);
-        index->lost = (LostBlocks){why, number, 0};
-    }
-    index->lost.count++;
-}
-
-/* Its stamp differs from its claim if it has just passed to another, or if that is damaged. */
-static bool has_sound_stamp(const PoolTrace *pool, uint32_t number, uint64_t stamp)
-{
-    uint8_t last[sizeof stamp];
-    read_at(pool->native.file, pool_block_offset(pool, number) + offsetof(PoolBlock, last_stamp),
-            last, sizeof last);
-    return load_u64(last, pool->native.big_endian) == stamp;
-}
-
-static void examine_block(Index *index, uint32_t number, uint64_t claim, const uint8_t *header)
-{
-    const NativeTrace *native = &index->pool->native;
-    uint64_t stamp = U64_OF(native, header, PoolBlock, stamp);
-    uint64_t unpinned = claim & ~CLAIM_PINNED;
-    if (stamp == STAMP_VOID || (!stamp && !claim))
-        return;
-    if (!stamp) {
-        lose_block(index, number, unpinned, "a block is blank");
-    } else if (stamp != unpinned && !has_sound_stamp(index->pool, number, stamp)) {
-        if (!index->pool->is_moving)
-            lose_block(index, number, unpinned, "the header of a block is damaged");
-    } else if (U32_OF(native, header, PoolBlock, kind) == BLOCK_OF_RECORDS) {
-        FoundBlock found = {.stamp = stamp,
-                            .before = U64_OF(native, header, PoolBlock, thread_records),
-                            .index = number,
-                            .process = U32_OF(native, header, PoolBlock, process),
-                            .thread_id = U32_OF(native, header, PoolBlock, thread_id),
-                            .records =
-                                (uint16_t)fill_records(U32_OF(native, header, PoolBlock, fill)),
-                            .is_pinned = claim == (stamp | CLAIM_PINNED)};
-        buffer_add(&index->found, &found, sizeof found);
-    }
-}
-
-/* Whether the thread still has its slot, and if so the sequence that the slot knows. */
-static bool find_newest(const Index *index, uint64_t stamp, uint32_t *newest)
-{
-    const Region *region = &index->pool->regions[REGION_THREADS];
-    uint32_t number = handle_slot(claim_thread(stamp));
-    if (number >= region->count)
-        return false;
-    const uint8_t *slot = index->slots + (size_t)number * region->entry_size;
-    uint64_t tenant = U64_OF(&index->pool->native, slot, ThreadSlot, tenant);
-    *newest = U32_OF(&index->pool->native, slot, ThreadSlot, newest);
-    return seated_process(tenant) && seated_thread(tenant, number) == claim_thread(stamp);
-}
-
-static bool shows_movement(const Index *index, const uint8_t *header)
-{
-    const NativeTrace *native = &index->pool->native;
-    uint64_t stamp = U64_OF(native, header, PoolBlock, stamp);
-    uint32_t newest;
-    return fill_records(U32_OF(native, header, PoolBlock, fill)) &&
-           find_newest(index, stamp, &newest) && claim_age(stamp, newest) < 0;
-}
-
-/* The headers are read first, since any of them may show that the file is a copy of a running one.
- */
-static void find_blocks(Index *index)
-{
-    PoolTrace *pool = index->pool;
-    NativeTrace *native = &pool->native;
-    Buffer claims = {0};
-    Buffer headers = {0};
-    read_region(pool, REGION_CLAIMS, &claims);
-    size_t stride = pool->regions[REGION_CLAIMS].entry_size;
-    uint32_t count = 0;
-    for (; count < pool->regions[REGION_BLOCKS].count &&
-           pool_block_offset(pool, count) + BLOCK_HEADER_SIZE <= native->file->size;
-         count++) {
-        buffer_repeat(&headers, 0, BLOCK_HEADER_SIZE);
-        uint8_t *header = (uint8_t *)headers.data + (size_t)count * BLOCK_HEADER_SIZE;
-        if (count < HEADER_U64(pool, block_cursor) || load_u64(claims.data + count * stride, false))
-            read_at(native->file, pool_block_offset(pool, count), header, BLOCK_HEADER_SIZE);
-        pool->is_moving |= shows_movement(index, header);
-    }
-    for (uint32_t i = 0; i < count; i++)
-        examine_block(index, i, load_u64(claims.data + i * stride, native->big_endian),
-                      (const uint8_t *)headers.data + (size_t)i * BLOCK_HEADER_SIZE);
-    report_lost_blocks(index);
-    buffer_free(&claims);
-    buffer_free(&headers);
-
-    uint64_t end = pool_block_offset(pool, pool->regions[REGION_BLOCKS].count);
-    pool->has_damage |= native->file->size < end;
-    if (native->file->size < end)
-        trace_add_damage(native->set, &native->trace, native->file, native->file->size,
-                         end - native->file->size, "the file is cut short");
-}
-
-static int compare_threads(const FoundBlock *a, const FoundBlock *b)
-{
-    if (a->process != b->process)
-        return COMPARE(a->process, b->process);
-    if (claim_thread(a->stamp) != claim_thread(b->stamp))
-        return COMPARE(claim_thread(a->stamp), claim_thread(b->stamp));
-    return COMPARE(a->thread_id, b->thread_id);
-}
-
-/* A jump out of a record may leave an empty block with the same stamp as the next. */
-static int compare_blocks(const void *left, const void *right)
-{
-    const FoundBlock *a = left;
-    const FoundBlock *b = right;
-    int order = compare_threads(a, b);
-    if (order == 0)
-        order = COMPARE(a->before, b->before);
-    if (order == 0)
-        order = COMPARE(a->stamp, b->stamp);
-    return order ? order : COMPARE(a->records, b->records);
-}
-
-/* The blocks of one thread, oldest first. */
-typedef struct Run {
-    FoundBlock *first;
-    FoundBlock *last;
-} Run;
-
 /* A record that was interrupted and finished late is not in the next block's count. */
 static uint64_t gap_before(const FoundBlock *block)
 {
@@ -247,7 +82,7 @@ static Run within_ring(Run run, uint32_t ring_blocks)
     return run;
 }
 
-static void account_for(const Index *index, Run run, PoolProcess *account)
+static void account_for(const BlockIndex *index, Run run, PoolProcess *account)
 {
     for (FoundBlock *block = run.first; block <= run.last; block++) {
         uint64_t earlier = make_claim(claim_thread(block->stamp), (uint32_t)block->stamp - 1);
@@ -261,7 +96,7 @@ static void account_for(const Index *index, Run run, PoolProcess *account)
     }
 }
 
-static void find_seated_processes(Index *index)
+static void find_seated_processes(BlockIndex *index)
 {
     const Region *region = &index->pool->regions[REGION_THREADS];
     for (size_t i = 0; i < region->count; i++) {
@@ -273,7 +108,7 @@ static void find_seated_processes(Index *index)
 }
 
 /* A process that is gone, or presumed so, loses all its slots at once. That says nothing. */
-static ThreadLife life_of(const Index *index, const PoolProcess *account, uint32_t handle,
+static ThreadLife life_of(const BlockIndex *index, const PoolProcess *account, uint32_t handle,
                           bool is_seated)
 {
     if (is_seated)
@@ -283,7 +118,7 @@ static ThreadLife life_of(const Index *index, const PoolProcess *account, uint32
     return keeps_slots ? THREAD_ENDED : THREAD_UNKNOWN;
 }
 
-static void add_thread(const Index *index, Run run)
+static void add_thread(const BlockIndex *index, Run run)
 {
     PoolTrace *pool = index->pool;
     TraceSet *set = pool->native.set;
@@ -322,22 +157,16 @@ static void add_thread(const Index *index, Run run)
 
 void index_blocks(PoolTrace *pool)
 {
-    Arena *arena = pool->native.set->arena;
+    Arena scratch = {0};
     Buffer slots = {0};
-    Index index = {.pool = pool,
-                   .slots = read_region(pool, REGION_THREADS, &slots),
-                   .damaged = {.arena = arena},
-                   .seated = {.arena = arena}};
+    BlockIndex index = {.pool = pool,
+                        .slots = read_region(pool, REGION_THREADS, &slots),
+                        .damaged = {.arena = &scratch},
+                        .seated = {.arena = &scratch}};
     find_seated_processes(&index);
-    find_blocks(&index);
-    size_t count = index.found.length / sizeof(FoundBlock);
-    FoundBlock *blocks = (void *)buffer_finish(&index.found, arena);
-    sort_items(blocks, count, sizeof *blocks, compare_blocks);
-    for (size_t first = 0, end = 1; end <= count; end++) {
-        if (end == count || compare_threads(&blocks[first], &blocks[end]) != 0) {
-            add_thread(&index, (Run){&blocks[first], &blocks[end - 1]});
-            first = end;
-        }
-    }
+    find_blocks(&index, &scratch);
+    for (size_t i = 0; i < index.runs.count; i++)
+        add_thread(&index, *index.runs.items[i]);
     buffer_free(&slots);
+    arena_free(&scratch);
 }

@@ -10,30 +10,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-void note_failure(TraceFile *file, int error)
-{
-    atomic_compare_exchange_strong(&file->error, &(int){0}, error);
-}
-
-size_t read_at(TraceFile *file, uint64_t offset, void *bytes, size_t size)
-{
-    size_t done = 0;
-    while (done < size && offset <= INT64_MAX - size) {
-        ssize_t got =
-            pread(file->descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
-        if (got < 0)
-            note_failure(file, errno);
-        if (got <= 0)
-            break;
-        done += (size_t)got;
-    }
-    memset((char *)bytes + done, 0, size - done);
-    return done;
-}
 
 static bool open_seekable(TraceFile *file, const Reporter *reporter)
 {
@@ -61,16 +39,6 @@ static bool is_new_file(TraceSet *set, const char *path)
     const uint64_t identity[] = {about.st_dev, about.st_ino};
     set->identities.arena = set->arena;
     return map_mark(&set->identities, identity, sizeof identity);
-}
-
-/* All traces stay open, and a server that forks leaves one for each child. */
-static void allow_many_files(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
 }
 
 static const TraceFormat *format_starting(const char *start)
@@ -128,15 +96,8 @@ bool trace_set_is_readable(const TraceSet *set)
     return i == set->files.count;
 }
 
-static Status add_file(TraceSet *set, const char *path)
+static Status open_trace(TraceSet *set, TraceFile *file)
 {
-    if (!is_new_file(set, path))
-        return STATUS_OK;
-    if (set->files.count == 1)
-        allow_many_files();
-    TraceFile *file = ARENA_NEW(set->arena, TraceFile, 1);
-    file->path = path;
-    *ARRAY_ADD(set->arena, &set->files) = file;
     if (!open_seekable(file, set->reporter))
         return STATUS_FAILURE;
     Status status = is_gzipped_trace(file)
@@ -148,8 +109,20 @@ static Status add_file(TraceSet *set, const char *path)
     if (!is_readable(set, file))
         return STATUS_FAILURE;
     if (refusal)
-        report_problem(set->reporter, "cannot decode %s: %s", path, refusal);
+        report_problem(set->reporter, "cannot decode %s: %s", file->path, refusal);
     return refusal ? STATUS_BAD_INPUT : status;
+}
+
+static Status add_file(TraceSet *set, const char *path)
+{
+    if (!is_new_file(set, path))
+        return STATUS_OK;
+    TraceFile *file = ARENA_NEW(set->arena, TraceFile, 1);
+    file->path = path;
+    *ARRAY_ADD(set->arena, &set->files) = file;
+    Status status = open_trace(set, file);
+    return file->descriptor < 0 || shelve_file(&set->shelf, file, set->reporter) ? status
+                                                                                 : STATUS_FAILURE;
 }
 
 bool is_trace_file(const char *path)
@@ -245,9 +218,8 @@ void trace_set_close(TraceSet *set)
     for (size_t i = 0; i < set->files.count; i++)
         if (set->files.items[i]->descriptor >= 0)
             close(set->files.items[i]->descriptor);
-    for (size_t i = 0; i < set->traces.count; i++)
-        if (set->traces.items[i]->format->close)
-            set->traces.items[i]->format->close(set->traces.items[i]);
+    shelf_close(&set->shelf);
+    arena_free(&set->locked_arena);
     close_archives(set);
 }
 
@@ -255,6 +227,8 @@ void trace_set_enrol(TraceSet *set, Trace *trace, const TraceFormat *format, con
 {
     if (!set->crew)
         set->crew = crew_new();
+    if (!set->traces.count)
+        pthread_mutex_init(&set->lock, NULL);
     trace->format = format;
     trace->path = path;
     trace->program = path_name(path);
@@ -278,13 +252,18 @@ TraceProcess *trace_add_process(TraceSet *set, Trace *trace)
     return *ARRAY_ADD(set->arena, &trace->processes) = process;
 }
 
+void trace_enrol_thread(TraceSet *set, Trace *trace, TraceThread *thread)
+{
+    *thread = next_thread(set, trace, trace->processes.items[0]);
+    *ARRAY_ADD(set->arena, &trace->threads) = thread;
+}
+
 TraceThread *trace_add_thread(TraceSet *set, Trace *trace, uint64_t id, const char *name)
 {
     TraceThread *thread = ARENA_NEW(set->arena, TraceThread, 1);
-    *thread = next_thread(set, trace, trace->processes.items[0]);
+    trace_enrol_thread(set, trace, thread);
     thread->id = id;
     thread->name = arena_copy(set->arena, name, strlen(name));
-    *ARRAY_ADD(set->arena, &trace->threads) = thread;
     return thread;
 }
 
@@ -301,12 +280,21 @@ void trace_add_number(TraceSet *set, Trace *trace, const char *key, const char *
     *ARRAY_ADD(set->arena, &trace->facts) = (Fact){key, label, text, true};
 }
 
+void divide_reading(TraceSet *set, size_t count, RangeVisitor *visit, void *context)
+{
+    if (count < FEWEST_DIVIDED)
+        visit(context, 0, count);
+    else
+        crew_divide(set->crew, count, visit, context);
+}
+
 Record damage_notice(Arena *arena, const TraceThread *thread, TraceFile *file, uint64_t offset,
                      uint64_t size, const char *why)
 {
+    const char *why_gone = file->why_gone;
     return make_notice(arena, RECORD_DAMAGE, thread, size,
                        "%s: %" PRIu64 " bytes at offset %" PRIu64 " are lost: %s", file->path, size,
-                       offset, why);
+                       offset, why_gone ? why_gone : why);
 }
 
 void trace_add_damage(TraceSet *set, Trace *trace, TraceFile *file, uint64_t offset, uint64_t size,

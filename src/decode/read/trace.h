@@ -6,33 +6,27 @@
 #include "base/map.h"
 #include "base/reporter.h"
 #include "base/status.h"
+#include "decode/read/file.h"
 #include "decode/record.h"
 
-#include <stdatomic.h>
-
-/* Traces are read with pread, never mapped, so one that shrinks is only damaged. */
-typedef struct TraceFile {
-    const char *path;
-    int descriptor;
-    uint64_t size;
-    atomic_int error; /* of the first read that failed, or 0 */
-} TraceFile;
-
-/* Returns how many bytes there were. The rest is zeroed. A failure is kept in the file. */
-size_t read_at(TraceFile *file, uint64_t offset, void *bytes, size_t size);
-void note_failure(TraceFile *file, int error);
+#include <pthread.h>
 
 typedef struct TraceSet {
     Arena *arena;
     const Reporter *reporter;
     Crew *crew; /* from its first trace on */
     ARRAY_OF(TraceFile *) files;
+    Shelf shelf;
     Map identities; /* the device and inode of each, since one may be named twice */
     ARRAY_OF(Trace *) traces;
     ARRAY_OF(const Stream *) streams;
     uint32_t process_count;
     uint32_t thread_count;
     struct Archives *archives; /* NULL until one is added */
+    /* For what a reader keeps of a chunk, on whichever thread. These too come with the first trace.
+     */
+    pthread_mutex_t lock;
+    Arena locked_arena;
 } TraceSet;
 
 typedef struct TraceFormat {
@@ -42,8 +36,6 @@ typedef struct TraceFormat {
     const char *(*open)(TraceSet *set, TraceFile *file);
     /* Completes a trace once all files are known. May be NULL. */
     void (*finish)(TraceSet *set, Trace *trace);
-    /* Frees what is not in the arena. May be NULL. */
-    void (*close)(Trace *trace);
 } TraceFormat;
 
 extern const TraceFormat omr_format;
@@ -71,12 +63,17 @@ void trace_set_close(TraceSet *set);
 /* For readers. A trace starts with one process. */
 void trace_set_enrol(TraceSet *set, Trace *trace, const TraceFormat *format, const char *path);
 TraceProcess *trace_add_process(TraceSet *set, Trace *trace);
-/* It belongs to the first process, unless the caller says otherwise. */
+/* It belongs to the first process, unless the caller says otherwise. It has no id and no name. */
+void trace_enrol_thread(TraceSet *set, Trace *trace, TraceThread *thread);
+/* Allocates one and enrols it. */
 TraceThread *trace_add_thread(TraceSet *set, Trace *trace, uint64_t id, const char *name);
 void trace_add_fact(TraceSet *set, Trace *trace, const char *key, const char *label,
                     const char *value);
 void trace_add_number(TraceSet *set, Trace *trace, const char *key, const char *label,
                       uint64_t value);
+enum { FEWEST_DIVIDED = 1024 };
+/* Like crew_divide, for reading so many headers. A few are not worth a thread. */
+void divide_reading(TraceSet *set, size_t count, RangeVisitor *visit, void *context);
 /* A notice that `size` bytes from `offset` on could not be used, and why. */
 Record damage_notice(Arena *arena, const TraceThread *thread, TraceFile *file, uint64_t offset,
                      uint64_t size, const char *why);

@@ -1,0 +1,140 @@
+#include "decode/read/file.h"
+
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Each thread that reads may have one more open. */
+enum { SPARE_DESCRIPTORS = 16, SHELF_ALIGNMENT = 4096 };
+
+static void note_failure(TraceFile *file)
+{
+    atomic_compare_exchange_strong(&file->error, &(int){0}, errno);
+}
+
+static size_t read_from(int descriptor, TraceFile *file, uint64_t offset, char *bytes, size_t size)
+{
+    size_t done = 0;
+    while (done < size && offset <= INT64_MAX - size) {
+        ssize_t got = pread(descriptor, bytes + done, size - done, (off_t)(offset + done));
+        if (got < 0)
+            note_failure(file);
+        if (got <= 0)
+            break;
+        done += (size_t)got;
+    }
+    return done;
+}
+
+/* Of an open file, or with AT_FDCWD of a path. It is zeros if there is no such file. */
+static Inode inode_of(int descriptor, const char *path)
+{
+    struct statx about;
+    if (statx(descriptor, path, AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &about) != 0)
+        return (Inode){0};
+    uint64_t birth_ns = (uint64_t)about.stx_btime.tv_sec * 1000000000 + about.stx_btime.tv_nsec;
+    return (Inode){(uint64_t)about.stx_dev_major << 32 | about.stx_dev_minor, about.stx_ino,
+                   about.stx_mask & STATX_BTIME ? birth_ns : 0};
+}
+
+static bool same_inode(Inode a, Inode b)
+{
+    return a.device == b.device && a.number == b.number && a.birth_ns == b.birth_ns;
+}
+
+static size_t read_by_path(TraceFile *file, uint64_t offset, char *bytes, size_t size)
+{
+    if (file->why_gone)
+        return 0;
+    int descriptor = open(file->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0) {
+        if (errno == ENOENT)
+            file->why_gone = "the file was removed while it was read";
+        else
+            note_failure(file);
+        return 0;
+    }
+    size_t got = 0;
+    if (same_inode(inode_of(descriptor, ""), file->inode))
+        got = read_from(descriptor, file, offset, bytes, size);
+    else
+        file->why_gone = "the file was replaced while it was read";
+    close(descriptor);
+    return got;
+}
+
+static size_t read_from_shelf(TraceFile *file, uint64_t offset, char *bytes, size_t size)
+{
+    uint64_t left = offset < file->shelf_size ? file->shelf_size - offset : 0;
+    return read_from(file->shelf->copies, file, file->shelf_offset + offset, bytes,
+                     size < left ? size : (size_t)left);
+}
+
+size_t read_at(TraceFile *file, uint64_t offset, void *bytes, size_t size)
+{
+    size_t got = file->descriptor >= 0 ? read_from(file->descriptor, file, offset, bytes, size)
+                 : file->shelf         ? read_from_shelf(file, offset, bytes, size)
+                                       : read_by_path(file, offset, bytes, size);
+    if (got < size)
+        memset((char *)bytes + got, 0, size - got);
+    return got;
+}
+
+/* A pool is mostly holes, and they stay holes. */
+static bool copy_sparsely(int from, int to, uint64_t offset)
+{
+    off_t start = 0;
+    while ((start = lseek(from, start, SEEK_DATA)) >= 0) {
+        off_t end = lseek(from, start, SEEK_HOLE);
+        if (end < 0 || lseek(to, (off_t)offset + start, SEEK_SET) < 0)
+            return false;
+        while (start < end)
+            if (sendfile(to, from, &start, (size_t)(end - start)) <= 0)
+                return false;
+    }
+    return errno == ENXIO;
+}
+
+static bool copy_to_shelf(Shelf *shelf, TraceFile *file, const Reporter *reporter)
+{
+    if (!shelf->has_copies && (shelf->copies = open_scratch_file(reporter)) < 0)
+        return false;
+    shelf->has_copies = true;
+    off_t size = lseek(file->descriptor, 0, SEEK_END);
+    file->shelf = shelf;
+    file->shelf_offset = shelf->size;
+    file->shelf_size = size > 0 ? (uint64_t)size : 0;
+    shelf->size += (file->shelf_size + SHELF_ALIGNMENT - 1) / SHELF_ALIGNMENT * SHELF_ALIGNMENT;
+    return (ftruncate(shelf->copies, (off_t)shelf->size) == 0 &&
+            copy_sparsely(file->descriptor, shelf->copies, file->shelf_offset)) ||
+           report_errno(reporter, "write a temporary copy of", file->path);
+}
+
+bool shelve_file(Shelf *shelf, TraceFile *file, const Reporter *reporter)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    if (shelf->kept_open == 0 || shelf->kept_open + SPARE_DESCRIPTORS < limit.rlim_cur / 2) {
+        shelf->kept_open++;
+        return true;
+    }
+    /* No path leads to the copy of a pipe, of a gzipped file or of a running trace. */
+    file->inode = inode_of(file->descriptor, "");
+    bool is_kept = same_inode(file->inode, inode_of(AT_FDCWD, file->path)) ||
+                   copy_to_shelf(shelf, file, reporter);
+    close(file->descriptor);
+    file->descriptor = -1;
+    return is_kept;
+}
+
+void shelf_close(Shelf *shelf)
+{
+    if (shelf->has_copies)
+        close(shelf->copies);
+}
