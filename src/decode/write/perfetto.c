@@ -1,36 +1,49 @@
-/* Trace Event JSON, for Perfetto and Chrome. Spans, timed events, and entries with their exits
- * are slices. */
+/*
+ * Trace Event JSON, for Perfetto and Chrome. Entries with their exits are slices of their thread.
+ * Spans, timed events and keyed pairs need not nest with those, so they are slices of lanes.
+ */
 #include "decode/spans.h"
 #include "decode/write/json_arguments.h"
+#include "decode/write/perfetto_flows.h"
+#include "decode/write/perfetto_lanes.h"
 #include "decode/write/stack_text.h"
 
-#include <inttypes.h>
-
-typedef struct Track {
-    bool named;
+typedef struct ThreadState {
     int64_t latest_ns;
-} Track;
+    TimedLanes *timed;
+} ThreadState;
+
+typedef struct KeyedSlice {
+    KeyedLanes *lanes;
+    Lane lane;
+} KeyedSlice;
 
 typedef struct Timeline {
     Spans spans;
-    Track *tracks; /* by thread */
-    int64_t origin_ns;
+    Tracks tracks;
+    Flows flows;
+    ThreadState *threads;       /* by index */
+    Map keyed_lanes;            /* by process and name */
+    ARRAY_OF(KeyedSlice) keyed; /* by the slot of an open pair */
+    int64_t now_ns;
 } Timeline;
 
-/* Members that are the same for each event of a point. */
+/* What is the same for each event of a point. */
 typedef struct PointMembers {
     const char *title;
     const char *units[2]; /* of its arguments, by whether it closes a slice; they may be empty */
+    bool names_each_call;
+    FlowKeys keys;
 } PointMembers;
 
 static char *title_of(Job *job, const Point *point)
 {
     Buffer title = {0};
     Json json = {.out = &title};
-    if (point->name)
-        json_text(&json, "name", point->name,
-                  span_name_length(&((Timeline *)job->state)->spans, point));
-    else
+    Spans *spans = &((Timeline *)job->state)->spans;
+    if (point->name && !names_each_call(spans, point))
+        json_text(&json, "name", point->name, span_name_length(spans, point));
+    else if (!point->name)
         json_string(&json, "name",
                     arena_format(job->arena, "%s.%u", point->module->name, point->number));
     json_string(&json, "cat", point->module->name);
@@ -53,62 +66,45 @@ static const PointMembers *members_of(Job *job, const Point *point)
         PointMembers *members = *slot = ARENA_NEW(job->arena, PointMembers, 1);
         *members =
             (PointMembers){title_of(job, point),
-                           {units_of(job, point, "units"), units_of(job, point, "exit_units")}};
+                           {units_of(job, point, "units"), units_of(job, point, "exit_units")},
+                           names_each_call(&((Timeline *)job->state)->spans, point),
+                           flow_keys_of(job->arena, point)};
     }
     return *slot;
 }
 
-JSON_INLINE void add_microseconds(Json *json, const char *key, int64_t ns)
+/* Frees the pair's lane, and returns it with the time at which the slice ends. */
+static Lane end_keyed_slice(Timeline *timeline, uint32_t slot, int64_t time_ns)
 {
-    json_unsigned(json, key, (uint64_t)ns / 1000);
-    buffer_add_char(json->out, '.');
-    buffer_add_decimal(json->out, (uint64_t)ns % 1000, 3);
+    const KeyedSlice *slice = &timeline->keyed.items[slot];
+    Lane lane = slice->lane;
+    lane.busy.end_ns = time_ns > lane.busy.start_ns ? time_ns : lane.busy.start_ns;
+    return_lane(&timeline->tracks, slice->lanes, lane);
+    return lane;
 }
 
-JSON_INLINE void add_letter(Json *json, const char *key, char letter)
+/* What was in progress when a native trace ended lasts until its closing notice. */
+static void close_unfinished(void *context, uint32_t slot, Abandonment why)
 {
-    buffer_add_char(json_begin_string(json, key), letter);
-    json_end_string(json);
-}
-
-/* Viewers want small ids, so the real one is in the thread's name. */
-static void begin_event(Job *job, char phase, const TraceThread *thread, int64_t time_ns)
-{
-    const Timeline *timeline = job->state;
-    Json *json = &job->json;
-    json_break_line(json);
-    json_begin_object(json, NULL);
-    add_letter(json, "ph", phase);
-    json_unsigned(json, "pid", thread->process->index + 1);
-    json_unsigned(json, "tid", thread->index + job->traces->process_count + 1);
-    add_microseconds(json, "ts", time_ns > timeline->origin_ns ? time_ns - timeline->origin_ns : 0);
-}
-
-/* Ends the event's arguments, and the event. */
-static void end_event(Json *json)
-{
-    json_end_object(json);
-    json_end_object(json);
-}
-
-static void add_name(Job *job, const char *what, const TraceThread *thread, const char *name)
-{
-    begin_event(job, 'M', thread, 0);
-    json_string(&job->json, "name", what);
-    json_begin_object(&job->json, "args");
-    json_string(&job->json, "name", name);
-    end_event(&job->json);
-}
-
-static void name_processes(Job *job, const Trace *trace)
-{
-    for (size_t i = 0; i < trace->processes.count; i++) {
-        const TraceProcess *process = trace->processes.items[i];
-        add_name(job, "process_name", &process->nobody,
-                 trace->processes.count == 1
-                     ? trace->program
-                     : arena_format(job->arena, "%s (%u)", trace->program, process->pid));
+    Job *job = context;
+    Timeline *timeline = job->state;
+    const OpenPair *pair = spans_pair(&timeline->spans, slot);
+    const TraceProcess *process = pair->thread->process;
+    int64_t time_ns =
+        pair->is_keyed ? timeline->now_ns : timeline->threads[pair->thread->index].latest_ns;
+    int64_t closing_ns = timeline->threads[process->nobody.index].latest_ns;
+    if (why == ABANDONED_UNFINISHED && process->ending && closing_ns &&
+        (pair->is_keyed || closing_ns > time_ns))
+        time_ns = closing_ns;
+    if (pair->is_keyed) {
+        Lane lane = end_keyed_slice(timeline, slot, time_ns);
+        begin_event(&timeline->tracks, 'E', lane.track, lane.busy.end_ns);
+    } else {
+        begin_event(&timeline->tracks, 'E', track_of(&timeline->tracks, pair->thread), time_ns);
     }
+    json_begin_object(&job->json, "args");
+    json_bool(&job->json, "unfinished", true);
+    end_event(&job->json);
 }
 
 /* Times count from the earliest start, since a double cannot hold nanoseconds since 1970. */
@@ -118,26 +114,17 @@ static void begin(Job *job)
     Json *json = &job->json;
     Timeline *timeline = job->state = ARENA_NEW(job->arena, Timeline, 1);
     spans_init(&timeline->spans, set);
-    timeline->tracks = ARENA_NEW(job->arena, Track, set->thread_count);
-    timeline->origin_ns = trace_set_start_ns(set);
+    spans_listen(&timeline->spans, close_unfinished, job);
+    timeline->threads = ARENA_NEW(job->arena, ThreadState, set->thread_count);
+    timeline->keyed_lanes.arena = job->arena;
+    int64_t origin_ns = trace_set_start_ns(set);
     json_begin_object(json, NULL);
     json_string(json, "displayTimeUnit", "ns");
     json_begin_object(json, "otherData");
-    add_json_time(job, "start", timeline->origin_ns);
+    add_json_time(job, "start", origin_ns);
     json_end_object(json);
     json_begin_array(json, "traceEvents");
-    for (size_t i = 0; i < set->traces.count; i++)
-        name_processes(job, set->traces.items[i]);
-}
-
-static void close_unfinished(Job *job, const TraceThread *thread, size_t count, int64_t time_ns)
-{
-    for (; count > 0; count--) {
-        begin_event(job, 'E', thread, time_ns);
-        json_begin_object(&job->json, "args");
-        json_bool(&job->json, "unfinished", true);
-        end_event(&job->json);
-    }
+    tracks_init(&timeline->tracks, job, origin_ns);
 }
 
 /* A viewer lists each leaf of the arguments on a row, so a call is one string. */
@@ -163,11 +150,11 @@ static void add_stack(Job *job, const char *key, const Record *record)
     add_stack_text(job, record, write_stack);
 }
 
-static void write_notice(Job *job, const BoundRecord *bound)
+static void write_notice(Job *job, const BoundRecord *bound, Track track)
 {
     const TraceThread *thread = bound->record->thread;
     Json *json = &job->json;
-    begin_event(job, 'i', thread, bound->time_ns);
+    begin_event(&((Timeline *)job->state)->tracks, 'i', track, bound->time_ns);
     add_letter(json, "s", is_nobody(thread) || bound->record->type == RECORD_SELECTION ? 'p' : 't');
     json_string(json, "name", record_type_name(bound->record->type));
     json_string(json, "cat", "tdfc");
@@ -180,77 +167,123 @@ static void write_notice(Job *job, const BoundRecord *bound)
     end_event(json);
 }
 
-static void write_tracepoint(Job *job, const BoundRecord *bound, SpanRole role, int64_t time_ns)
+static const Buffer *call_name_of(Job *job, const BoundRecord *bound)
 {
-    static const char phases[] = {[SPAN_NONE] = 'i', [SPAN_OPENS] = 'B', [SPAN_CLOSES] = 'E'};
-    Json *json = &job->json;
-    if (is_timed(bound->point)) {
-        int64_t duration = duration_ns_of(bound);
-        begin_event(job, 'X', bound->record->thread, bound->time_ns - duration);
-        add_microseconds(json, "dur", duration);
-    } else {
-        begin_event(job, phases[role], bound->record->thread, time_ns);
-        if (role == SPAN_NONE)
-            add_letter(json, "s", 't');
-    }
-    const PointMembers *members = members_of(job, bound->point);
-    if (role != SPAN_CLOSES)
-        json_members(json, members->title);
+    job->scratch.length = 0;
+    add_call_name(&job->scratch, &((Timeline *)job->state)->spans, bound);
+    return &job->scratch;
+}
 
-    /* A viewer merges an exit's arguments into its entry's, so they have keys of their own. */
+static Lane begin_keyed_slice(Job *job, const BoundRecord *bound, uint32_t slot, uint32_t pid)
+{
+    Timeline *timeline = job->state;
+    size_t name_length = call_name_of(job, bound)->length;
+    buffer_add(&job->scratch, &pid, sizeof pid);
+    void **lanes = map_slot(&timeline->keyed_lanes, job->scratch.data, job->scratch.length);
+    if (!*lanes) {
+        KeyedLanes *first = *lanes = ARENA_NEW(job->arena, KeyedLanes, 1);
+        first->name = arena_copy(job->arena, job->scratch.data, name_length);
+        first->pid = pid;
+    }
+    Lane lane = {take_lane(&timeline->tracks, *lanes, bound->time_ns),
+                 {bound->time_ns, bound->time_ns}};
+    *ITEM_AT(job->arena, &timeline->keyed, slot) = (KeyedSlice){*lanes, lane};
+    return lane;
+}
+
+/* The track of a record's event, and its times. `own` is that of its thread. */
+static Lane place_event(Job *job, const BoundRecord *bound, const SpanStep *step, Track own)
+{
+    Timeline *timeline = job->state;
+    const TraceThread *thread = bound->record->thread;
+    ThreadState *state = &timeline->threads[thread->index];
+    if (is_timed(bound->point)) {
+        if (!state->timed)
+            state->timed = ARENA_NEW(job->arena, TimedLanes, 1);
+        int64_t origin_ns = timeline->tracks.origin_ns;
+        int64_t duration = duration_ns_of(bound);
+        int64_t start_ns =
+            bound->time_ns - duration > origin_ns ? bound->time_ns - duration : origin_ns;
+        Interval slice = {start_ns, bound->time_ns > start_ns ? bound->time_ns : start_ns};
+        return (Lane){place_timed(&timeline->tracks, state->timed, thread, slice), slice};
+    }
+    if (!step->is_keyed)
+        return (Lane){own, {state->latest_ns, state->latest_ns}};
+    return step->role == SPAN_OPENS ? begin_keyed_slice(job, bound, step->slot, own.pid)
+                                    : end_keyed_slice(timeline, step->slot, bound->time_ns);
+}
+
+/* A viewer merges an exit's arguments into its entry's, so they have keys of their own. */
+static void add_arguments(Job *job, const BoundRecord *bound, const PointMembers *members,
+                          bool is_exit)
+{
+    Json *json = &job->json;
     const Buffer *message = message_of(job, bound);
-    json_begin_object(json, "args");
-    json_text(json, role == SPAN_CLOSES ? "exit_message" : "message", message->data,
-              message->length);
-    json_begin_object(json, role == SPAN_CLOSES ? "exit_values" : "values");
+    json_text(json, is_exit ? "exit_message" : "message", message->data, message->length);
+    json_begin_object(json, is_exit ? "exit_values" : "values");
     bool lossless = add_json_arguments(job, bound);
     json_end_object(json);
-    if (*members->units[role == SPAN_CLOSES])
-        json_members(json, members->units[role == SPAN_CLOSES]);
+    if (*members->units[is_exit])
+        json_members(json, members->units[is_exit]);
     if (!lossless)
-        add_raw_arguments(job, role == SPAN_CLOSES ? "exit_raw_values" : "raw_values", bound);
-    add_removed_arguments(json, role == SPAN_CLOSES ? "exit_removed" : "removed", bound);
+        add_raw_arguments(job, is_exit ? "exit_raw_values" : "raw_values", bound);
+    add_removed_arguments(json, is_exit ? "exit_removed" : "removed", bound);
     if (bound->record->frames)
-        add_stack(job, role == SPAN_CLOSES ? "exit_stack" : "stack", bound->record);
+        add_stack(job, is_exit ? "exit_stack" : "stack", bound->record);
+}
+
+static void write_tracepoint(Job *job, const BoundRecord *bound, const SpanStep *step, Track own)
+{
+    static const char phases[] = {[SPAN_NONE] = 'i', [SPAN_OPENS] = 'B', [SPAN_CLOSES] = 'E'};
+    Timeline *timeline = job->state;
+    Json *json = &job->json;
+    const PointMembers *members = members_of(job, bound->point);
+    bool is_exit = step->role == SPAN_CLOSES;
+    Lane lane = place_event(job, bound, step, own);
+    char phase = (char)(is_timed(bound->point) ? 'X' : phases[step->role]);
+    begin_event(&timeline->tracks, phase, lane.track,
+                is_exit ? lane.busy.end_ns : lane.busy.start_ns);
+    if (phase == 'X')
+        add_microseconds(json, "dur", lane.busy.end_ns - lane.busy.start_ns);
+    else if (phase == 'i')
+        add_letter(json, "s", 't');
+    if (!is_exit && members->names_each_call) {
+        const Buffer *name = call_name_of(job, bound);
+        json_text(json, "name", name->data, name->length);
+    }
+    if (!is_exit)
+        json_members(json, members->title);
+
+    json_begin_object(json, "args");
+    add_arguments(job, bound, members, is_exit);
+    if (step->is_keyed) /* its lane does not say */
+        json_unsigned(json, is_exit ? "exit_tid" : "tid", own.tid);
     end_event(json);
+    if (members->keys.count && !is_exit)
+        link_keys(&timeline->flows, &timeline->tracks, &members->keys, bound->values,
+                  (Anchor){lane.track, lane.busy.start_ns});
 }
 
 static void write_record(Job *job, const BoundRecord *bound)
 {
     Timeline *timeline = job->state;
     const TraceThread *thread = bound->record->thread;
-    Track *track = &timeline->tracks[thread->index];
-    if (!track->named && !is_nobody(thread))
-        add_name(job, "thread_name", thread,
-                 arena_format(job->arena, "%s (0x%" PRIx64 ")", thread->name, thread->id));
-    track->named = true;
+    Track track = track_of(&timeline->tracks, thread);
+    ThreadState *state = &timeline->threads[thread->index];
+    timeline->now_ns = bound->time_ns;
     /* A slice must not end before it begins, even if the clock was stepped. */
-    if (bound->time_ns > track->latest_ns || spans_depth(&timeline->spans, thread) == 0)
-        track->latest_ns = bound->time_ns;
+    if (bound->time_ns > state->latest_ns || spans_depth(&timeline->spans, thread) == 0)
+        state->latest_ns = bound->time_ns;
     SpanStep step = spans_step(&timeline->spans, bound);
-    close_unfinished(job, thread, step.abandoned, track->latest_ns);
     if (bound->point)
-        write_tracepoint(job, bound, step.role, track->latest_ns);
+        write_tracepoint(job, bound, &step, track);
     else
-        write_notice(job, bound);
+        write_notice(job, bound, track);
 }
 
-/* What was in progress when a native trace ended lasts until its closing notice. */
 static void end(Job *job)
 {
-    Timeline *timeline = job->state;
-    for (size_t t = 0; t < job->traces->traces.count; t++) {
-        const Trace *trace = job->traces->traces.items[t];
-        for (size_t i = 0; i < trace->threads.count; i++) {
-            const TraceThread *thread = trace->threads.items[i];
-            const TraceProcess *process = thread->process;
-            int64_t end_ns =
-                process->ending ? timeline->tracks[process->nobody.index].latest_ns : 0;
-            int64_t latest_ns = timeline->tracks[thread->index].latest_ns;
-            close_unfinished(job, thread, spans_depth(&timeline->spans, thread),
-                             end_ns > latest_ns ? end_ns : latest_ns);
-        }
-    }
+    spans_finish(&((Timeline *)job->state)->spans);
     json_end_array(&job->json);
     json_end_object(&job->json);
     json_end_line(&job->json);
