@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import signal
+import struct
 import unittest
 
 from omr_trace import START_TICKS, Machine, Thread
@@ -189,7 +190,7 @@ class EventsFromCppTest(EventsFromCTest):
 
 
 class OmrExportTest(ExportCase):
-    def save(self, numbers, module="native"):
+    def save(self, numbers, module="native", name='ma"in', text="é"):
         self.write(
             "native.tdf",
             """
@@ -204,12 +205,13 @@ class OmrExportTest(ExportCase):
             """,
         )
         machine = Machine()
-        thread = Thread(machine, 0x7F00, 'ma"in')
+        thread = Thread(machine, 0x7F00, name)
         for n, number in enumerate(numbers, 1):
             if number == "lost":
                 thread.lose_buffers(2)
             else:
-                arguments = "é\0".encode() + machine.pack("hQ", -3, 2**40) if number == 4 else b""
+                values = f"{text}\0".encode() + machine.pack("hQ", -3, 2**40)
+                arguments = values if number == 4 else b""
                 thread.trace(module, number, START_TICKS + 1500 * n, arguments)
         thread.flush()
         return self.write("t.trc", machine.header() + b"".join(thread.output))
@@ -253,6 +255,69 @@ class OmrExportTest(ExportCase):
             self.assertIn("startTime_ = -3", text)
             events, _ = self.jfr(tool, self.save([1], module="7-up"), status=1)
             self.assertEqual(dict(events)["_7_up.Tracepoint1"]["message"], "[no catalog fits]")
+
+    def test_a_java_method_names_its_slice(self):
+        self.write(
+            "mt.tdf",
+            """
+            Executable=mt
+            TraceEntry=Trc_MethodEntry Template="%.*s.%.*s%.*s bytecode method"
+            TraceExit=Trc_MethodExit Template="%.*s.%.*s%.*s bytecode method"
+            """,
+        )
+        machine = Machine()
+        thread = Thread(machine, 0x7F0012345600, "main")
+        for n, (number, method) in enumerate([(0, b"main"), (0, b'"'), (1, b'"'), (1, b"main")], 1):
+            words = [machine.pack("H", len(word)) + word for word in (b"Shop", method, b"()V")]
+            thread.trace("mt", number, START_TICKS + n, b"".join(words))
+        thread.flush()
+        events = self.timeline(self.write("t.trc", machine.header() + b"".join(thread.output)))
+        self.assertEqual(
+            [(event["name"], event["tid"]) for event in events if event["ph"] == "B"],
+            [("Shop.main()V", 5000002), ('Shop."()V', 5000002)],
+        )
+
+    def recording(self, *arguments, **options):
+        self.tdfc("decode", "--format=jfr", "-o", "t.jfr", self.save(*arguments, **options))
+        return (self.dir / "t.jfr").read_bytes()
+
+    def counts(self, tool, path):
+        rows = [line.split() for line in self.run_program(tool, "summary", path).stdout.split("\n")]
+        return {row[0]: int(row[1]) for row in rows if row and row[0].startswith("native_.")}
+
+    @needs("jfr")
+    def test_joined_recordings_keep_their_types_and_threads(self):
+        parts = [self.recording([0, 0], name="one"), self.recording([4], name="two")]
+        self.assertNotEqual(parts[0][32:40], parts[1][32:40], "Mission Control would skip one")
+        self.write("all.jfr", b"".join(parts))
+        for tool in jfr_tools():
+            printed = self.run_program(tool, "print", "--json", "--events", "native_.*", "all.jfr")
+            events = [event["values"] for event in json.loads(printed.stdout)["recording"]["events"]]
+            self.assertEqual(
+                [(event["eventThread"]["javaName"], event["message"]) for event in events],
+                [("one", "outer"), ("one", "outer"), ("two", f"é -3 {2**40}")],
+            )
+            self.assertEqual(
+                self.counts(tool, "all.jfr"), {"native_.Trc_outer_Entry": 2, "native_.final_": 1}
+            )
+
+    @needs("jfr")
+    def test_a_large_recording_has_chunks_that_stand_alone(self):
+        rest = self.recording([4] * 22_000 + [0], text="x" * 200)
+        chunks, times = [], []
+        while rest:
+            size, _, _, start, duration = struct.unpack_from(">5Q", rest, 8)
+            chunks.append(rest[:size])
+            times += [start, start + duration]
+            rest = rest[size:]
+        self.assertEqual([(len(chunk) >> 20, chunk[67]) for chunk in chunks], [(8, 1), (1, 3)])
+        self.assertEqual(times[1], times[2])
+        self.assertAlmostEqual(times[3] - times[0], 1500 * 22_000 + 500, delta=500)
+        self.write("last.jfr", chunks[1])
+        for tool in jfr_tools():
+            self.assertEqual(self.counts(tool, "t.jfr")["native_.final_"], 22_000)
+            printed = self.run_program(tool, "print", "--events", "Trc_outer_Entry", "last.jfr")
+            self.assertIn('eventThread = "ma"in" (javaThreadId = 32512)', printed.stdout)
 
 
 if __name__ == "__main__":

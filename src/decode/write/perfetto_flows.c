@@ -59,9 +59,11 @@ static void write_flow(const Tracks *tracks, char phase, uint64_t id, Anchor anc
     Json *json = &tracks->job->json;
     begin_event(tracks, phase, anchor.track, anchor.time_ns);
     json_unsigned(json, "id", id);
-    json_members(json, phase == 'f' ? "\"name\":\"key\",\"cat\":\"tdfc\",\"bp\":\"e\""
-                                    : "\"name\":\"key\",\"cat\":\"tdfc\"");
-    json_end_object(json);
+    json_members(json, "\"name\":\"key\",\"cat\":\"tdfc\"");
+    if (phase == 'f')
+        add_letter(json, "bp", 'e'); /* to the slice that is there, not to the next */
+    json_begin_object(json, "args");
+    end_event(json);
 }
 
 static void extend_chain(Flows *flows, const Tracks *tracks, Chain *chain, Anchor anchor)
