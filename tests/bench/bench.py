@@ -9,47 +9,30 @@ import os
 import shlex
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import inputs
+from decoding import bench_decoding
 from drain import bench_drain
-from harness import HERE, TDFC, Command, build_program, output_of, report
+from harness import (
+    HERE,
+    TDFC,
+    Command,
+    build_program,
+    has_lttng,
+    lttng,
+    lttng_session,
+    output_of,
+    peak_megabytes,
+    report,
+    seconds_for,
+    side_by_side,
+)
 
 Timings = dict[str, tuple[float, float]]  # by case: the best and the median nanoseconds
-
-
-def seconds_for(command: Command) -> float:
-    words = [str(word) for word in command]
-    start = time.perf_counter()
-    done = subprocess.run(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    elapsed = time.perf_counter() - start
-    if done.returncode not in (0, 1):
-        sys.exit(f"{shlex.join(words)} failed")
-    return elapsed
-
-
-def seconds_from_clean(commands: Sequence[Command]) -> float:
-    for pattern in ("ut_*", "*Format.dat", "*.txt"):
-        for output in Path().rglob(pattern):
-            output.unlink()
-    return sum(map(seconds_for, commands))
-
-
-def side_by_side(rounds: int, *contestants: Sequence[Command]) -> list[float]:
-    """The median seconds that each list of commands takes. They take turns."""
-    times = [list(map(seconds_from_clean, contestants)) for _ in range(rounds)]
-    return [statistics.median(column) for column in zip(*times)]
-
-
-def peak_megabytes(command: Command) -> float:
-    """Through time(1), since a child of this process would start from this one's peak."""
-    seconds_for(["time", "--format=%M", "--output=peak", *command])
-    return int(Path("peak").read_text().split()[-1]) / 1024
 
 
 def compare(what: str, rounds: int, ours: Sequence[Command], theirs: Sequence[Command]) -> None:
@@ -106,29 +89,7 @@ def bench_report() -> None:
 
 def bench_decode(options: argparse.Namespace) -> None:
     bench_report()
-    records = inputs.write_omr_trace(Path("big.trc"), megabytes=100)
-    output_of([TDFC, "merge", "--format=text", "-o", "work.dat", "work.tdf"])
-
-    def contestants(output: str) -> tuple[list[Command], list[Command]]:
-        peer = options.formatter and [[*options.formatter, "big.trc", output, "-datfile=work.dat"]]
-        return [[TDFC, "decode", "--catalog=work.dat", "-o", output, "big.trc"]], peer
-
-    for commands in filter(None, contestants("out.txt")):
-        seconds_from_clean(commands)
-        with open("out.txt", "rb") as lines:
-            if sum(b" work." in line for line in lines) != records:
-                sys.exit(f"{commands[0][0]} has left out records")
-    compare(f"decode {records} records, 100 MB", 3, *contestants(os.devnull))
-    compare("the same, to a file", 3, *contestants("out.txt"))
-    for kind in ("text", "json", "perfetto", "jfr"):
-        command = [TDFC, "decode", "--catalog=work.dat", f"--format={kind}", "big.trc"]
-        report(
-            f"as {kind}",
-            f"{side_by_side(3, [command])[0]:.2f} s, {peak_megabytes(command):.1f} MB",
-        )
-    inputs.write_omr_trace(Path("big.trc"), megabytes=1000)
-    command = [TDFC, "decode", "--catalog=work.dat", "big.trc"]
-    report("1,000 MB as text", f"{seconds_for(command):.2f} s, {peak_megabytes(command):.1f} MB")
+    bench_decoding(options)
 
 
 def time_events(threads: int, cases: list[str], rounds: int, events: int) -> Timings:
@@ -147,25 +108,15 @@ def require_recorded(expected: int) -> None:
 
 
 def time_lttng(threads: int) -> Timings:
-    """In a snapshot session, which is LTTng's flight recorder."""
-    daemon = subprocess.Popen(["lttng-sessiond", "--no-kernel", "--quiet"])
-    try:
-        time.sleep(2)
-        for words in (
-            f"create bench --snapshot --output={Path('lttng').resolve()}",
-            "enable-event --userspace bench:pair",
-            "start",
-        ):
-            output_of(["lttng", "--no-sessiond", *words.split()])
+    with lttng_session("lttng", "--snapshot"):
+        lttng("enable-event", "--userspace", "bench:pair")
+        lttng("start")
         times = time_events(threads, ["floor", "lttng"], 11, 200_000)
-        output_of(["lttng", "--no-sessiond", "snapshot", "record"])
-        if "item = 199999" not in output_of(["babeltrace2", "lttng"]):
-            sys.exit("LTTng did not record the events")
-        return times
-    finally:
-        daemon.terminate()
-        daemon.wait()
-        shutil.rmtree("lttng", ignore_errors=True)
+        lttng("snapshot", "record")
+    if "item = 199999" not in output_of(["babeltrace2", "lttng"]):
+        sys.exit("LTTng did not record the events")
+    shutil.rmtree("lttng")
+    return times
 
 
 def report_ratio(ns: Timings, case: str, base: str, threads: int) -> None:
@@ -202,7 +153,7 @@ def bench_stacks(options: argparse.Namespace) -> None:
 
 
 def bench_record(options: argparse.Namespace) -> None:
-    with_lttng = shutil.which("lttng-sessiond") and shutil.which("babeltrace2")
+    with_lttng = has_lttng()
     build_program("recorder", *(["-DWITH_LTTNG", "-llttng-ust"] if with_lttng else []))
     rounds, events = 101, 200_000
     for threads in (1, 2):
@@ -271,6 +222,8 @@ def main() -> None:
     )
     parser.add_argument("--sources", type=absolute, action="append", help="tree of their calls")
     parser.add_argument("--formatter", type=shlex.split, help="command of OpenJ9's TraceFormat")
+    parser.add_argument("--baseline", type=absolute, help="an earlier tdfc, to decode beside")
+    parser.add_argument("--scale", type=float, default=1.0, help="of the traces to decode")
     options = parser.parse_args()
     for name in options.parts or PARTS:
         with tempfile.TemporaryDirectory(prefix="tdfc-bench-") as scratch:

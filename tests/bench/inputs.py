@@ -70,6 +70,15 @@ def write_omr_trace(path: Path, megabytes: int) -> int:
     return records * (megabytes // 10)
 
 
+def write_omr_threads(path: Path, threads: int, records: int) -> None:
+    """Each thread writes so many records, and ends before the next starts."""
+    machine = Machine(buffer_size=2048)
+    buffers: list[bytes] = []
+    writers = [Thread(machine, t + 1, f"t{t}", buffers) for t in range(threads)]
+    fill(writers, threads * records, records)
+    path.write_bytes(machine.header() + b"".join(buffers))
+
+
 def write_scaling_inputs(directory: Path, size: int) -> None:
     directory.mkdir()
     write_definitions(directory / "m.tdf", "m", size)
