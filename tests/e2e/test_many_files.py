@@ -23,7 +23,7 @@ def omr_trace(number):
     """Of one record. It is not external, since such files with one start would be one run."""
     machine, buffers = Machine(), []
     thread = Thread(machine, number + 1, "main", buffers)
-    thread.trace("app", 0, START_TICKS + 1000 * number, machine.pack("i", number))
+    thread.trace("app", 0, START_TICKS + 10**7 + 1000 * number, machine.pack("i", number))
     thread.flush()
     return machine.header(external=False) + b"".join(buffers)
 

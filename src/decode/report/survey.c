@@ -29,7 +29,7 @@ static void keep_bytes(Arena *arena, KeptRecord *kept)
 {
     size_t size = record_extent(&kept->record);
     if (!kept->room || size > kept->room_size) {
-        kept->room_size = 2 * size + 1;
+        kept->room_size = (kept->room ? 2 * size : size) | 15;
         kept->room = arena_allocate(arena, kept->room_size);
     }
     kept->record.bytes = memcpy(kept->room, kept->record.bytes, size);
@@ -91,6 +91,16 @@ static void note_times(Survey *survey, const Story *story, const Record *first, 
     survey->records += (uint64_t)(last - first) + 1;
 }
 
+/* Most rings are short, and the arena would keep each size that they outgrew. */
+static void lengthen_ring(const Surveyor *surveyor, Story *story)
+{
+    enum { SHORT_RING = 8 };
+    if (!story->last.capacity)
+        ARRAY_RESERVE(surveyor->arena, &story->last,
+                      surveyor->last < SHORT_RING ? surveyor->last : SHORT_RING);
+    *ARRAY_ADD(surveyor->arena, &story->last) = (KeptRecord){0};
+}
+
 /* Takes neighbouring tracepoint records of one thread. */
 static void take_records(Surveyor *surveyor, Story *story, const Record *first, const Record *end)
 {
@@ -104,7 +114,7 @@ static void take_records(Surveyor *surveyor, Story *story, const Record *first, 
         if (is_entry_kind(bound.point->kind) || is_exit_kind(bound.point->kind))
             follow_spans(surveyor, story, &bound);
         if (story->last.count < surveyor->last)
-            *ARRAY_ADD(arena, &story->last) = (KeptRecord){0};
+            lengthen_ring(surveyor, story);
         if ((size_t)(end - record) <= surveyor->last) {
             KeptRecord *slot = &story->last.items[story->records % surveyor->last];
             keep(slot, &bound, story->records);
