@@ -25,7 +25,7 @@ lib_LTLIBRARIES += libtdf.la
 include_HEADERS += src/catalog/tdf.h
 noinst_LIBRARIES = libtdfc.a
 bin_PROGRAMS = tdfc
-BUILT_SOURCES += grammar/tdf_parser.c $(embedded_headers)
+BUILT_SOURCES += grammar/tdf_parser.c grammar/where_parser.c $(embedded_headers)
 endif
 
 libtdf_la_LDFLAGS = -version-info 2:0:1 -no-undefined
@@ -49,11 +49,15 @@ include src/emit/local.am
 include src/decode/local.am
 include src/cli/local.am
 
-## Generated sources. A tarball holds the lexers and the parser; a checkout does not.
+libtdfc_a_SOURCES += grammar/where_lexer.c grammar/where_parser.c grammar/where_parser.h
 
-EXTRA_DIST += grammar/c_lexer.re grammar/tdf_lexer.re grammar/template.re grammar/tdf_parser.y
+## Generated sources. A tarball holds the lexers and the parsers; a checkout does not.
+
+EXTRA_DIST += grammar/c_lexer.re grammar/tdf_lexer.re grammar/template.re grammar/tdf_parser.y \
+	grammar/where_lexer.re grammar/where_parser.y
 MAINTAINERCLEANFILES = grammar/c_lexer.c grammar/tdf_lexer.c grammar/template.c \
-	grammar/tdf_parser.c grammar/tdf_parser.h
+	grammar/tdf_parser.c grammar/tdf_parser.h \
+	grammar/where_lexer.c grammar/where_parser.c grammar/where_parser.h
 
 .re.c:
 	$(AM_V_GEN)$(MKDIR_P) grammar && $(RE2C) -W -Wno-match-empty-string -Werror \
@@ -65,6 +69,13 @@ grammar/tdf_parser.c: grammar/tdf_parser.y
 
 grammar/tdf_parser.h:
 	$(AM_V_at)rm -f grammar/tdf_parser.c && $(MAKE) $(AM_MAKEFLAGS) grammar/tdf_parser.c
+
+grammar/where_parser.c: grammar/where_parser.y
+	$(AM_V_GEN)$(MKDIR_P) grammar && $(BISON) -Wall -Werror --no-lines \
+		--header=grammar/where_parser.h -o grammar/where_parser.c $(srcdir)/grammar/where_parser.y
+
+grammar/where_parser.h:
+	$(AM_V_at)rm -f grammar/where_parser.c && $(MAKE) $(AM_MAKEFLAGS) grammar/where_parser.c
 
 ## Headers that tdfc copies into generated code, as one C string a line.
 embedded_headers = src/emit/c/support/arguments.inc src/emit/c/support/events.inc \

@@ -26,6 +26,8 @@ static const Option options[] = {
      .letter = 'f', SETS_FLAG(Settings, follows)},
     {"--indent", .help = "nest entries and exits",
      SETS_FLAG(Settings, inputs.request.presentation.indent)},
+    {"--names", .help = "show the names of tracepoints in place of their numbers",
+     SETS_FLAG(Settings, inputs.request.presentation.names)},
     {"--date", .help = "show the date too", SETS_FLAG(Settings, inputs.request.presentation.date)},
     {"--ticks", .help = "show raw ticks instead of times",
      SETS_FLAG(Settings, inputs.request.presentation.ticks)},
@@ -55,6 +57,8 @@ static bool settle_output(Settings *settings)
         fault = "--follow comes as text or json; keep a run with 'tdfc record' to export it later";
     else if (settings->follows && settings->inputs.paths.count > 1)
         fault = "--follow takes one trace, directory or process";
+    else if (settings->follows && request->filters.where)
+        fault = "--follow does not take --where";
     else if (reports && settings->format > DECODE_JSON)
         fault = "--summary and --stats come as text or json";
     else if (settings->format == DECODE_JFR && to_stdout && isatty(STDOUT_FILENO))

@@ -2,12 +2,15 @@
 #include "base/text.h"
 #include "check/check.h"
 #include "cli/definition_options.h"
+#include "cli/trace_inputs.h"
+#include "decode/bind/term_hints.h"
 #include "emit/emit.h"
 
 typedef enum ListFormat { LIST_TEXT, LIST_JSON } ListFormat;
 
 typedef struct Settings {
     ListFormat format;
+    const char *selection;
     Loader loader;
 } Settings;
 
@@ -16,6 +19,8 @@ static const Option options[] = {
      SETS_CHOICE(Settings, format, "text", "json")},
     {"--module", "NAME", "list only this module, and give a JFR .xml this name",
      CALLS(take_module_name, Settings, loader.xml_module, const char *)},
+    {"--select", "SELECTION", "list only these tracepoints: 'shop{level3}', 'Trc_Shop_sell*'",
+     CALLS(take_selection, Settings, selection, const char *)},
     {0},
 };
 
@@ -33,6 +38,47 @@ static bool keep_only(ModuleList *modules, const char *name, Arena *arena)
     if (!kept)
         complain("there is no module '%s'%s", name, speller_hint(&speller, arena));
     return kept;
+}
+
+static Subject subject_of(const Module *module, const Tracepoint *tracepoint, Arena *arena)
+{
+    Buffer groups = {0};
+    buffer_add_string(&groups, tdf__kind(tracepoint->kind)->group);
+    for (size_t i = 0; i < tracepoint->groups.count; i++)
+        buffer_format(&groups, ",%s", tracepoint->groups.items[i].text);
+    return (Subject){module->name.text, tracepoint->number, tracepoint->name.text,
+                     buffer_finish(&groups, arena), tracepoint->level};
+}
+
+typedef struct Listed {
+    Arena *arena;
+    SubjectList subjects;
+} Listed;
+
+static void review_term(void *context, const Term *term)
+{
+    const Listed *listed = context;
+    if (!matches_any_subject(term, &listed->subjects))
+        complain("warning: '%.*s' matches no tracepoint%s",
+                 (int)(term->item.end - term->item.begin), term->item.begin,
+                 hint_for_term(listed->arena, term, &listed->subjects));
+}
+
+static void keep_selected(ModuleList *modules, const char *selection, Arena *arena)
+{
+    Listed listed = {.arena = arena};
+    for (size_t m = 0; m < modules->count; m++) {
+        Module *module = modules->items[m];
+        size_t kept = 0;
+        for (size_t i = 0; i < module->tracepoints.count; i++) {
+            Subject subject = subject_of(module, &module->tracepoints.items[i], arena);
+            *ARRAY_ADD(arena, &listed.subjects) = subject;
+            if (tdfrt__apply_selection(selection, &subject, false).on)
+                module->tracepoints.items[kept++] = module->tracepoints.items[i];
+        }
+        module->tracepoints.count = kept;
+    }
+    tdfrt__parse_selection(selection, review_term, &listed);
 }
 
 static Status run(Arena *arena, int argc, char **argv)
@@ -53,6 +99,8 @@ static Status run(Arena *arena, int argc, char **argv)
         check_names(modules->items[i], &diagnostics);
     Status status =
         worse_status(print_diagnostics(&diagnostics), found ? STATUS_OK : STATUS_BAD_INPUT);
+    if (settings.selection && status == STATUS_OK)
+        keep_selected(modules, settings.selection, arena);
 
     for (size_t i = 0; i < modules->count && status == STATUS_OK; i++) {
         Buffer text = {0};

@@ -4,6 +4,7 @@
 #include "cli/progress.h"
 #include "cli/running.h"
 #include "cli/trace_inputs.h"
+#include "decode/where/where.h"
 #include "emit/emit.h"
 #include "front/front.h"
 #include "model/later_version.h"
@@ -15,13 +16,25 @@ typedef struct Settings {
     TraceInputs inputs;
     const char *output;
     bool keep_secrets;
+    const Where *redaction;
 } Settings;
+
+static bool take_redaction(void *target, const char *value, Arena *arena)
+{
+    const Where **any = target;
+    const Where *where = parse_expression("--redact", value, arena);
+    if (where)
+        *any = where_either(arena, *any, where);
+    return where != NULL;
+}
 
 static const Option options[] = {
     {"--output", "FILE", "the pack to write; - is standard output", 'o',
      SETS_STRING(Settings, output)},
     {"--keep-secrets", .help = "keep secret arguments, and bytes that no catalog explains",
      SETS_FLAG(Settings, keep_secrets)},
+    {"--redact", "EXPR", "remove the strings and blobs of records for which this holds; repeatable",
+     CALLS(take_redaction, Settings, redaction, const Where *)},
     {0},
 };
 
@@ -79,11 +92,12 @@ static Status write_pack(void *context, const TraceSet *traces, Catalogs *catalo
     if (is_input(settings, traces))
         return usage_error(pack_command.name, "the output would replace an input");
     Output output;
-    if (!open_pack(&output, traces->arena, settings->output))
+    if (!check_expression(settings->redaction, traces, catalogs, false) ||
+        !open_pack(&output, traces->arena, settings->output))
         return STATUS_FAILURE;
     settings->inputs.request.on_progress = progress_show;
-    PackRequest request = {&settings->inputs.request, settings->keep_secrets, extract_module,
-                           &(Map){.arena = traces->arena}};
+    PackRequest request = {&settings->inputs.request, settings->keep_secrets, settings->redaction,
+                           extract_module, &(Map){.arena = traces->arena}};
     progress_start(output.descriptor);
     Status status = pack_traces(traces, catalogs, &request, &output);
     progress_clear();

@@ -22,6 +22,8 @@ static const Option options[] = {
      SETS_FLAG(Settings, request.all)},
     {"--thread", "THREAD", "only these threads, by id or name; a list, and repeatable",
      CALLS(take_threads, Settings, inputs.request.filters.threads, StringList)},
+    {"--where", "EXPR", "only threads with such an open entry or last record: 'duration > 1s'",
+     CALLS(take_where, Settings, inputs.request.filters.where, const Where *)},
     {"--last", "N", "show the last N records of each thread",
      SETS_COUNT(Settings, request.last, MOST_LAST)},
     {"--timezone", "ZONE", "UTC (the default), local, or an offset such as +05:30",

@@ -1,10 +1,13 @@
 #include "cli/trace_inputs.h"
 
+#include "base/escape.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/definition_options.h"
 #include "cli/progress.h"
+#include "decode/where/where.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 const Option catalog_options[] = {
@@ -45,6 +48,57 @@ bool take_selection(void *target, const char *value, Arena *arena)
     return true;
 }
 
+/* Adds a part of an expression on one line, and returns how many characters that took. */
+static size_t add_shown(Buffer *line, const char *text, size_t length)
+{
+    size_t start = line->length;
+    escape_for_terminal(line, text, length);
+    size_t characters = 0;
+    for (size_t i = start; i < line->length; i++)
+        characters += (line->data[i] & 0xC0) != 0x80;
+    return characters;
+}
+
+static void print_where_error(WhereError error)
+{
+    Excerpt at = error.at;
+    complain("%s: %s", at.option, error.message);
+    Buffer line = {0};
+    size_t column = add_shown(&line, at.text, at.begin);
+    size_t width = add_shown(&line, at.text + at.begin, at.end - at.begin);
+    escape_string_for_terminal(&line, at.text + at.end);
+    buffer_format(&line, "\n    %*s^", (int)column, "");
+    buffer_repeat(&line, '~', width ? width - 1 : 0);
+    fprintf(stderr, "    %s\n", buffer_string(&line));
+    buffer_free(&line);
+}
+
+const Where *parse_expression(const char *option, const char *text, Arena *arena)
+{
+    WhereError error;
+    const Where *where = where_parse(arena, option, text, &error);
+    if (!where)
+        print_where_error(error);
+    return where;
+}
+
+bool check_expression(const Where *where, const TraceSet *traces, Catalogs *catalogs, bool may_grow)
+{
+    WhereError error = where ? where_check(where, traces, catalogs, may_grow) : (WhereError){0};
+    if (error.message)
+        print_where_error(error);
+    return !error.message;
+}
+
+bool take_where(void *target, const char *value, Arena *arena)
+{
+    const Where **all = target;
+    const Where *where = parse_expression("--where", value, arena);
+    if (where)
+        *all = where_both(arena, *all, where);
+    return where != NULL;
+}
+
 bool take_threads(void *target, const char *value, Arena *arena)
 {
     StringList *threads = target;
@@ -76,6 +130,9 @@ bool take_time_zone(void *target, const char *value, Arena *arena)
 const Option filter_options[] = {
     {"--select", "SELECTION", "only these tracepoints: shop, 'shop{level3},!shop.4-6'",
      CALLS(take_selection, TraceInputs, request.filters.selection, const char *)},
+    {"--where", "EXPR",
+     "only records for which this holds: 'fd == 3 || duration > 10ms'; repeatable",
+     CALLS(take_where, TraceInputs, request.filters.where, const Where *)},
     {"--thread", "THREAD", "only these threads, by id or name; a list, and repeatable",
      CALLS(take_threads, TraceInputs, request.filters.threads, StringList)},
     {"--since", "TIME",
@@ -114,6 +171,17 @@ bool is_input_trace(const TraceInputs *inputs, const char *path)
     return false;
 }
 
+Status open_catalogs(CatalogSearch *search, const TraceInputs *inputs, const TraceSet *traces,
+                     bool may_grow)
+{
+    Status status = catalog_search_start(search, traces->arena, &inputs->catalogs, &inputs->paths,
+                                         inputs->xml_module);
+    const Where *where = search->catalogs.where = inputs->request.filters.where;
+    return status == STATUS_FAILURE || check_expression(where, traces, &search->catalogs, may_grow)
+               ? status
+               : STATUS_FAILURE;
+}
+
 Status consume_traces(const TraceInputs *inputs, Arena *arena, TraceConsumer *consume,
                       void *context)
 {
@@ -124,8 +192,7 @@ Status consume_traces(const TraceInputs *inputs, Arena *arena, TraceConsumer *co
     trace_set_finish(&traces);
     if (traces.traces.count && status != STATUS_FAILURE) {
         CatalogSearch search;
-        status = worse_status(status, catalog_search_start(&search, arena, &inputs->catalogs,
-                                                           &inputs->paths, inputs->xml_module));
+        status = worse_status(status, open_catalogs(&search, inputs, &traces, false));
         if (status != STATUS_FAILURE)
             status = worse_status(status, consume(context, &traces, &search.catalogs));
         catalogs_close(&search.catalogs);

@@ -28,13 +28,14 @@ extern const Option symbol_options[];
 #define SYMBOL_OPTIONS(Settings, member)                                                           \
     symbol_options, .offset = TYPED_OFFSET(Settings, member, TraceInputs)
 
-/* --select, --thread, --since, --until, --last and --timezone. */
+/* --select, --where, --thread, --since, --until, --last and --timezone. */
 extern const Option filter_options[];
 #define FILTER_OPTIONS(Settings, member)                                                           \
     filter_options, .offset = TYPED_OFFSET(Settings, member, TraceInputs)
 
-/* Those of --select, --thread and --timezone, for a command that takes no other filter. */
+/* Those of --select, --where, --thread and --timezone, for a command that takes no other filter. */
 OptionCallback take_selection;
+OptionCallback take_where;
 OptionCallback take_threads;
 OptionCallback take_time_zone;
 
@@ -43,6 +44,15 @@ OptionCallback take_time_zone;
 bool settle_filters(TraceInputs *inputs);
 
 bool is_input_trace(const TraceInputs *inputs, const char *path);
+
+/* These two complain with a caret, and then return NULL or false. The check takes NULL too. */
+const Where *parse_expression(const char *option, const char *text, Arena *arena);
+bool check_expression(const Where *where, const TraceSet *traces, Catalogs *catalogs,
+                      bool may_grow);
+
+/* Starts the search for catalogs, and checks --where against them. Close them in any case. */
+Status open_catalogs(CatalogSearch *search, const TraceInputs *inputs, const TraceSet *traces,
+                     bool may_grow);
 
 /* Does a command's work. Whatever it is given is open until it returns. */
 typedef Status TraceConsumer(void *context, const TraceSet *traces, Catalogs *catalogs);

@@ -3,7 +3,8 @@
  *   item  = [ "!" ] ( [ "tpnid" ] "{" list "}" | module [ part ] ) [ "@" duration ]
  *   part  = "." ( number [ "-" number ] | name ) | "{" word { "," word } "}"
  *
- * Parentheses may stand for braces, and a range may go either way, as in OpenJ9.
+ * Parentheses may stand for braces, and a range may go either way, as in OpenJ9. In a module, a
+ * name or a word, * stands for any run of characters.
  */
 #include "format/selection.h"
 
@@ -56,7 +57,7 @@ static bool expect_closing(Parser *parser, char closing)
 static Span scan_name(Parser *parser)
 {
     Span name = {skip_space(parser->cursor), NULL};
-    for (name.end = name.begin; is_word_char(*name.end);)
+    for (name.end = name.begin; is_word_char(*name.end) || *name.end == '*';)
         name.end++;
     parser->cursor = name.end;
     return name;
@@ -200,20 +201,40 @@ SelectionError tdfrt__parse_selection(const char *text, TermVisitor *visit, void
     return (SelectionError){parser.error, parser.cursor};
 }
 
-/* Ignores letter case and blanks, which categories have. `name` ends at a comma too. */
+/*
+ * Ignores letter case and blanks, which categories have. `name` ends at a comma too. After a
+ * mismatch only the latest star takes more, so the time is at most the product of the lengths.
+ */
 static bool is_name(Span word, const char *name)
 {
-    for (const char *c = word.begin;; c++, name++) {
+    const char *after_star = NULL;
+    const char *retry = name;
+    for (const char *c = word.begin;;) {
         while (c < word.end && is_blank(*c))
             c++;
         while (is_blank(*name))
             name++;
-        bool name_ended = !*name || *name == ',';
-        if (c == word.end || name_ended)
-            return c == word.end && name_ended;
-        if (to_lower(*c) != to_lower(*name))
+        if (c < word.end && *c == '*') {
+            after_star = ++c;
+            retry = name;
+        } else if (!*name || *name == ',') {
+            return c == word.end;
+        } else if (c < word.end && to_lower(*c) == to_lower(*name)) {
+            c++;
+            name++;
+        } else if (after_star) {
+            c = after_star;
+            name = ++retry;
+        } else {
             return false;
+        }
     }
+}
+
+/* No pattern stands for a word of the syntax: a* is not all. */
+static bool is_keyword(Span word, const char *keyword)
+{
+    return is_name(word, keyword) && !memchr(word.begin, '*', (size_t)(word.end - word.begin));
 }
 
 /* level3, or l3 for short. */
@@ -224,8 +245,8 @@ static bool is_level_of(Span word, unsigned level)
         digits++;
     Span prefix = {word.begin, digits};
     uint64_t most;
-    return digits < word.end && (is_name(prefix, "level") || is_name(prefix, "l")) &&
-           scan_number(&digits, UINT32_MAX, &most) && is_name((Span){digits, word.end}, "") &&
+    return digits < word.end && (is_keyword(prefix, "level") || is_keyword(prefix, "l")) &&
+           scan_number(&digits, UINT32_MAX, &most) && is_keyword((Span){digits, word.end}, "") &&
            level <= most;
 }
 
@@ -241,8 +262,8 @@ static bool word_matches(Span word, const Subject *subject)
 
 bool tdfrt__term_names_module(const Term *term, const char *module)
 {
-    return is_name(term->module, module) || is_name(term->module, "all") ||
-           is_name(term->module, "none");
+    return is_name(term->module, module) || is_keyword(term->module, "all") ||
+           is_keyword(term->module, "none");
 }
 
 bool tdfrt__term_matches(const Term *term, const Subject *subject)

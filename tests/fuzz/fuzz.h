@@ -16,6 +16,7 @@ FuzzTarget fuzz_calls;
 FuzzTarget fuzz_baseline;
 FuzzTarget fuzz_render;
 FuzzTarget fuzz_selection;
+FuzzTarget fuzz_where;
 FuzzTarget fuzz_control;
 FuzzTarget fuzz_omr_trace;
 FuzzTarget fuzz_native_trace;

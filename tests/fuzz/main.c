@@ -25,6 +25,7 @@ static const struct {
     {"baseline", fuzz_baseline},
     {"render", fuzz_render},
     {"selection", fuzz_selection},
+    {"where", fuzz_where},
     {"control", fuzz_control},
     {"omr-trace", fuzz_omr_trace},
     {"native-trace", fuzz_native_trace},

@@ -29,6 +29,12 @@ static const struct {
     {"vm{classloading}", "0010"},
     {"vm{Class}", "0000"},
     {"classload,j9jni.Trc_find", "0110"},
+    {"*", "1111"},
+    {"J9*,!*.Trc_f*d", "1000"},
+    {"a*,n*", "0000"},
+    {"*{check*},v*{class l*ing}", "0111"},
+    {"vm{l*9},vm{l9*},vm{*9}", "0000"},
+    {"*c*L*a*d", "0010"},
 };
 
 START_TEST(selections_select)

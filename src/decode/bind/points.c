@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "decode/bind/application.h"
 #include "decode/bind/subjects.h"
+#include "decode/where/where.h"
 
 /* OMR's engine ends a thread with this tracepoint of OpenJ9's. */
 #define ENGINE_MODULE "dg"
@@ -105,6 +106,10 @@ const Point *points_look_up(Points *points, const Record *record)
         Subject subject = point_subject(point, points->arena);
         point->selected = tdfrt__apply_selection(points->selection, &subject, false);
     }
+    if (points->where && (point->selected.on || points->defers_where))
+        point->condition = where_bind(points->where, point, points);
+    if (point->condition == &where_never && !points->defers_where)
+        point->selected.on = false;
     *map_slot(&points->by_place, place, sizeof place) = point;
     return *ARRAY_ADD(points->arena, &points->all) = point;
 }

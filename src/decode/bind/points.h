@@ -24,6 +24,7 @@ typedef struct Binding {
     bool is_application_trace;
     const char *assumed_groups; /* each after a comma; see assume_groups */
     bool problem_reported;
+    bool blindness_reported; /* see where_bind */
 } Binding;
 
 /* The records of OMR's engine that no catalog describes. */

@@ -1,5 +1,7 @@
 #include "decode/bind/subjects.h"
 
+#include "decode/bind/term_hints.h"
+
 #include <limits.h>
 
 Subject point_subject(const Point *point, Arena *arena)
@@ -91,27 +93,52 @@ const char *assume_groups(const Points *points, Candidate catalog)
 }
 
 typedef struct TermReview {
-    const Subject *subjects;
-    size_t count;
-    const Reporter *reporter;
+    const Points *points;
+    SubjectList recorded;
+    SubjectList defined; /* in the modules of those; made at the first need */
 } TermReview;
 
+static void list_defined(TermReview *review)
+{
+    const Points *points = review->points;
+    Map seen = {.arena = points->arena};
+    for (size_t i = 0; i < points->all.count; i++) {
+        Point point = *points->all.items[i];
+        const TdfModule *module = point.binding->fit.chosen.module;
+        if (!module)
+            *ARRAY_ADD(points->arena, &review->defined) = review->recorded.items[i];
+        if (!module || !map_mark(&seen, &(uintptr_t){(uintptr_t)module}, sizeof(uintptr_t)))
+            continue;
+        point.built_in = BUILT_IN_NONE;
+        for (point.number = 0; (point.tracepoint = tdf_module_tracepoint(module, point.number));
+             point.number++) {
+            point.name = tdf_tracepoint_name(point.tracepoint);
+            point.kind = tdf_tracepoint_kind(point.tracepoint);
+            *ARRAY_ADD(points->arena, &review->defined) = point_subject(&point, points->arena);
+        }
+    }
+}
+
+/* An item that matches a tracepoint without records is no slip. */
 static void review_term(void *context, const Term *term)
 {
-    const TermReview *review = context;
-    for (size_t i = 0; i < review->count; i++)
-        if (tdfrt__term_matches(term, &review->subjects[i]))
-            return;
-    if (!term->excludes)
-        report_problem(review->reporter, "warning: '%.*s' matches no record",
-                       (int)(term->item.end - term->item.begin), term->item.begin);
+    TermReview *review = context;
+    if (term->excludes || matches_any_subject(term, &review->recorded))
+        return;
+    if (review->defined.count == 0)
+        list_defined(review);
+    report_problem(review->points->catalogs->reporter, "warning: '%.*s' matches no record%s",
+                   (int)(term->item.end - term->item.begin), term->item.begin,
+                   matches_any_subject(term, &review->defined)
+                       ? ""
+                       : hint_for_term(review->points->arena, term, &review->defined));
 }
 
 void review_selection(const Points *points)
 {
-    Subject *subjects = ARENA_NEW(points->arena, Subject, points->all.count);
+    TermReview review = {.points = points};
     for (size_t i = 0; i < points->all.count; i++)
-        subjects[i] = point_subject(points->all.items[i], points->arena);
-    tdfrt__parse_selection(points->selection, review_term,
-                           &(TermReview){subjects, points->all.count, points->catalogs->reporter});
+        *ARRAY_ADD(points->arena, &review.recorded) =
+            point_subject(points->all.items[i], points->arena);
+    tdfrt__parse_selection(points->selection, review_term, &review);
 }

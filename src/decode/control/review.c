@@ -1,6 +1,6 @@
 /* Warns of what a selection does not match, and of what it does not reach. */
 #include "base/map.h"
-#include "base/spelling.h"
+#include "decode/bind/term_hints.h"
 #include "decode/control/control.h"
 
 typedef struct Review {
@@ -9,38 +9,17 @@ typedef struct Review {
     const char *last_item;
 } Review;
 
-static void consider_groups(Speller *speller, Arena *arena, const char *groups)
-{
-    for (size_t length; *groups; groups += length + (groups[length] == ',')) {
-        length = strcspn(groups, ",");
-        speller_consider(speller, arena_copy(arena, groups, length));
-    }
-}
-
 static const char *hint_for(const Review *review, const Term *term)
 {
     Arena *arena = review->control->arena;
-    bool names_module = false;
-    for (size_t i = 0; i < review->modules.count; i++)
-        names_module |= tdfrt__term_names_module(term, review->modules.items[i]->name);
-    Span typed = names_module ? term->word : term->module;
-    if (!typed.begin)
-        return "";
-    Speller speller =
-        speller_for(arena_copy(arena, typed.begin, (size_t)(typed.end - typed.begin)));
+    SubjectList subjects = {0};
     for (size_t i = 0; i < review->modules.count; i++) {
         const LiveModule *module = review->modules.items[i];
-        if (!names_module)
-            speller_consider(&speller, module->name);
-        else if (!tdfrt__term_names_module(term, module->name))
-            continue;
-        for (uint32_t number = 0; module->points && number < module->count; number++) {
-            speller_consider(&speller, module->points[number].subject.name);
-            if (names_module)
-                consider_groups(&speller, arena, module->points[number].subject.groups);
-        }
+        *ARRAY_ADD(arena, &subjects) = (Subject){module->name, 0, NULL, "", 0};
+        for (uint32_t number = 0; module->points && number < module->count; number++)
+            *ARRAY_ADD(arena, &subjects) = module->points[number].subject;
     }
-    return speller_hint(&speller, arena);
+    return hint_for_term(arena, term, &subjects);
 }
 
 static bool matches_module(const Term *term, const LiveModule *module)

@@ -47,13 +47,59 @@ static const Trace *choose_run(const TraceSet *traces, Choice *choice)
     return chosen;
 }
 
-static Status report_run(Findings *findings, const Trace *trace, const bool *wanted)
+/* The duration of an open entry is its age. */
+static bool meets_condition(const Findings *findings, const Story *story, const KeptRecord *kept,
+                            bool is_open)
+{
+    BoundRecord bound = bind_kept(findings, kept);
+    bound.has_pair_duration = is_open;
+    bound.pair_duration_ns = age_ns(&findings->survey, story, kept);
+    const Condition *condition = kept->point->condition;
+    return !condition || where_matches(condition, &bound, &findings->job->scratch);
+}
+
+/* A crash is a notice, and passes as it does in decode. */
+static bool story_matches(const Findings *findings, const Story *story)
+{
+    for (size_t i = 0; i < story->open.count; i++)
+        if (meets_condition(findings, story, &story->open.items[i], true))
+            return true;
+    for (size_t back = 0; back < story->last.count; back++) {
+        const KeptRecord *kept = story_last(story, back);
+        bool is_open = false;
+        for (size_t i = 0; i < story->open.count; i++)
+            is_open |= story->open.items[i].serial == kept->serial;
+        if (!is_open && meets_condition(findings, story, kept, false))
+            return true;
+    }
+    return story->crash != NULL;
+}
+
+static void apply_where(const Findings *findings, bool *wanted)
+{
+    size_t left = 0;
+    for (size_t i = 0; i < findings->survey.stories.count; i++) {
+        const Story *story = findings->survey.stories.items[i];
+        bool *is_wanted = &wanted[story->thread->index];
+        *is_wanted = *is_wanted && story_matches(findings, story);
+        left += *is_wanted;
+    }
+    if (left == 0)
+        report_problem(findings->job->traces->reporter,
+                       "warning: --where matches no open entry or last record in %s; --last=N "
+                       "looks further back",
+                       findings->survey.trace->path);
+}
+
+static Status report_run(Findings *findings, const Trace *trace, bool *wanted)
 {
     Job *job = findings->job;
     const ReportRequest *request = findings->request;
     survey_trace(&findings->survey, trace, &job->points,
                  request->last ? (size_t)request->last : USUAL_LAST);
     ask_kernel(&findings->survey, job->arena);
+    if (job->points.where)
+        apply_where(findings, wanted);
     findings->folds = fold_threads(&findings->survey, job->arena, wanted,
                                    request->all && !job->presentation.json);
     if (job->presentation.json)
@@ -70,7 +116,7 @@ static Status report_runs(Job *job, const ReportRequest *request)
     Flow flow;
     flow_open(&flow, &(Filters){.threads = request->common->filters.threads}, &job->points,
               &job->presentation.calendar, (FlowHooks){0});
-    const bool *thread_wanted = flow.filter.thread_wanted.items;
+    bool *thread_wanted = flow.filter.thread_wanted.items;
     flow_close(&flow);
     if (request->chooses_run)
         return report_run(&findings, choose_run(traces, &findings.choice), thread_wanted);
@@ -94,6 +140,7 @@ Status report_traces(const TraceSet *traces, Catalogs *catalogs, const ReportReq
     job->json.out = &job->out;
     job->symbols = symbols_open(job->arena, &request->common->symbol_directories, traces->reporter);
     points_init(&job->points, traces, catalogs, NULL);
+    job->points.defers_where = true;
 
     Status status = report_runs(job, request);
     if (job->points.incomplete)

@@ -9,6 +9,7 @@
 #include "decode/archive/writer.h"
 #include "decode/bind/subjects.h"
 #include "decode/flow.h"
+#include "decode/where/where.h"
 #include "decode/write/pack_copies.h"
 #include "decode/write/pack_scrub.h"
 #include "decode/write/pack_secrets.h"
@@ -23,8 +24,9 @@ typedef struct PackedModule {
 } PackedModule;
 
 typedef struct PackedPoint {
-    const TraceModule *module; /* the copy; NULL before the first record */
-    const FieldSet *secrets;   /* or NULL */
+    const TraceModule *module;  /* the copy; NULL before the first record */
+    const FieldSet *secrets;    /* or NULL */
+    const Condition *redaction; /* NULL for all its records */
 } PackedPoint;
 
 typedef struct Packer {
@@ -43,7 +45,9 @@ typedef struct Packer {
     Buffer unmarked; /* the modules whose secrets are not known */
     ARRAY_OF(PackedPoint) packed_points;
     ARRAY_OF(StoredPlace) places;
+    Buffer scratch;
     uint64_t records;
+    uint64_t redacted;
     uint64_t damaged_bytes;
 } Packer;
 
@@ -78,7 +82,10 @@ static const PackedPoint *add_point(Packer *packer, const Point *point)
     PackedPoint *packed = &packer->packed_points.items[point->index];
     if (!packed->module) {
         const PackedModule *module = add_module(packer, point->module, &point->binding->fit.chosen);
-        *packed = (PackedPoint){&module->copy, secrets_of(&module->secrets, point->number)};
+        const Where *redaction = packer->request->redaction;
+        *packed =
+            (PackedPoint){&module->copy, secrets_of(&module->secrets, point->number),
+                          redaction ? where_bind(redaction, point, &packer->points) : &where_never};
     }
     return packed;
 }
@@ -108,7 +115,10 @@ static void add_record(Packer *packer, const BoundRecord *bound)
         if (bound->problem)
             points_report(&packer->points, bound->point, bound->problem);
         const PackedPoint *packed = add_point(packer, bound->point);
-        record = scrub(&packer->scrubber, bound, packed->secrets);
+        bool redacts =
+            !packed->redaction || where_matches(packed->redaction, bound, &packer->scratch);
+        packer->redacted += redacts;
+        record = scrub(&packer->scrubber, bound, packed->secrets, redacts);
         record.module = packed->module;
         packer->records++;
     }
@@ -200,6 +210,10 @@ static Status conclude(Packer *packer)
                        "warning: a text catalog marks no secrets, so all arguments are kept of %s; "
                        "give the .tdf or a binary catalog with --catalog",
                        buffer_string(&packer->unmarked));
+    if (packer->request->redaction)
+        report_problem(reporter, "%s--redact matches %" PRIu64 " record%s",
+                       packer->redacted ? "" : "warning: ", packer->redacted,
+                       packer->redacted == 1 ? "" : "s");
     if (packer->damaged_bytes)
         report_problem(reporter, "%" PRIu64 " bytes are lost to damage; the pack says where",
                        packer->damaged_bytes);
@@ -207,7 +221,9 @@ static Status conclude(Packer *packer)
                    "packed %" PRIu64 " record%s, with %s arguments, the "
                    "names of threads, paths and settings",
                    packer->records, packer->records == 1 ? "" : "s",
-                   packer->request->keeps_secrets ? "all" : "the unmarked");
+                   packer->redacted                 ? "the remaining"
+                   : packer->request->keeps_secrets ? "all"
+                                                    : "the unmarked");
     return packer->damaged_bytes || packer->points.incomplete ? STATUS_BAD_INPUT : STATUS_OK;
 }
 
@@ -243,9 +259,11 @@ Status pack_traces(const TraceSet *traces, Catalogs *catalogs, const PackRequest
     packer->unmarked_names.arena = arena;
     packer->traces = traces;
     packer->request = request;
-    packer->scrubber = (Scrubber){.arena = arena, .keeps_secrets = request->keeps_secrets};
+    bool removes = !request->keeps_secrets || request->redaction;
+    packer->scrubber = (Scrubber){
+        .arena = arena, .keeps_secrets = request->keeps_secrets, .lists_removals = removes};
     packer->symbols = symbols_open(arena, &common->symbol_directories, traces->reporter);
-    packer->copies = copy_traces(traces, request->keeps_secrets ? 0 : ENCODING_LISTS_REMOVALS);
+    packer->copies = copy_traces(traces, removes ? ENCODING_LISTS_REMOVALS : 0);
     points_init(&packer->points, traces, catalogs, common->filters.selection);
     if (!request->keeps_secrets)
         packer->points.fate_of_unknown = "lose their arguments";
@@ -259,6 +277,7 @@ Status pack_traces(const TraceSet *traces, Catalogs *catalogs, const PackRequest
     symbols_close(packer->symbols);
     points_free(&packer->points);
     buffer_free(&packer->scrubber.room);
+    buffer_free(&packer->scratch);
     buffer_free(&packer->unmarked);
     return status;
 }

@@ -7,6 +7,7 @@
 typedef struct PackRequest {
     const Request *common; /* for the filters, the calendar, the symbols and the progress */
     bool keeps_secrets;
+    const Where *redaction; /* the records that lose their strings; NULL for none */
     /* Adds a binary catalog with the candidate's module, and with no other if it can. */
     void (*extract_module)(void *context, const Candidate *candidate, Buffer *catalog);
     void *context;

@@ -34,34 +34,53 @@ static bool is_unexplained(const BoundRecord *bound, bool has_unwanted)
     return bound->problem == PROBLEM_TEMPLATE ? has_unwanted : bound->problem != PROBLEM_NONE;
 }
 
-static void count_fields(Scrubber *scrubber, const BoundRecord *bound, const FieldSet *unwanted)
+/* Counts the fields that go, and the secrets that stay. Returns whether any is to go now. */
+static bool choose_fields(Scrubber *scrubber, const BoundRecord *bound, const FieldSet *secrets,
+                          bool redacts, FieldSet *unwanted)
 {
-    Tally *tally = tally_of(scrubber, bound->point);
-    for (uint32_t i = 0; i < bound->point->plan->field_count; i++) {
-        if (is_removed(bound->values, i))
+    const Point *point = bound->point;
+    Tally *tally = tally_of(scrubber, point);
+    bool any = false;
+    for (uint32_t i = 0; i < point->plan->field_count; i++) {
+        bool is_secret = secrets && field_set_has(secrets, i);
+        bool is_string = is_string_type(tdf_field_type(tdf_tracepoint_field(point->tracepoint, i)));
+        bool goes = (is_secret && !scrubber->keeps_secrets) || (redacts && is_string);
+        if (goes)
+            field_set_add(unwanted, i);
+        any |= goes;
+        if (goes || is_removed(bound->values, i))
             tally->removed[i]++;
-        else if (unwanted && field_set_has(unwanted, i))
-            (scrubber->keeps_secrets ? tally->kept : tally->removed)[i]++;
+        else
+            tally->kept[i] += is_secret;
     }
+    return any;
 }
 
-Record scrub(Scrubber *scrubber, const BoundRecord *bound, const FieldSet *unwanted)
+static bool loses_all_bytes(const Scrubber *scrubber, const BoundRecord *bound, bool has_secrets,
+                            bool redacts)
+{
+    if (redacts && (!bound->point->plan || bound->problem))
+        return true;
+    return !scrubber->keeps_secrets && is_unexplained(bound, has_secrets);
+}
+
+Record scrub(Scrubber *scrubber, const BoundRecord *bound, const FieldSet *secrets, bool redacts)
 {
     const Record *record = bound->record;
-    bool removes = !scrubber->keeps_secrets;
-    bool has_values = values_size(record) > 0;
-    if (is_emptied(record) || (removes && has_values && is_unexplained(bound, unwanted))) {
+    if (values_size(record) == 0) {
+        secrets = NULL;
+        redacts = false;
+    }
+    if (is_emptied(record) ||
+        (values_size(record) && loses_all_bytes(scrubber, bound, secrets, redacts))) {
         tally_of(scrubber, bound->point)->emptied++;
         return without_bytes(record);
     }
-    if (!has_values)
-        unwanted = NULL;
-    if (bound->point->plan && (unwanted || has_removals(record)))
-        count_fields(scrubber, bound, unwanted);
-    if (!removes)
-        return *record;
-    return unwanted ? without_fields(record, bound->values, *unwanted, &scrubber->room)
-                    : with_all_values(record, &scrubber->room);
+    FieldSet unwanted = {0};
+    if (bound->point->plan && (secrets || redacts || has_removals(record)) &&
+        choose_fields(scrubber, bound, secrets, redacts, &unwanted))
+        return without_fields(record, bound->values, unwanted, &scrubber->room);
+    return scrubber->lists_removals ? with_all_values(record, &scrubber->room) : *record;
 }
 
 static void add_phrase(Arena *arena, StringList *phrases, const Point *point, const char *verb,

@@ -4,21 +4,21 @@
 
 #include "decode/bind/bound_record.h"
 
-/* Zero-initialise it, except for the arena and `keeps_secrets`. */
+/* Zero-initialise it, except for the first three. */
 typedef struct Scrubber {
     Arena *arena;
     bool keeps_secrets;
+    bool lists_removals; /* as the traces of the pack do, unless nothing is ever to go */
     ARRAY_OF(struct Tally *) tallies; /* by point */
     Buffer room;
 } Scrubber;
 
 /*
- * The record of a tracepoint as the pack may hold it, valid until the next call. `unwanted` is NULL
- * or its secrets, with whatever else is to go. The bytes of a record that no catalog explains might
- * be anything, so they all go. It overwrites the bound values. Unless secrets are kept, the result
- * is for a trace that lists removals.
+ * The record of a tracepoint as the pack may hold it, valid until the next call. `secrets` may be
+ * NULL. If it redacts, the strings and blobs go too. The bytes of a record that no catalog explains
+ * might be anything, so they all go. It overwrites the bound values.
  */
-Record scrub(Scrubber *scrubber, const BoundRecord *bound, const FieldSet *unwanted);
+Record scrub(Scrubber *scrubber, const BoundRecord *bound, const FieldSet *secrets, bool redacts);
 
 /* A phrase for each tracepoint and argument of the trace that was removed, or kept on request. */
 StringList scrubbed_phrases(const Scrubber *scrubber, const Trace *trace);

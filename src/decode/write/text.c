@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { PLACE_WIDTH = 19, LABEL_WIDTH = 10, PREPARED_SIZE = 32 };
+enum { PLACE_WIDTH = 19, NAME_WIDTH = 39, LABEL_WIDTH = 10, PREPARED_SIZE = 32 };
 
 #define DIM "\033[2m"
 #define RED "\033[31m"
@@ -42,6 +42,11 @@ typedef struct TextState {
 static int thread_digits(const Trace *trace)
 {
     return trace->encoding & TDF_ENCODING_POINTER_32 ? 8 : 16;
+}
+
+static int place_width(const Job *job)
+{
+    return job->presentation.names ? NAME_WIDTH : PLACE_WIDTH;
 }
 
 static Prepared prepared(Job *job, Buffer *text)
@@ -86,8 +91,8 @@ static void begin(Job *job)
                             : arena_format(job->arena, "Time (UTC%s%s)", *zone ? " " : "", zone);
     int width = (int)(presentation->date ? sample.length : strlen("00:00:00.000000000"));
     buffer_format(&job->out, "%-*s  %-*s %-*s %-*s  Tracepoint Data\n", width, title,
-                  2 + thread_digits(trace), "Thread ID", PLACE_WIDTH, "Tracepoint ID", LABEL_WIDTH,
-                  "Type");
+                  2 + thread_digits(trace), "Thread ID", place_width(job), "Tracepoint ID",
+                  LABEL_WIDTH, "Type");
     buffer_free(&sample);
 }
 
@@ -138,9 +143,12 @@ static PointState *prepare_point(Job *job, const Point *point)
     PointState *state = ARENA_NEW(job->arena, PointState, 1);
     const KindInfo *kind = tdf__kind(point->kind);
     Buffer text = {0};
-    escape_string_for_terminal(&text, point->module->written);
-    buffer_format(&text, ".%u", point->number);
-    buffer_repeat(&text, ' ', text.length < PLACE_WIDTH ? PLACE_WIDTH - text.length : 0);
+    bool is_named = job->presentation.names && point->name;
+    escape_string_for_terminal(&text, is_named ? point->name : point->module->written);
+    if (!is_named)
+        buffer_format(&text, ".%u", point->number);
+    size_t width = (size_t)place_width(job);
+    buffer_repeat(&text, ' ', text.length < width ? width - text.length : 0);
     const char *label = point->built_in == BUILT_IN_APPLICATION ? "AppTrace" : kind->label;
     buffer_format(&text, " %-*s", LABEL_WIDTH, has_known_kind(point) ? label : "Unknown");
     state->columns = prepared(job, &text);
@@ -210,7 +218,7 @@ static void write_notice(Job *job, const BoundRecord *bound, const char *label, 
 {
     buffer_end_at(&job->out, start_line(job, bound, turn_to(job->state, bound->record->thread),
                                         bound->record->type == RECORD_CRASH ? RED : YELLOW, 0));
-    buffer_format(&job->out, "%-*s %-*s  ", PLACE_WIDTH, "-", LABEL_WIDTH, label);
+    buffer_format(&job->out, "%-*s %-*s  ", place_width(job), "-", LABEL_WIDTH, label);
     size_t start = job->out.length;
     const TraceThread *thread = bound->record->thread;
     if (bound->record->type == RECORD_END && job->traces->traces.count > 1)

@@ -117,7 +117,7 @@ void emit_listing_text(const Module *module, Buffer *out)
         add_declared_types(module, out);
     for (size_t i = 0; i < module->tracepoints.count; i++) {
         const Tracepoint *tracepoint = &module->tracepoints.items[i];
-        buffer_format(out, "%s.%-4zu ", module->name.text, i);
+        buffer_format(out, "%s.%-4zu ", module->name.text, (size_t)tracepoint->number);
         add_name_or_number(out, tdf_kind_name(tracepoint->kind), tracepoint->kind, 15);
         buffer_format(out, "level %-2u %s", tracepoint->level, tracepoint->name.text);
         for (size_t g = 0; g < tracepoint->groups.count; g++) {
