@@ -28,6 +28,7 @@ extern const Command list_command;
 extern const Command control_command;
 extern const Command report_command;
 extern const Command decode_command;
+extern const Command latency_command;
 extern const Command record_command;
 extern const Command pack_command;
 extern const Command tracegen_command;

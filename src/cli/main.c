@@ -8,9 +8,19 @@
 #include <signal.h>
 
 static const Command *const commands[] = {
-    &compile_command, &check_command,    &merge_command,      &list_command,
-    &report_command,  &decode_command,   &control_command,    &record_command,
-    &pack_command,    &tracegen_command, &tracemerge_command, NULL,
+    &compile_command,
+    &check_command,
+    &merge_command,
+    &list_command,
+    &report_command,
+    &decode_command,
+    &latency_command,
+    &control_command,
+    &record_command,
+    &pack_command,
+    &tracegen_command,
+    &tracemerge_command,
+    NULL,
 };
 
 static const Command *command_named(const char *name)

@@ -4,8 +4,8 @@
  * records wait behind it.
  *
  * A pair passes if it lasts at least as long as its entry's threshold. An entry whose exit has not
- * come passes once that long has gone by, and also if it never will be known: at a loss, at the
- * end, or when DELAY_LIMIT bytes wait. An exit that has a threshold and no entry is left out.
+ * come passes once that long has gone by, at the end, or when DELAY_LIMIT bytes wait. An exit that
+ * has a threshold and no entry is left out.
  */
 #ifndef DECODE_DELAY_H
 #define DECODE_DELAY_H

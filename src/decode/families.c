@@ -19,8 +19,10 @@ static void **family_slot(Families *families, const TdfModule *module, const cha
 static Family *family_named(Families *families, const TdfModule *module, const char *name)
 {
     void **slot = family_slot(families, module, name);
-    if (!*slot)
-        *slot = ARENA_NEW(families->by_stem.arena, Family, 1);
+    if (!*slot) {
+        Family *family = *slot = ARENA_NEW(families->by_stem.arena, Family, 1);
+        family->number = (uint32_t)families->by_stem.count;
+    }
     return *slot;
 }
 
@@ -145,6 +147,14 @@ const Member *families_enrol(Families *families, const Point *point)
     member->family = lacks_exits(families, point) ? NULL : find_family(families, point);
     if (member->family && point->plan)
         find_identity(member, point);
+    return member;
+}
+
+Member member_by_keys(const Point *point)
+{
+    Member member = {.is_known = true};
+    member.field_count = (uint8_t)find_keys(point->tracepoint, member.fields);
+    member.identity = member.field_count ? IDENTITY_KEY : IDENTITY_NONE;
     return member;
 }
 

@@ -11,6 +11,7 @@
 #include "decode/bind/bound_record.h"
 
 typedef struct Family {
+    uint32_t number; /* small, and the same in every run */
     bool has_entry;
     bool has_exit;
     /* The fewest keys of an entry that has any, and the same of its exits. */
@@ -63,6 +64,9 @@ static inline const Member *member_of(Families *families, const Point *point)
  * It gets what a catalog knows of a point, but no plan and no index.
  */
 bool next_relative(Families *families, const Point *point, Point *relative);
+
+/* For any point that has a plan: all its keys, if it has any, without regard to a family. */
+Member member_by_keys(const Point *point);
 
 /* Reduces a record's identity to a number. Returns false if its values lack a part of it. */
 bool identify(const Member *member, const TdfMessage *values, uint64_t *identity);

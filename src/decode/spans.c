@@ -16,6 +16,9 @@ typedef struct ThreadPairs {
     ARRAY_OF(uint32_t) stack;
     PairList keyed;
     uint64_t latest_loss;
+    /* Entries that were after the SPANS_OUTER. Their exits must not be taken for outer ones. */
+    uint64_t forgotten;
+    uint64_t forgotten_marks; /* the mark_of each, together */
 } ThreadPairs;
 
 void spans_init(Spans *spans, const TraceSet *traces)
@@ -75,6 +78,8 @@ static void abandon(Spans *spans, uint32_t slot, Abandonment why)
 static uint32_t cut_stack(Spans *spans, ThreadPairs *thread, size_t depth, Abandonment why)
 {
     uint32_t count = 0;
+    if (depth < SPANS_OUTER)
+        thread->forgotten = thread->forgotten_marks = 0;
     for (; thread->stack.count > depth; count++)
         abandon(spans, thread->stack.items[--thread->stack.count], why);
     return count;
@@ -238,11 +243,19 @@ static uint32_t latest_keyed(const Spans *spans, const ThreadPairs *thread, cons
     return 0;
 }
 
+static uint64_t mark_of(const OpenPair *pair)
+{
+    return UINT64_C(1) << (pair->family->number + pair->identity) % 64;
+}
+
 static void forget_middle(Spans *spans, ThreadPairs *thread)
 {
     uint32_t *middle = thread->stack.items + SPANS_OUTER;
-    for (size_t i = SPANS_FORGOTTEN; i-- > 0;)
+    for (size_t i = SPANS_FORGOTTEN; i-- > 0;) {
+        thread->forgotten_marks |= mark_of(&spans->pairs.items[middle[i]]);
         abandon(spans, middle[i], ABANDONED_NO_ROOM);
+    }
+    thread->forgotten += SPANS_FORGOTTEN;
     thread->stack.count -= SPANS_FORGOTTEN;
     memmove(middle, middle + SPANS_FORGOTTEN, (thread->stack.count - SPANS_OUTER) * sizeof *middle);
 }
@@ -271,6 +284,10 @@ static inline SpanStep close_stacked(Spans *spans, ThreadPairs *thread, const Fa
         const OpenPair *pair = &spans->pairs.items[slot];
         if (pair->family != family || pair->identity != method)
             continue;
+        if (thread->forgotten && depth <= SPANS_OUTER && thread->forgotten_marks & mark_of(pair)) {
+            thread->forgotten--;
+            return (SpanStep){.abandoned = cut_stack(spans, thread, SPANS_OUTER, ABANDONED_NO_EXIT)};
+        }
         uint32_t abandoned = cut_stack(spans, thread, depth, ABANDONED_NO_EXIT);
         thread->stack.count--;
         release(spans, slot);
