@@ -98,7 +98,8 @@ static void find_last(Flow *flow, uint64_t wanted, bool may_seek)
 
 void flow_meet(Flow *flow, const TraceThread *thread, Meeting meeting)
 {
-    (void)meeting;
+    if (flow->delay && meeting == MEETING_FIRST)
+        delay_meet(flow->delay, thread);
     if (is_nobody(thread))
         *ITEM_AT(set_of(flow)->arena, &flow->latest_ticks, thread->process->index) = 0;
     filter_meet(&flow->filter, thread);
@@ -138,8 +139,13 @@ void flow_open(Flow *flow, const Filters *filters, Points *points, Calendar *cal
         extents_find(&flow->extents, set);
         flow->from_ns = flow->filter.since > 0 ? flow->filter.since - SEEK_MARGIN_NS : INT64_MIN;
     }
-    if (filters->has_last)
-        find_last(flow, filters->last, may_seek);
+    bool delays = selection_has_thresholds(filters->selection);
+    if (filters->has_last) { /* an exit's entry may lie anywhere before it */
+        flow->delay = delays ? delay_new(points, set) : NULL;
+        find_last(flow, filters->last, may_seek && !delays);
+        delay_free(flow->delay);
+    }
+    flow->delay = delays ? delay_new(points, set) : NULL;
     note_unread_ends(flow);
 }
 
@@ -147,6 +153,7 @@ void flow_close(Flow *flow)
 {
     extents_free(&flow->extents);
     filter_free(&flow->filter);
+    delay_free(flow->delay);
 }
 
 void flow_start(Flow *flow)
@@ -155,6 +162,7 @@ void flow_start(Flow *flow)
     merge_start_at(&flow->merge, set_of(flow), &flow->extents, sieves ? &flow->filter : NULL,
                    flow->from_ns);
     flow->chunks_shown = 0;
+    flow->is_drained = false;
 }
 
 static inline bool is_skipped(Flow *flow, const BoundRecord *bound)
@@ -165,7 +173,8 @@ static inline bool is_skipped(Flow *flow, const BoundRecord *bound)
     return true;
 }
 
-bool flow_next(Flow *flow, BoundRecord *bound)
+__attribute__((always_inline)) static inline bool next_match(Flow *flow, BoundRecord *bound,
+                                                             bool skips)
 {
     const FlowHooks *hooks = &flow->hooks;
     Merge *merge = &flow->merge;
@@ -176,12 +185,41 @@ bool flow_next(Flow *flow, BoundRecord *bound)
         if (record->type != RECORD_TRACEPOINT && hooks->on_notice &&
             !hooks->on_notice(hooks->context, record))
             return false;
-        if (filter_matches(&flow->filter, bound) && !is_skipped(flow, bound))
+        if (filter_matches(&flow->filter, bound) && !(skips && is_skipped(flow, bound)))
             return true;
         if (hooks->on_rejected)
             hooks->on_rejected(hooks->context, bound);
     }
     return false;
+}
+
+/* Nothing waits from one pass to the next, since a tail may reuse the threads by then. */
+static bool next_delayed(Flow *flow, BoundRecord *bound)
+{
+    for (;;) {
+        bound->record = delay_pop(flow->delay, &bound->time_ns);
+        if (bound->record) {
+            bool is_notice = bound->record->type != RECORD_TRACEPOINT;
+            bound->point = is_notice ? NULL : points_find(flow->filter.points, bound->record);
+            bound->problem = PROBLEM_NONE;
+            if (!is_skipped(flow, bound))
+                return true;
+            if (flow->hooks.on_rejected)
+                flow->hooks.on_rejected(flow->hooks.context, bound);
+        } else if (flow->is_drained) {
+            return false;
+        } else if (next_match(flow, bound, false)) {
+            delay_push(flow->delay, bound);
+        } else {
+            delay_finish(flow->delay);
+            flow->is_drained = true;
+        }
+    }
+}
+
+bool flow_next(Flow *flow, BoundRecord *bound)
+{
+    return flow->delay ? next_delayed(flow, bound) : next_match(flow, bound, true);
 }
 
 void flow_end(Flow *flow)

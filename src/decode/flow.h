@@ -2,6 +2,7 @@
 #ifndef DECODE_FLOW_H
 #define DECODE_FLOW_H
 
+#include "decode/delay.h"
 #include "decode/merge.h"
 
 typedef struct FlowHooks {
@@ -20,6 +21,8 @@ typedef struct Flow {
     int64_t from_ns;  /* the order at which reading starts */
     uint64_t to_skip; /* of the records that pass the rest, for --last */
     Merge merge;
+    Delay *delay;    /* NULL unless the selection has a threshold */
+    bool is_drained; /* all that is left of this pass waits there */
     uint64_t chunks_shown;
     ARRAY_OF(uint64_t) latest_ticks; /* of a record, by process, whether it passes or not */
 } Flow;
