@@ -21,6 +21,18 @@ static inline Switch switch_for(const char *selection, const Subject *subject, u
                     ticks < 0x1p63 ? (uint64_t)ticks : INT64_MAX};
 }
 
+/* An entry is recorded before anyone knows how long its call will take, so only a decoder can. */
+static inline bool has_threshold_for_decoder(const char *selection, const Subject *subject)
+{
+    Selected selected = tdfrt__apply_selection(selection, subject, false);
+    return selected.on && selected.threshold_ns &&
+           tdfrt__apply_selection("all{entry,exit}", subject, false).on;
+}
+
+#define THRESHOLD_FOR_DECODER                                                                      \
+    ": entries and exits are all recorded, whatever the threshold; give it to tdfc decode "        \
+    "--select"
+
 static inline Atomic64 *entry_thresholds(SwitchesEntry *entry)
 {
     return (Atomic64 *)(void *)(entry + 1);

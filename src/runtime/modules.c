@@ -1,5 +1,5 @@
 /* The modules of the process, and which terms of the selection have matched them. */
-#include "format/selection.h"
+#include "format/switches.h"
 #include "runtime/recorder.h"
 #include "runtime/stack/stack.h"
 
@@ -108,8 +108,36 @@ static void review_term(void *context, const Term *term)
                           "' in TDF_TRACE matched no tracepoint", NULL);
 }
 
+static const char *pair_with_threshold(const char *selection)
+{
+    for (const TdfrtModule *module = tdfrt__recorder.modules; module; module = module->next) {
+        for (uint32_t i = 0; i < module->count; i++) {
+            Subject subject = module_subject(module, i);
+            if (has_threshold_for_decoder(selection, &subject))
+                return subject.name;
+        }
+    }
+    return NULL;
+}
+
+/* Once for each selection. No status says it, so those who get one get a notice too. */
+static void review_thresholds(bool may_warn)
+{
+    Recorder *recorder = &tdfrt__recorder;
+    uint8_t *is_told = &recorder->settled[MAX_SELECTION_LENGTH];
+    if (*is_told || !recorder->pool || !strchr(recorder->settings.selection, '@'))
+        return;
+    const char *name = pair_with_threshold(recorder->settings.selection);
+    *is_told = name != NULL;
+    if (name && may_warn)
+        tdfrt__warn("warning: ", name, THRESHOLD_FOR_DECODER, NULL);
+    else if (name)
+        tdfrt__add_notice(recorder->pool, 0, name, THRESHOLD_FOR_DECODER, NULL);
+}
+
 bool tdfrt__all_terms_settled(Unmatched unmatched)
 {
+    review_thresholds(unmatched == UNMATCHED_WARNS);
     Review review = {.unmatched = unmatched, .all_settled = true};
     tdfrt__parse_selection(tdfrt__recorder.settings.selection, review_term, &review);
     return review.all_settled;

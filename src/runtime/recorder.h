@@ -49,8 +49,9 @@ typedef struct Recorder {
     uint64_t ticks_per_second;
     TdfrtModule *modules;
     Settings settings;
-    Path path;                             /* of the file */
-    uint8_t settled[MAX_SELECTION_LENGTH]; /* by term: it has matched, or has been warned of */
+    Path path; /* of the file */
+    /* By term: it has matched, or has been warned of. The last is for thresholds on pairs. */
+    uint8_t settled[MAX_SELECTION_LENGTH + 1];
 } Recorder;
 
 extern Recorder tdfrt__recorder;
@@ -141,7 +142,7 @@ void tdfrt__list_modules(Pool *pool);
 void tdfrt__settle_terms(TdfrtModule *module);
 
 typedef enum Unmatched { UNMATCHED_QUIET, UNMATCHED_WARNS, UNMATCHED_LEAVES_NOTICE } Unmatched;
-/* Whether each term of the selection has matched a tracepoint. */
+/* Whether each term of the selection has matched a tracepoint. Tells of thresholds on pairs. */
 bool tdfrt__all_terms_settled(Unmatched unmatched);
 
 /* switches.c; all but the last two need the lock */
