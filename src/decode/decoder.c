@@ -203,6 +203,7 @@ Decoder *decoder_open(const TraceSet *traces, Catalogs *catalogs, const Request 
     job->json.out = &job->out;
     decoder->request = request;
     points_init(&job->points, traces, catalogs, request->filters.selection);
+    job->points.defers_where = request->defers_where;
     if (request->summary)
         write_summary(job);
     if (request->writer)

@@ -10,6 +10,7 @@
 typedef struct Request {
     const OutputFormat *writer; /* NULL for only a summary */
     bool summary;
+    bool defers_where; /* to the writer; see Points */
     Filters filters;
     StringList symbol_directories;
     Presentation presentation;

@@ -59,6 +59,12 @@ static inline const Member *member_of(Families *families, const Point *point)
     return member->family ? member : NULL;
 }
 
+static inline bool may_pair_by_key(Families *families, const Point *point)
+{
+    const Member *member = member_of(families, point);
+    return member && member->family->entry_keys && member->family->exit_keys;
+}
+
 /*
  * Steps through the entries and exits of a point's family. `relative` starts with a NULL module.
  * It gets what a catalog knows of a point, but no plan and no index.

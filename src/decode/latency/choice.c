@@ -32,7 +32,6 @@ static void meet(void *filter, const TraceThread *thread)
 void choice_init(Choice *choice, const Filters *filters, Points *points)
 {
     *choice = (Choice){.points = points};
-    points->defers_where = true;
     filter_init(&choice->threads, &(Filters){.threads = filters->threads}, points);
     visit_threads(points->traces, meet, &choice->threads);
     filter_report_unknown_threads(&choice->threads);

@@ -18,7 +18,7 @@ typedef struct Choice {
     Buffer scratch;
 } Choice;
 
-/* The points must be free of the selection, and have no record yet. */
+/* The points must be free of the selection, and defer --where. */
 void choice_init(Choice *choice, const Filters *filters, Points *points);
 /* Needs the values of both records only if there is a --where. */
 bool is_chosen(Choice *choice, const Call *call);

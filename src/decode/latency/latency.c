@@ -162,6 +162,7 @@ void ask_for_latency(Request *request, LatencyRequest *latency)
 {
     static const OutputFormat output = {.begin = begin, .write = write_record, .end = end};
     request->writer = &output;
+    request->defers_where = true;
     request->presentation.settings = latency;
     latency->filters = request->filters;
     request->filters.selection = NULL;

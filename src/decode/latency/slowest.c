@@ -199,6 +199,34 @@ static void look_inside(Slowest *slowest, Points *points, Search *search)
     extents_free(&extents);
 }
 
+/* Where records are missing anyway, a scatter of quick ones would only hide those that matter. */
+static void thin_out(SlowCall *slow)
+{
+    InnerRecord *inside = slow->inside.items;
+    uint64_t omitted = slow->omitted;
+    int64_t longest_ns = 0;
+    for (size_t i = 0; i < slow->inside.count; i++) {
+        omitted += inside[i].omitted;
+        longest_ns = inside[i].silence_ns > longest_ns ? inside[i].silence_ns : longest_ns;
+    }
+    if (!omitted)
+        return;
+    size_t kept = 0;
+    omitted = 0;
+    for (size_t i = 0; i < slow->inside.count; i++) {
+        omitted += inside[i].omitted;
+        if (inside[i].silence_ns < longest_ns / 100) {
+            omitted++;
+            continue;
+        }
+        inside[kept] = inside[i];
+        inside[kept++].omitted = omitted;
+        omitted = 0;
+    }
+    slow->inside.count = kept;
+    slow->omitted += omitted;
+}
+
 void slowest_finish(Slowest *slowest, Points *points)
 {
     Search search = {.arena = slowest->arena, .values = record_values_new(slowest->arena)};
@@ -210,5 +238,7 @@ void slowest_finish(Slowest *slowest, Points *points)
     ARRAY_SORT(&slowest->calls, compare_starts);
     if (slowest->calls.count)
         look_inside(slowest, points, &search);
+    for (size_t i = 0; i < slowest->calls.count; i++)
+        thin_out(slowest->calls.items[i]);
     ARRAY_SORT(&slowest->calls, compare_slowness);
 }

@@ -14,6 +14,7 @@ typedef struct Surveyor {
     Spans spans;
     size_t last;
     unsigned damage_reports;
+    bool has_keyed_pairs;
     ARRAY_OF(Record) selections;
 } Surveyor;
 
@@ -58,6 +59,10 @@ static void forget_middle(Story *story)
 /* Slots beyond the count are zero or still have their room, since the arena's memory is zeroed. */
 static inline void follow_spans(Surveyor *surveyor, Story *story, const BoundRecord *bound)
 {
+    if (bound->point && may_pair_by_key(&surveyor->spans.families, bound->point)) {
+        surveyor->has_keyed_pairs = true;
+        return;
+    }
     SpanStep step = spans_step(&surveyor->spans, bound);
     if (step.role == SPAN_DISPLACES)
         forget_middle(story);
@@ -328,6 +333,8 @@ void survey_trace(Survey *survey, const Trace *trace, Points *points, size_t las
     surveyor.spans.keeps_innermost = true;
     begin_stories(survey, arena);
     take_streams(&surveyor);
+    if (surveyor.has_keyed_pairs)
+        add_keyed_entries(survey, points);
     heed_selections(&surveyor);
     for (size_t i = 0; i < trace->notices.count; i++)
         if (is_loss(trace->notices.items[i].type))

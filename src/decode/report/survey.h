@@ -98,6 +98,10 @@ static inline bool ends_in_assertion(const Story *story)
 /* From a record to its thread's crash, or else to its process's end. It may be negative. */
 int64_t age_ns(const Survey *survey, const Story *story, const KeptRecord *kept);
 
+/* keyed.c */
+/* Adds to the stories the open entries that go by key, which takes a second pass, in order. */
+void add_keyed_entries(Survey *survey, Points *points);
+
 /* kernel.c */
 /* Asks /proc about the threads of live processes, which does not stop them. */
 void ask_kernel(Survey *survey, Arena *arena);
