@@ -1,7 +1,8 @@
 /*
  * Records wait in one queue of bytes, each followed by its arguments. A record's *position* counts
- * the bytes that were ever queued before it, so it holds while the queue is moved, and tells whether
- * the record has left. An exit finds its entry by the position that is kept under the pair's slot.
+ * the bytes that were ever queued before it, so it holds while the queue is moved, and tells
+ * whether the record has left. An exit finds its entry by the position that is kept under the
+ * pair's slot.
  */
 #include "decode/delay.h"
 
@@ -41,7 +42,6 @@ Delay *delay_new(Points *points, const TraceSet *traces)
 {
     Delay *delay = ARENA_NEW(points->arena, Delay, 1);
     spans_init(&delay->spans, traces);
-    spans_listen(&delay->spans, NULL, NULL);
     delay->spans.keeps_innermost = true;
     return delay;
 }
@@ -85,7 +85,8 @@ static void enqueue(Delay *delay, const BoundRecord *bound, uint64_t threshold_n
 
 static bool has_lasted(int64_t start_ns, int64_t end_ns, uint64_t threshold_ns)
 {
-    return threshold_ns == 0 || (end_ns > start_ns && (uint64_t)(end_ns - start_ns) >= threshold_ns);
+    return threshold_ns == 0 ||
+           (end_ns > start_ns && (uint64_t)(end_ns - start_ns) >= threshold_ns);
 }
 
 /* Decides the entry too, if that still waits. */

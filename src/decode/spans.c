@@ -26,7 +26,6 @@ void spans_init(Spans *spans, const TraceSet *traces)
     Arena *arena = traces->arena;
     *spans = (Spans){.arena = arena,
                      .families.by_stem.arena = arena,
-                     .stacks_keyed = true,
                      .buckets = ARENA_NEW(arena, uint32_t, FIRST_BUCKETS),
                      .bucket_count = FIRST_BUCKETS,
                      .values = record_values_new(arena)};
@@ -39,7 +38,6 @@ void spans_listen(Spans *spans, AbandonmentListener *listener, void *context)
 {
     spans->listener = listener;
     spans->context = context;
-    spans->stacks_keyed = false;
 }
 
 static inline uint32_t take_slot(Spans *spans, const BoundRecord *bound, const Family *family,
@@ -286,7 +284,8 @@ static inline SpanStep close_stacked(Spans *spans, ThreadPairs *thread, const Fa
             continue;
         if (thread->forgotten && depth <= SPANS_OUTER && thread->forgotten_marks & mark_of(pair)) {
             thread->forgotten--;
-            return (SpanStep){.abandoned = cut_stack(spans, thread, SPANS_OUTER, ABANDONED_NO_EXIT)};
+            return (SpanStep){.abandoned =
+                                  cut_stack(spans, thread, SPANS_OUTER, ABANDONED_NO_EXIT)};
         }
         uint32_t abandoned = cut_stack(spans, thread, depth, ABANDONED_NO_EXIT);
         thread->stack.count--;
@@ -312,7 +311,7 @@ static inline SpanStep take_member(Spans *spans, ThreadPairs *thread, const Boun
                                    const Member *member)
 {
     const Family *family = member->family;
-    bool has_key = member->identity == IDENTITY_KEY && !spans->stacks_keyed;
+    bool has_key = member->identity == IDENTITY_KEY;
     uint64_t identity = 0;
     if (has_key || member->identity == IDENTITY_METHOD)
         has_key &= read_identity(spans, bound, member, &identity);

@@ -64,7 +64,6 @@ typedef struct Spans {
     Arena *arena;
     Families families;
     bool keeps_innermost; /* of too many open entries; otherwise the new ones pair with nothing */
-    bool stacks_keyed;    /* as if nothing had a key; spans_listen clears it */
     AbandonmentListener *listener;
     void *context;
 

@@ -66,9 +66,9 @@ static inline void follow_spans(Surveyor *surveyor, Story *story, const BoundRec
     SpanStep step = spans_step(&surveyor->spans, bound);
     if (step.role == SPAN_DISPLACES)
         forget_middle(story);
-    else if (step.depth < SPANS_OUTER)
+    else if (step.stacked < SPANS_OUTER)
         story->forgotten = 0;
-    story->open.count = step.depth;
+    story->open.count = step.stacked;
     if (step.role == SPAN_OPENS || step.role == SPAN_DISPLACES)
         keep(ARRAY_ADD(surveyor->arena, &story->open), bound, story->records);
 }
