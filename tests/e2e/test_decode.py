@@ -371,7 +371,7 @@ class OpenJ9Test(DecodeCase):
             }
         """)
         self.run_program(*CC, "-D_FILE_OFFSET_BITS=64", "-shared", "-fPIC", "bad_disk.c", "-o", "bad_disk.so")
-        self.save_items(200)
+        self.save_items(1000)
         earlier = self.write("out.txt", "earlier")
         settings = {"LD_PRELOAD": "./bad_disk.so", "ASAN_OPTIONS": "verify_asan_link_order=0"}
         for read in range(1, 70, 3):
