@@ -150,7 +150,7 @@ static void add_stack(Job *job, const char *key, const Record *record)
     add_stack_text(job, record, write_stack);
 }
 
-static void write_notice(Job *job, const BoundRecord *bound, Track track)
+static void write_notice(Job *job, const BoundRecord *bound, const Track *track)
 {
     const TraceThread *thread = bound->record->thread;
     Json *json = &job->json;
@@ -192,7 +192,7 @@ static Lane begin_keyed_slice(Job *job, const BoundRecord *bound, uint32_t slot,
 }
 
 /* The track of a record's event, and its times. `own` is that of its thread. */
-static Lane place_event(Job *job, const BoundRecord *bound, const SpanStep *step, Track own)
+static Lane place_event(Job *job, const BoundRecord *bound, const SpanStep *step, const Track *own)
 {
     Timeline *timeline = job->state;
     const TraceThread *thread = bound->record->thread;
@@ -209,7 +209,7 @@ static Lane place_event(Job *job, const BoundRecord *bound, const SpanStep *step
     }
     if (!step->is_keyed)
         return (Lane){own, {state->latest_ns, state->latest_ns}};
-    return step->role == SPAN_OPENS ? begin_keyed_slice(job, bound, step->slot, own.pid)
+    return step->role == SPAN_OPENS ? begin_keyed_slice(job, bound, step->slot, own->pid)
                                     : end_keyed_slice(timeline, step->slot, bound->time_ns);
 }
 
@@ -232,7 +232,8 @@ static void add_arguments(Job *job, const BoundRecord *bound, const PointMembers
         add_stack(job, is_exit ? "exit_stack" : "stack", bound->record);
 }
 
-static void write_tracepoint(Job *job, const BoundRecord *bound, const SpanStep *step, Track own)
+static void write_tracepoint(Job *job, const BoundRecord *bound, const SpanStep *step,
+                             const Track *own)
 {
     static const char phases[] = {[SPAN_NONE] = 'i', [SPAN_OPENS] = 'B', [SPAN_CLOSES] = 'E'};
     Timeline *timeline = job->state;
@@ -244,7 +245,7 @@ static void write_tracepoint(Job *job, const BoundRecord *bound, const SpanStep 
     begin_event(&timeline->tracks, phase, lane.track,
                 is_exit ? lane.busy.end_ns : lane.busy.start_ns);
     if (phase == 'X')
-        add_microseconds(json, "dur", lane.busy.end_ns - lane.busy.start_ns);
+        add_microseconds(json_value(json, "dur"), lane.busy.end_ns - lane.busy.start_ns);
     else if (phase == 'i')
         add_letter(json, "s", 't');
     if (!is_exit && members->names_each_call) {
@@ -257,7 +258,7 @@ static void write_tracepoint(Job *job, const BoundRecord *bound, const SpanStep 
     json_begin_object(json, "args");
     add_arguments(job, bound, members, is_exit);
     if (step->is_keyed) /* its lane does not say */
-        json_unsigned(json, is_exit ? "exit_tid" : "tid", own.tid);
+        json_unsigned(json, is_exit ? "exit_tid" : "tid", own->tid);
     end_event(json);
     if (members->keys.count && !is_exit)
         link_keys(&timeline->flows, &timeline->tracks, &members->keys, bound->values,
@@ -268,7 +269,7 @@ static void write_record(Job *job, const BoundRecord *bound)
 {
     Timeline *timeline = job->state;
     const TraceThread *thread = bound->record->thread;
-    Track track = track_of(&timeline->tracks, thread);
+    const Track *track = track_of(&timeline->tracks, thread);
     ThreadState *state = &timeline->threads[thread->index];
     timeline->now_ns = bound->time_ns;
     /* A slice must not end before it begins, even if the clock was stepped. */

@@ -23,7 +23,7 @@ typedef struct FlowKey {
 typedef struct Chain {
     uint64_t key; /* a hash of process, name and value */
     uint64_t id;  /* 0 until its flow is started */
-    Anchor start; /* its tid is 0 if there is no chain here */
+    Anchor start; /* its track is NULL if there is no chain here */
 } Chain;
 
 FlowKeys flow_keys_of(Arena *arena, const Point *point)
@@ -49,7 +49,8 @@ static Chain *find_chain(Flows *flows, uint64_t key)
     while (place < CHAINS_IN_SET - 1 && set[place].key != key)
         place++;
     Chain chain = set[place].key == key ? set[place] : (Chain){.key = key};
-    memmove(set + 1, set, place * sizeof *set);
+    for (; place > 0; place--)
+        set[place] = set[place - 1];
     *set = chain;
     return set;
 }
@@ -59,16 +60,14 @@ static void write_flow(const Tracks *tracks, char phase, uint64_t id, Anchor anc
     Json *json = &tracks->job->json;
     begin_event(tracks, phase, anchor.track, anchor.time_ns);
     json_unsigned(json, "id", id);
-    json_members(json, "\"name\":\"key\",\"cat\":\"tdfc\"");
     if (phase == 'f')
         add_letter(json, "bp", 'e'); /* to the slice that is there, not to the next */
-    json_begin_object(json, "args");
-    end_event(json);
+    buffer_add_string(json->out, ",\"name\":\"key\",\"cat\":\"tdfc\",\"args\":{}}");
 }
 
 static void extend_chain(Flows *flows, const Tracks *tracks, Chain *chain, Anchor anchor)
 {
-    if (!chain->start.track.tid) {
+    if (!chain->start.track) {
         chain->start = anchor;
     } else if (anchor.time_ns < chain->start.time_ns) {
         write_flow(tracks, 's', ++flows->last_id, anchor);
@@ -88,7 +87,7 @@ void link_keys(Flows *flows, const Tracks *tracks, const FlowKeys *keys, const T
     if (!flows->chains)
         flows->chains = ARENA_NEW(tracks->job->arena, Chain, (size_t)CHAIN_SETS * CHAINS_IN_SET);
     for (size_t i = 0; i < keys->count; i++) {
-        uint64_t words[] = {0, keys->items[i].name_hash, anchor.track.pid};
+        uint64_t words[] = {0, keys->items[i].name_hash, anchor.track->pid};
         if (identify(&keys->items[i].field, values, &words[0]))
             extend_chain(flows, tracks, find_chain(flows, XXH3_64bits(words, sizeof words)),
                          anchor);

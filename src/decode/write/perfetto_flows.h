@@ -6,7 +6,7 @@
 
 /* Where an event starts. A viewer fastens an arrow to what it finds there. */
 typedef struct Anchor {
-    Track track;
+    const Track *track;
     int64_t time_ns;
 } Anchor;
 

@@ -19,6 +19,8 @@ static bool is_before(int64_t earlier_ns, int64_t later_ns)
 /* How many end before that time. They must be in the order of their ends. */
 static size_t count_before(const Lane *lanes, size_t count, int64_t time_ns)
 {
+    if (count && is_before(lanes[count - 1].busy.end_ns, time_ns))
+        return count;
     size_t before = 0;
     while (before < count) {
         size_t middle = (before + count) / 2;
@@ -49,22 +51,19 @@ static bool try_to_nest(Arena *arena, TimedLanes *lanes, Interval slice)
     return true;
 }
 
-static Track add_timed_lane(Tracks *tracks, TimedLanes *lanes, const TraceThread *thread)
-{
-    return add_lane(tracks, track_of(tracks, thread).pid, thread->name, "spans", ++lanes->count);
-}
-
-Track place_timed(Tracks *tracks, TimedLanes *lanes, const TraceThread *thread, Interval slice)
+const Track *place_timed(Tracks *tracks, TimedLanes *lanes, const TraceThread *thread,
+                         Interval slice)
 {
     if (!lanes->count)
-        lanes->nesting = add_timed_lane(tracks, lanes, thread);
+        lanes->nesting = add_span_lane(tracks, thread, ++lanes->count);
     if (try_to_nest(tracks->job->arena, lanes, slice))
         return lanes->nesting;
 
     Lane *others = lanes->others.items;
     size_t count = lanes->others.count;
     size_t idle = count_before(others, count, slice.start_ns);
-    Lane lane = {idle ? others[idle - 1].track : add_timed_lane(tracks, lanes, thread), slice};
+    Lane lane = {idle ? others[idle - 1].track : add_span_lane(tracks, thread, ++lanes->count),
+                 slice};
     if (count && others[count - 1].busy.end_ns > slice.end_ns) /* the clock was stepped */
         lane.busy.end_ns = others[count - 1].busy.end_ns;
     if (idle || count == MOST_OTHERS) {
@@ -76,11 +75,11 @@ Track place_timed(Tracks *tracks, TimedLanes *lanes, const TraceThread *thread, 
     return lane.track;
 }
 
-Track take_lane(Tracks *tracks, KeyedLanes *lanes, int64_t time_ns)
+const Track *take_lane(Tracks *tracks, KeyedLanes *lanes, int64_t time_ns)
 {
     if (lanes->idle.count && lanes->idle.items[lanes->idle.count - 1].busy.end_ns <= time_ns)
         return lanes->idle.items[--lanes->idle.count].track;
-    return add_lane(tracks, lanes->pid, lanes->name, "by key", ++lanes->count);
+    return add_keyed_lane(tracks, lanes->pid, lanes->name, ++lanes->count);
 }
 
 void return_lane(Tracks *tracks, KeyedLanes *lanes, Lane lane)

@@ -11,19 +11,20 @@ typedef struct Interval {
 
 /* A track, and when a slice is on it. */
 typedef struct Lane {
-    Track track;
+    const Track *track;
     Interval busy;
 } Lane;
 
 /* Those of a thread's spans and timed events, which come in the order of their ends. */
 typedef struct TimedLanes {
-    Track nesting;
+    const Track *nesting;
     ARRAY_OF(Lane) outermost; /* of the slices there, the earliest first */
     ARRAY_OF(Lane) others;    /* each with its last slice, the earliest end first */
     size_t count;
 } TimedLanes;
 
-Track place_timed(Tracks *tracks, TimedLanes *lanes, const TraceThread *thread, Interval slice);
+const Track *place_timed(Tracks *tracks, TimedLanes *lanes, const TraceThread *thread,
+                         Interval slice);
 
 /* Those of a process's keyed pairs of one name. A pair has its lane to itself while it is open. */
 typedef struct KeyedLanes {
@@ -33,7 +34,7 @@ typedef struct KeyedLanes {
     size_t count;
 } KeyedLanes;
 
-Track take_lane(Tracks *tracks, KeyedLanes *lanes, int64_t time_ns);
+const Track *take_lane(Tracks *tracks, KeyedLanes *lanes, int64_t time_ns);
 void return_lane(Tracks *tracks, KeyedLanes *lanes, Lane lane);
 
 #endif

@@ -6,25 +6,53 @@
  */
 #include "decode/write/perfetto_tracks.h"
 
+#include "base/digits.h"
 #include "decode/stack.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { LARGEST_REAL_ID = 1 << 22, FIRST_SUBSTITUTE = 5000001 }; /* Linux has no larger one */
 
-void begin_event(const Tracks *tracks, char phase, Track track, int64_t time_ns)
+/* Viewers sort tracks by id, so these stand together below the rest. */
+enum { FIRST_KEYED_LANE = 50000001 };
+
+void add_microseconds(Buffer *out, int64_t ns)
 {
-    Json *json = &tracks->job->json;
-    json_break_line(json);
-    json_begin_object(json, NULL);
-    add_letter(json, "ph", phase);
-    json_unsigned(json, "pid", track.pid);
-    json_unsigned(json, "tid", track.tid);
-    add_microseconds(json, "ts", time_ns > tracks->origin_ns ? time_ns - tracks->origin_ns : 0);
+    unsigned fraction = (unsigned)((uint64_t)ns % 1000);
+    char *end = put_decimal(buffer_reserve(out, MAX_DIGITS + sizeof ".000"), (uint64_t)ns / 1000);
+    *end++ = '.';
+    *end++ = (char)('0' + fraction / 100);
+    *end++ = (char)('0' + fraction / 10 % 10);
+    *end++ = (char)('0' + fraction % 10);
+    out->length = (size_t)(end - out->data);
+}
+
+void begin_event(const Tracks *tracks, char phase, const Track *track, int64_t time_ns)
+{
+    static const char opening[] = "\n{\"ph\":\"";
+    Buffer *out = json_value(&tracks->job->json, NULL);
+    char *text = buffer_reserve(out, sizeof opening + sizeof track->members);
+    memcpy(text, opening, sizeof opening);
+    text[sizeof opening - 1] = phase;
+    memcpy(text + sizeof opening, track->members, sizeof track->members);
+    out->length += sizeof opening + track->length;
+    add_microseconds(out, time_ns > tracks->origin_ns ? time_ns - tracks->origin_ns : 0);
+}
+
+static const Track *new_track(const Tracks *tracks, uint32_t pid, uint32_t tid)
+{
+    Track *track = ARENA_NEW(tracks->job->arena, Track, 1);
+    track->pid = pid;
+    track->tid = tid;
+    track->length =
+        (uint32_t)snprintf(track->members, sizeof track->members,
+                           "\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"ts\":", pid, tid);
+    return track;
 }
 
 /* Frees the name. */
-static void write_name(const Tracks *tracks, const char *what, Track track, Buffer *name)
+static void write_name(const Tracks *tracks, const char *what, const Track *track, Buffer *name)
 {
     Json *json = &tracks->job->json;
     begin_event(tracks, 'M', track, 0);
@@ -45,7 +73,7 @@ static void name_process(Tracks *tracks, const TraceProcess *process)
 {
     const Trace *trace = process->nobody.trace;
     uint32_t pid = claim(tracks, process->pid);
-    Track track = tracks->of_thread[process->nobody.index] = (Track){pid, pid};
+    const Track *track = tracks->of_thread[process->nobody.index] = new_track(tracks, pid, pid);
     Buffer name = {0};
     buffer_add_string(&name, trace->program);
     if (process->pid && pid != process->pid)
@@ -62,9 +90,10 @@ void tracks_init(Tracks *tracks, Job *job, int64_t origin_ns)
     const TraceSet *set = job->traces;
     *tracks = (Tracks){.job = job,
                        .origin_ns = origin_ns,
-                       .of_thread = ARENA_NEW(job->arena, Track, set->thread_count),
+                       .of_thread = ARENA_NEW(job->arena, const Track *, set->thread_count),
                        .taken.arena = job->arena,
-                       .next_substitute = FIRST_SUBSTITUTE};
+                       .next_substitute = FIRST_SUBSTITUTE,
+                       .next_keyed = FIRST_KEYED_LANE};
     for (size_t t = 0; t < set->traces.count; t++)
         for (size_t i = 0; i < set->traces.items[t]->processes.count; i++)
             name_process(tracks, set->traces.items[t]->processes.items[i]);
@@ -73,11 +102,11 @@ void tracks_init(Tracks *tracks, Job *job, int64_t origin_ns)
 void name_thread(Tracks *tracks, const TraceThread *thread)
 {
     const TraceProcess *process = thread->process;
-    uint32_t pid = tracks->of_thread[process->nobody.index].pid;
+    uint32_t pid = tracks->of_thread[process->nobody.index]->pid;
     bool is_main = process->pid && thread->id == process->pid &&
                    map_mark(&tracks->taken, &pid, sizeof pid); /* shorter than the key of an id */
     uint32_t tid = is_main ? pid : claim(tracks, process->pid ? thread->id : 0);
-    Track track = tracks->of_thread[thread->index] = (Track){pid, tid};
+    const Track *track = tracks->of_thread[thread->index] = new_track(tracks, pid, tid);
     Buffer name = {0};
     buffer_add_string(&name, thread->name);
     if (tid != thread->id)
@@ -87,13 +116,27 @@ void name_thread(Tracks *tracks, const TraceThread *thread)
     write_name(tracks, "thread_name", track, &name);
 }
 
-Track add_lane(Tracks *tracks, uint32_t pid, const char *owner, const char *what, size_t number)
+static void name_lane(Tracks *tracks, const Track *track, const char *owner, const char *what,
+                      size_t number)
 {
-    Track track = {pid, tracks->next_substitute++};
     Buffer name = {0};
     buffer_format(&name, "%s %s", owner, what);
     if (number > 1)
         buffer_format(&name, " #%zu", number);
     write_name(tracks, "thread_name", track, &name);
-    return track;
+}
+
+const Track *add_span_lane(Tracks *tracks, const TraceThread *thread, size_t number)
+{
+    uint32_t pid = track_of(tracks, thread)->pid;
+    const Track *lane = new_track(tracks, pid, tracks->next_substitute++);
+    name_lane(tracks, lane, thread->name, "spans", number);
+    return lane;
+}
+
+const Track *add_keyed_lane(Tracks *tracks, uint32_t pid, const char *name, size_t number)
+{
+    const Track *lane = new_track(tracks, pid, tracks->next_keyed++);
+    name_lane(tracks, lane, name, "by key", number);
+    return lane;
 }

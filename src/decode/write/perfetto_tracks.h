@@ -8,14 +8,18 @@
 typedef struct Track {
     uint32_t pid;
     uint32_t tid;
+    uint32_t length;
+    char members[sizeof "\",\"pid\":4294967295,\"tid\":4294967295,\"ts\":"]; /* between phase and
+                                                                                time */
 } Track;
 
 typedef struct Tracks {
     Job *job;
     int64_t origin_ns;
-    Track *of_thread; /* by index; a tid is 0 until the thread is named */
-    Map taken;        /* real ids */
+    const Track **of_thread; /* by index; NULL until the thread is named */
+    Map taken;               /* real ids */
     uint32_t next_substitute;
+    uint32_t next_keyed;
 } Tracks;
 
 /* Names the processes. */
@@ -24,22 +28,19 @@ void tracks_init(Tracks *tracks, Job *job, int64_t origin_ns);
 void name_thread(Tracks *tracks, const TraceThread *thread);
 
 /* A process's nobody has that of its main thread. */
-static inline Track track_of(Tracks *tracks, const TraceThread *thread)
+static inline const Track *track_of(Tracks *tracks, const TraceThread *thread)
 {
-    if (!tracks->of_thread[thread->index].tid)
+    if (!tracks->of_thread[thread->index])
         name_thread(tracks, thread);
     return tracks->of_thread[thread->index];
 }
 
-/* One more track in a process. Its name is the two parts, and a number unless that is 1. */
-Track add_lane(Tracks *tracks, uint32_t pid, const char *owner, const char *what, size_t number);
+/* One more track for a thread's spans, or for keyed pairs of that name. Numbers start at 1. */
+const Track *add_span_lane(Tracks *tracks, const TraceThread *thread, size_t number);
+const Track *add_keyed_lane(Tracks *tracks, uint32_t pid, const char *name, size_t number);
 
-JSON_INLINE void add_microseconds(Json *json, const char *key, int64_t ns)
-{
-    json_unsigned(json, key, (uint64_t)ns / 1000);
-    buffer_add_char(json->out, '.');
-    buffer_add_decimal(json->out, (uint64_t)ns % 1000, 3);
-}
+/* With three decimals. */
+void add_microseconds(Buffer *out, int64_t ns);
 
 JSON_INLINE void add_letter(Json *json, const char *key, char letter)
 {
@@ -48,7 +49,7 @@ JSON_INLINE void add_letter(Json *json, const char *key, char letter)
 }
 
 /* Opens an event's object. */
-void begin_event(const Tracks *tracks, char phase, Track track, int64_t time_ns);
+void begin_event(const Tracks *tracks, char phase, const Track *track, int64_t time_ns);
 
 /* Ends the event's arguments, and the event. */
 static inline void end_event(Json *json)
