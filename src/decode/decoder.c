@@ -160,14 +160,9 @@ static void begin_records(Decoder *decoder)
 static void finish_output(Decoder *decoder)
 {
     const OutputFormat *format = decoder->request->writer;
-    Buffer *out = &decoder->job.out;
     if (format && format->end)
         format->end(&decoder->job);
-    sink_flush(&decoder->sink, out);
-    if (format && format->final_header && !decoder->failed) {
-        format->final_header(&decoder->job, decoder->sink.size, out);
-        sink_replace_header(&decoder->sink, out);
-    }
+    sink_flush(&decoder->sink, &decoder->job.out);
 }
 
 static Status conclude(Decoder *decoder)
@@ -192,9 +187,9 @@ Decoder *decoder_open(const TraceSet *traces, Catalogs *catalogs, const Request 
                       const Output *output)
 {
     Decoder *decoder = ARENA_NEW(traces->arena, Decoder, 1);
-    if (!trace_set_is_readable(traces) ||
-        !sink_open(&decoder->sink, output, request->writer && request->writer->final_header))
+    if (!trace_set_is_readable(traces))
         return NULL;
+    decoder->sink.output = output;
     Job *job = &decoder->job;
     job->arena = traces->arena;
     job->traces = traces;
@@ -218,7 +213,6 @@ Status decoder_close(Decoder *decoder)
     Status status = conclude(decoder);
     batches_free(decoder->batches);
     flow_close(&decoder->flow);
-    sink_close(&decoder->sink);
     symbols_close(job->symbols);
     points_free(&job->points);
     buffer_free(&job->out);

@@ -47,8 +47,6 @@ typedef struct OutputFormat {
     void (*begin)(Job *job);
     void (*write)(Job *job, const BoundRecord *bound);
     void (*end)(Job *job);
-    /* For a format with a header that is known only at the end: what replaces the first bytes. */
-    void (*final_header)(Job *job, uint64_t file_size, Buffer *header);
     /* After `begin`. A format that lacks it knows only the threads that were there by then. */
     void (*meet)(Job *job, const TraceThread *thread, Meeting meeting);
 

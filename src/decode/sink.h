@@ -1,22 +1,20 @@
-/* Where decoded bytes go: to the output, or first to a scratch file if their header comes last. */
+/* Where decoded bytes go. After a write has failed, no other is tried. */
 #ifndef DECODE_SINK_H
 #define DECODE_SINK_H
 
+#include "base/buffer.h"
 #include "base/output.h"
 
 typedef struct Sink {
     const Output *output;
-    Output spool; /* its descriptor is -1 if there is none */
-    uint64_t size;
     bool failed; /* and has been reported */
 } Sink;
 
-/* Returns false after a report. */
-bool sink_open(Sink *sink, const Output *output, bool spooled);
 /* Writes the buffer out, and empties it. */
-void sink_flush(Sink *sink, Buffer *bytes);
-/* Passes what was spooled on to the output, with `header` in place of its first bytes. */
-void sink_replace_header(Sink *sink, const Buffer *header);
-void sink_close(Sink *sink);
+static inline void sink_flush(Sink *sink, Buffer *bytes)
+{
+    sink->failed = sink->failed || !output_write(sink->output, bytes->data, bytes->length);
+    bytes->length = 0;
+}
 
 #endif
