@@ -292,7 +292,8 @@ class OmrExportTest(ExportCase):
         self.write("all.jfr", b"".join(parts))
         for tool in jfr_tools():
             printed = self.run_program(tool, "print", "--json", "--events", "native_.*", "all.jfr")
-            events = [event["values"] for event in json.loads(printed.stdout)["recording"]["events"]]
+            recording = json.loads(printed.stdout)["recording"]
+            events = [event["values"] for event in recording["events"]]
             self.assertEqual(
                 [(event["eventThread"]["javaName"], event["message"]) for event in events],
                 [("one", "outer"), ("one", "outer"), ("two", f"é -3 {2**40}")],
