@@ -70,7 +70,6 @@ class Bench:
         self.baseline: Path | None = options.baseline
         self.formatter: list[str] | None = options.formatter
         self.scale: float = options.scale
-        self.has_latency = "latency" in output_of([TDFC, "--help"])
 
     def scaled(self, amount: int, least: int = 10) -> int:
         return max(least, int(amount * self.scale))
@@ -117,10 +116,9 @@ class Bench:
         for option in ENDS:
             self.row(option, *text, option)
         self.row("a filter that keeps 3%", *text, RARE)
-        if self.has_latency:
-            latency = ("latency", OMR, "big.trc")
-            self.require_same_output(*latency, as_earlier=False)
-            race("latency", [TDFC, *latency], {"text": [TDFC, *text]})
+        latency = ("latency", OMR, "big.trc")
+        self.require_same_output(*latency, as_earlier=False)
+        race("latency", [TDFC, *latency], {"text": [TDFC, *text]})
         for kind in "perfetto", "jfr":
             export = (*text, f"--format={kind}")
             self.require_same_output(*export, as_earlier=False)
@@ -134,7 +132,7 @@ class Bench:
             self.require_same_output(*text, option, as_earlier=False)
             peers = {"baseline": self.earlier(*text, option)}
             race(f"{option} of {megabytes} MB", [TDFC, *text, option], peers, rounds=1)
-        for words in [text, ("latency", OMR, "big.trc")][: 1 + self.has_latency]:
+        for words in text, ("latency", OMR, "big.trc"):
             peak = peak_megabytes([TDFC, *words])
             report(f"{words[0]} of {megabytes} MB: memory", f"{peak:.1f} MB")
         os.unlink("big.trc")
