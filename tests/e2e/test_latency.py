@@ -112,6 +112,9 @@ class TableTest(WrittenCase):
         for selection in "Trc_sell", "Trc_sell_Entry", "Trc_sell_Exit", "!Trc_pay_Entry":
             self.assertEqual(self.times(f"--select={selection}"), sales)
         self.assertEqual(self.times("--select=shop@700ns"), second)
+        for condition in "fd == 32", "result < 0", "way == card", "duration > 700ns":
+            self.assertEqual(self.times(f"--where={condition}"), second, condition)
+        self.assertEqual(self.times("--where=fd == 32", "--last=5"), second)
         warning = self.tdfc("latency", "--select=Trc_sell,Trc_note", *self.inputs).stderr
         self.assertEqual(re.findall("'(.*)' matches no", warning), ["Trc_note"])
 

@@ -1,7 +1,7 @@
 /*
  * Durations in bounded memory. The first few are kept as they are. After that, each doubling of the
- * duration has 64 buckets of equal width, which are allocated when the first falls there. The middle
- * of a bucket is within 1/128 of anything in it.
+ * duration has 64 buckets of equal width, which are allocated when the first falls there. The
+ * middle of a bucket is within 1/128 of anything in it.
  */
 #ifndef DECODE_LATENCY_HISTOGRAM_H
 #define DECODE_LATENCY_HISTOGRAM_H
