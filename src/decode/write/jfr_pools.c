@@ -12,17 +12,12 @@ enum { KEY_BITS = 56 };
 
 #define NO_LINE UINT32_MAX
 
-static void start_empty(JfrPools *pools, Job *job, uint64_t *thread_keys)
-{
-    *pools = (JfrPools){.job = job,
-                        .thread_keys = thread_keys,
-                        .keys.arena = &pools->arena,
-                        .stacks.arena = &pools->arena};
-}
-
 void jfr_pools_init(JfrPools *pools, Job *job)
 {
-    start_empty(pools, job, ARENA_NEW(job->arena, uint64_t, job->traces->thread_count));
+    *pools = (JfrPools){.job = job,
+                        .thread_keys = ARENA_NEW(job->arena, uint64_t, job->traces->thread_count),
+                        .keys.arena = &pools->arena,
+                        .stacks.arena = &pools->arena};
 }
 
 static Buffer *add_entry(JfrPools *pools, JfrType type, uint64_t key)
@@ -190,11 +185,13 @@ void jfr_pools_flush(JfrPools *pools, Buffer *out)
             buffer_add(out, pool->entries.data, pool->entries.length);
         }
         buffer_free(&pool->entries);
+        pool->count = 0;
     }
     jfr_end_record(out, start);
 
     buffer_free(&pools->entry);
     arena_free(&pools->arena);
     memset(pools->thread_keys, 0, pools->job->traces->thread_count * sizeof *pools->thread_keys);
-    start_empty(pools, pools->job, pools->thread_keys);
+    pools->keys = pools->stacks = (Map){.arena = &pools->arena};
+    pools->size = 0;
 }
