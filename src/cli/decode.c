@@ -57,8 +57,6 @@ static bool settle_output(Settings *settings)
         fault = "--follow comes as text or json; keep a run with 'tdfc record' to export it later";
     else if (settings->follows && settings->inputs.paths.count > 1)
         fault = "--follow takes one trace, directory or process";
-    else if (settings->follows && request->filters.where)
-        fault = "--follow does not take --where";
     else if (reports && settings->format > DECODE_JSON)
         fault = "--summary and --stats come as text or json";
     else if (settings->format == DECODE_JFR && to_stdout && isatty(STDOUT_FILENO))

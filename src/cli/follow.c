@@ -47,8 +47,7 @@ static Status write_polls(const TraceInputs *inputs, Tail *tail, const TraceSet 
                           const char *path)
 {
     CatalogSearch search;
-    Status status = catalog_search_start(&search, traces->arena, &inputs->catalogs, &inputs->paths,
-                                         inputs->xml_module);
+    Status status = open_catalogs(&search, inputs, traces, true);
     Output output;
     if (status != STATUS_FAILURE && open_growing_output(&output, path, traces->arena)) {
         Request request = inputs->request;

@@ -92,6 +92,13 @@ class Records(FollowCase):
         self.assertEqual(times, sorted(times))
         self.assertEqual([e["ending"] for e in entries if e["type"] == "end"], ["normal"] * 2)
 
+    def test_a_condition_holds_for_old_and_new_records(self):
+        self.follow("--format=json", "--where=step == 3 || step > 6 || later == 1")
+        self.wait_for("step 3 ")
+        self.tell("steps 4")
+        lines = self.finish(said="no tracepoint loaded so far has an argument 'later'")
+        self.assertEqual(steps(map(json.loads, lines.splitlines())), [3, 7, 8])
+
     def test_what_is_missed_is_counted(self):
         self.follow("--format=json", operand=".")
         self.wait_for("step 4 ")

@@ -53,7 +53,9 @@ static inline int64_t duration_ns_of(const BoundRecord *bound)
     return duration < bound->time_ns ? duration : bound->time_ns;
 }
 
-/* The text of a record of application trace. */
+/* The text of a record of application trace, which passes for its one argument. */
+#define APPLICATION_ARGUMENT "text"
+
 static inline size_t application_text_length(const Record *record)
 {
     return strnlen((const char *)record->bytes, values_size(record));

@@ -53,6 +53,4 @@ bool find_constant(Arena *arena, const TdfField *field, unsigned encoding, const
 Speller spell_constant(Arena *arena, const TdfField *field, unsigned encoding, const char *text);
 
 /* That of OpenJ9's application trace. */
-#define APPLICATION_ARGUMENT "text"
-
 #endif

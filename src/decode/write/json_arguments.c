@@ -1,7 +1,5 @@
 #include "decode/write/json_arguments.h"
 
-#define APPLICATION_ARGUMENT "text"
-
 /* Only a JFR event's values are converted. An argument of a template stays what the call passed. */
 static bool converts_units(const TdfTracepoint *tracepoint)
 {
