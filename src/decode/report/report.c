@@ -1,6 +1,9 @@
 #include "decode/flow.h"
 #include "decode/report/findings.h"
 
+/* Of more threads, the last records would take too much memory. */
+enum { CROWD = 10000 };
+
 BoundRecord bind_kept(const Findings *findings, const KeptRecord *kept)
 {
     BoundRecord bound = {.record = &kept->record,
@@ -91,17 +94,31 @@ static void apply_where(const Findings *findings, bool *wanted)
                        findings->survey.trace->path);
 }
 
+/* Text shows the records of only the first thread in each fold. */
+static void recall_leaders(Findings *findings, size_t last)
+{
+    Job *job = findings->job;
+    bool *leads = ARENA_NEW(job->arena, bool, job->traces->thread_count);
+    for (size_t i = 0; i < findings->folds.count; i++)
+        leads[findings->folds.items[i]->stories.items[0]->thread->index] = true;
+    survey_recall(&findings->survey, &job->points, leads, last);
+}
+
 static Status report_run(Findings *findings, const Trace *trace, bool *wanted)
 {
     Job *job = findings->job;
     const ReportRequest *request = findings->request;
-    survey_trace(&findings->survey, trace, &job->points,
-                 request->last ? (size_t)request->last : USUAL_LAST);
+    size_t last = request->last ? (size_t)request->last : USUAL_LAST;
+    bool needs_all = request->all || job->presentation.json || job->points.where;
+    bool reads_twice = trace->threads.count > CROWD && !needs_all;
+    survey_trace(&findings->survey, trace, &job->points, reads_twice ? 1 : last);
     ask_kernel(&findings->survey, job->arena);
     if (job->points.where)
         apply_where(findings, wanted);
     findings->folds = fold_threads(&findings->survey, job->arena, wanted,
                                    request->all && !job->presentation.json);
+    if (reads_twice)
+        recall_leaders(findings, last);
     if (job->presentation.json)
         write_report_json(findings);
     else

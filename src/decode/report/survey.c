@@ -319,6 +319,16 @@ static void settle_fates(Survey *survey)
     }
 }
 
+static Surveyor new_surveyor(Survey *survey, Points *points, size_t last)
+{
+    Surveyor surveyor = {
+        .survey = survey, .arena = points->traces->arena, .points = points, .last = last};
+    spans_init(&surveyor.spans, points->traces);
+    surveyor.spans.families.recorded = survey->trace->selection;
+    surveyor.spans.keeps_innermost = true;
+    return surveyor;
+}
+
 void survey_trace(Survey *survey, const Trace *trace, Points *points, size_t last)
 {
     const TraceSet *traces = points->traces;
@@ -327,10 +337,7 @@ void survey_trace(Survey *survey, const Trace *trace, Points *points, size_t las
                        .by_thread = ARENA_NEW(arena, Story *, traces->thread_count),
                        .fates = ARENA_NEW(arena, Fate, traces->process_count),
                        .start_ns = clock_time_ns(&trace->clock, trace->start_ticks)};
-    Surveyor surveyor = {.survey = survey, .arena = arena, .points = points, .last = last};
-    spans_init(&surveyor.spans, traces);
-    surveyor.spans.families.recorded = trace->selection;
-    surveyor.spans.keeps_innermost = true;
+    Surveyor surveyor = new_surveyor(survey, points, last);
     begin_stories(survey, arena);
     take_streams(&surveyor);
     if (surveyor.has_keyed_pairs)
@@ -340,6 +347,27 @@ void survey_trace(Survey *survey, const Trace *trace, Points *points, size_t las
         if (is_loss(trace->notices.items[i].type))
             note_loss(&surveyor, &trace->notices.items[i]);
     settle_fates(survey);
+}
+
+void survey_recall(Survey *survey, Points *points, const bool *wanted, size_t last)
+{
+    const TraceSet *traces = points->traces;
+    Survey again = {.trace = survey->trace,
+                    .by_thread = ARENA_NEW(traces->arena, Story *, traces->thread_count)};
+    for (size_t i = 0; i < traces->thread_count; i++) {
+        if (!wanted[i])
+            continue;
+        again.by_thread[i] = ARENA_NEW(traces->arena, Story, 1);
+        *again.by_thread[i] =
+            (Story){.thread = survey->by_thread[i]->thread, .crash = survey->by_thread[i]->crash};
+    }
+    Surveyor surveyor = new_surveyor(&again, points, last);
+    surveyor.damage_reports = MOST_DAMAGE_REPORTS;
+    take_streams(&surveyor);
+    /* The counts differ only if the file has changed. */
+    for (size_t i = 0; i < traces->thread_count; i++)
+        if (wanted[i] && again.by_thread[i]->records == survey->by_thread[i]->records)
+            survey->by_thread[i]->last = again.by_thread[i]->last;
 }
 
 int64_t age_ns(const Survey *survey, const Story *story, const KeptRecord *kept)

@@ -72,6 +72,8 @@ typedef struct Survey {
 
 /* Keeps `last` records of each thread, which is at least 1. It reports damage. */
 void survey_trace(Survey *survey, const Trace *trace, Points *points, size_t last);
+/* Reads the trace again, to keep more records of the threads whose index is wanted. */
+void survey_recall(Survey *survey, Points *points, const bool *wanted, size_t last);
 
 /* The record that so many others followed. `back` is below the count of `last`. */
 static inline const KeptRecord *story_last(const Story *story, size_t back)
