@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_SIZE = 256 << 10 };
+enum { FIRST_CHUNK_SIZE = 2 << 10, CHUNK_SIZE = 256 << 10 };
 
 struct ArenaChunk {
     struct ArenaChunk *next;
@@ -50,8 +50,9 @@ void *arena_allocate(Arena *arena, size_t size)
     if (size > CHUNK_SIZE / 8)
         return add_chunk(arena, size);
     if (size >= arena->room) {
-        arena->free = add_chunk(arena, CHUNK_SIZE);
-        arena->room = CHUNK_SIZE;
+        /* Many arenas only ever hold a line or two. */
+        arena->room = arena->chunks || size >= FIRST_CHUNK_SIZE ? CHUNK_SIZE : FIRST_CHUNK_SIZE;
+        arena->free = add_chunk(arena, arena->room);
     }
     char *block = arena->free;
     arena->free += size;
