@@ -27,12 +27,17 @@ static inline void copy_record(RecordCopy *copy, Arena *arena, const BoundRecord
     copy->record.bytes = copy->room;
 }
 
-/* With its values read into `values`, unless that is NULL. */
-static inline BoundRecord bind_copy(const RecordCopy *copy, TdfMessage *values)
+/* Without its values. */
+static inline BoundRecord bind_copy(const RecordCopy *copy)
 {
-    BoundRecord bound = {
-        .record = &copy->record, .time_ns = copy->time_ns, .point = copy->point, .values = values};
-    if (values && bound.point)
+    return (BoundRecord){.record = &copy->record, .time_ns = copy->time_ns, .point = copy->point};
+}
+
+static inline BoundRecord read_copy(const RecordCopy *copy, TdfMessage *values)
+{
+    BoundRecord bound = bind_copy(copy);
+    bound.values = values;
+    if (bound.point)
         read_values(&bound);
     return bound;
 }

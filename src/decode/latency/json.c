@@ -58,7 +58,7 @@ static void add_contents(Job *job, const BoundRecord *bound)
 static void begin_record(Job *job, const char *key, const RecordCopy *copy, TdfMessage *values)
 {
     Json *json = &job->json;
-    BoundRecord bound = bind_copy(copy, values);
+    BoundRecord bound = read_copy(copy, values);
     json_begin_object(json, key);
     json_string(json, "name", bound.point ? bound.point->name : NULL);
     add_json_time(job, "time", bound.time_ns);
@@ -84,7 +84,7 @@ static void add_inside(Job *job, const SlowCall *slow, TdfMessage *values)
 static void add_slow_call(Job *job, Latencies *latencies, const SlowCall *slow)
 {
     Json *json = &job->json;
-    BoundRecord first = bind_copy(&slow->first, latencies->values);
+    BoundRecord first = read_copy(&slow->first, latencies->values);
     const TraceThread *thread = first.record->thread;
     begin_line(json, "span");
     json_string(json, "module", first.point->module->name);

@@ -22,12 +22,17 @@ typedef struct Meter {
     int64_t now_ns;
 } Meter;
 
+static BoundRecord entry_in(const Meter *meter, uint32_t slot)
+{
+    const RecordCopy *entry = &meter->open.items[slot].entry;
+    return meter->reads_entries ? read_copy(entry, meter->found.values) : bind_copy(entry);
+}
+
 /* An entry's age stands for its duration, so that a filter for slow calls keeps those that hang. */
 static void count_abandoned(void *context, uint32_t slot, Abandonment why)
 {
     Meter *meter = context;
-    BoundRecord entry = bind_copy(&meter->open.items[slot].entry,
-                                  meter->reads_entries ? meter->found.values : NULL);
+    BoundRecord entry = entry_in(meter, slot);
     int64_t age_ns = meter->now_ns > entry.time_ns ? meter->now_ns - entry.time_ns : 0;
     if (!is_chosen(&meter->choice, &(Call){.first = &entry, .last = &entry, .duration_ns = age_ns}))
         return;
@@ -95,7 +100,7 @@ static void take_exit(Meter *meter, BoundRecord exit, uint32_t slot)
 {
     const OpenCall *open = &meter->open.items[slot];
     const OpenPair *pair = spans_pair(&meter->spans, slot);
-    BoundRecord entry = bind_copy(&open->entry, meter->reads_entries ? meter->found.values : NULL);
+    BoundRecord entry = entry_in(meter, slot);
     Call call = {.first = &entry,
                  .last = &exit,
                  .start_ns = entry.time_ns,

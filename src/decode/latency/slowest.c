@@ -233,7 +233,7 @@ void slowest_finish(Slowest *slowest, Points *points)
     for (size_t i = 0; i < slowest->calls.count; i++) {
         SlowCall *slow = slowest->calls.items[i];
         if (!slow->is_pair)
-            slow->is_keyed = read_key(&search, bind_copy(&slow->first, NULL), &slow->identity);
+            slow->is_keyed = read_key(&search, bind_copy(&slow->first), &slow->identity);
     }
     ARRAY_SORT(&slowest->calls, compare_starts);
     if (slowest->calls.count)

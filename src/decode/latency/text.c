@@ -108,7 +108,7 @@ static void add_record(Job *job, Latencies *latencies, const SlowCall *slow, con
                        size_t depth)
 {
     Buffer *out = &job->out;
-    BoundRecord bound = bind_copy(copy, latencies->values);
+    BoundRecord bound = read_copy(copy, latencies->values);
     const Point *point = bound.point;
     add_time_column(job, "+", copy->time_ns > slow->start_ns ? copy->time_ns - slow->start_ns : 0);
     buffer_repeat(out, ' ', 2 + 2 * depth);
@@ -155,7 +155,7 @@ static void add_inside(Job *job, Latencies *latencies, const SlowCall *slow)
 static void add_slow_call(Job *job, Latencies *latencies, const SlowCall *slow)
 {
     Buffer *out = &job->out;
-    BoundRecord first = bind_copy(&slow->first, NULL);
+    BoundRecord first = bind_copy(&slow->first);
     job->scratch.length = 0;
     add_call_name(&job->scratch, latencies->rows.spans, &first);
     escape_for_terminal(out, job->scratch.data, job->scratch.length);
