@@ -57,6 +57,13 @@ Diagnostic *add_note(Diagnostic *diagnostic, Location location, const char *note
     return diagnostic;
 }
 
+Diagnostic *add_edit(Diagnostics *diagnostics, Diagnostic *diagnostic, Location location,
+                     const char *text)
+{
+    *ARRAY_ADD(diagnostics->arena, &diagnostic->edits) = (Edit){location, text};
+    return diagnostic;
+}
+
 void diagnose_unreadable(Diagnostics *diagnostics, const char *path)
 {
     if (errno == EFBIG) {

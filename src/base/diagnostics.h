@@ -7,6 +7,12 @@
 #include "base/source.h"
 #include "base/status.h"
 
+/* Replaces the bytes at a place, which may be none, with a text, which may be empty. */
+typedef struct Edit {
+    Location location;
+    const char *text;
+} Edit;
+
 typedef struct Diagnostic {
     Check check;
     Severity severity;
@@ -14,7 +20,8 @@ typedef struct Diagnostic {
     const char *message;
     const char *subject; /* identifies it in a baseline; NULL for the text at the location */
     Location note_location;
-    const char *note; /* about the other place involved, or NULL */
+    const char *note;     /* about the other place involved, or NULL */
+    ARRAY_OF(Edit) edits; /* that together mend it */
     size_t sequence;
 } Diagnostic;
 
@@ -40,6 +47,10 @@ Diagnostic *vdiagnose(Diagnostics *diagnostics, Check check, Location location, 
 
 /* Returns the diagnostic. The note is not copied. */
 Diagnostic *add_note(Diagnostic *diagnostic, Location location, const char *note);
+
+/* Returns the diagnostic. The text is not copied. */
+Diagnostic *add_edit(Diagnostics *diagnostics, Diagnostic *diagnostic, Location location,
+                     const char *text);
 
 /* Reports why read_file failed: a finding if the file is too large, or else an I/O failure. */
 void diagnose_unreadable(Diagnostics *diagnostics, const char *path);
