@@ -69,7 +69,8 @@ typedef enum CheckClass {
     X(NUMBER_REUSED, "number-reused", ADVICE, "A released number passes to an unrelated tracepoint.") \
     X(MODULE_REMOVED, "module-removed", ADVICE, "A released module is in no checked directory.") \
     X(UNRELATED_RELEASE, "unrelated-release", ERROR, "An old release has none of the checked modules.") \
-    X(BAD_BASELINE, "bad-baseline", ERROR, "A line of the baseline is malformed.")
+    X(BAD_BASELINE, "bad-baseline", ERROR, "A line of the baseline is malformed.") \
+    X(STALE_BASELINE, "stale-baseline", ADVICE, "A line of the baseline matches no finding.")
 /* clang-format on */
 
 typedef enum Check {
@@ -78,6 +79,10 @@ typedef enum Check {
 #undef X
         CHECK_COUNT
 } Check;
+
+/* Those that compare with a release. */
+#define FIRST_RELEASE_CHECK CHECK_TRACEPOINT_INSERTED
+#define LAST_RELEASE_CHECK CHECK_UNRELATED_RELEASE
 
 typedef struct CheckInfo {
     const char *name;

@@ -32,6 +32,12 @@ static int read_to_end(int descriptor, Buffer *contents)
     }
 }
 
+bool read_descriptor(int descriptor, Buffer *contents)
+{
+    errno = read_to_end(descriptor, contents);
+    return errno == 0;
+}
+
 bool read_file(const char *path, Buffer *contents)
 {
     contents->length = 0;

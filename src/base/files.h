@@ -13,6 +13,9 @@
  */
 bool read_file(const char *path, Buffer *contents);
 
+/* The same for the rest of an open one, which it adds to the buffer. */
+bool read_descriptor(int descriptor, Buffer *contents);
+
 /* Writes all the bytes, or fails with errno set. */
 bool write_all(int descriptor, const void *bytes, size_t size);
 

@@ -7,11 +7,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Where files lie that are not on the disk. `read` returns NULL with errno set. */
+typedef struct SourceStore {
+    struct Source *(*read)(const struct SourceStore *store, const char *path);
+} SourceStore;
+
 typedef struct Source {
     const char *path;
     const char *text; /* followed by a NUL */
     size_t size;
     Arena *arena;
+    const SourceStore *store;       /* that has it and what it includes, or NULL */
     ARRAY_OF(uint32_t) line_starts; /* found when a position is first asked for */
     struct {
         uint32_t offset;

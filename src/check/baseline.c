@@ -5,8 +5,10 @@
 #include "base/map.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct Keys {
     Arena *arena;
@@ -74,8 +76,15 @@ static const char *normalise(Line line, Arena *arena)
                : NULL;
 }
 
+typedef struct AcceptedLine {
+    const char *key;
+    Location location;
+} AcceptedLine;
+
+typedef ARRAY_OF(AcceptedLine) AcceptedLines;
+
 /* Maps each key to the number of findings that it accepts. */
-static Map read_baseline(Source *baseline, Diagnostics *diagnostics)
+static Map read_baseline(Source *baseline, AcceptedLines *lines, Diagnostics *diagnostics)
 {
     Map accepted = {.arena = diagnostics->arena};
     if (source_is_utf16(baseline)) {
@@ -94,6 +103,8 @@ static Map read_baseline(Source *baseline, Diagnostics *diagnostics)
                      "with --write-baseline");
             continue;
         }
+        *ARRAY_ADD(accepted.arena, lines) =
+            (AcceptedLine){key, location_of(baseline, line.begin, line.end)};
         void **count = map_slot(&accepted, key, strlen(key));
         if (!*count)
             *count = ARENA_NEW(accepted.arena, size_t, 1);
@@ -102,10 +113,51 @@ static Map read_baseline(Source *baseline, Diagnostics *diagnostics)
     return accepted;
 }
 
-void apply_baseline(Source *baseline, Diagnostics *diagnostics)
+static bool is_gone(const Keys *keys, const char *file)
+{
+    Buffer path = {0};
+    buffer_add_string(&path, keys->directory);
+    for (; *file; file++) {
+        bool is_escape = *file == '%' && file[1] && file[2];
+        buffer_add_char(
+            &path, (char)(is_escape ? strtol((char[]){file[1], file[2], 0}, NULL, 16) : *file));
+        file += is_escape ? 2 : 0;
+    }
+    bool gone = access(buffer_string(&path), F_OK) != 0 && errno == ENOENT;
+    buffer_free(&path);
+    return gone;
+}
+
+/* Of equal lines, it is the last that are left over. */
+static void report_stale_lines(Keys *keys, const AcceptedLines *lines, const Map *accepted,
+                               const StringList *examined, Diagnostics *diagnostics)
+{
+    Map files = {.arena = keys->arena};
+    for (size_t i = 0; lines->count && i < examined->count; i++) {
+        const char *file = relative_path(keys, examined->items[i]);
+        map_mark(&files, file, strlen(file));
+    }
+    for (size_t i = lines->count; i-- > 0;) {
+        const char *key = lines->items[i].key;
+        size_t *left = map_get(accepted, key);
+        if (*left == 0)
+            continue;
+        --*left;
+        Check check = check_named(arena_copy(keys->arena, key, strcspn(key, " ")));
+        const char *file = strrchr(key, ' ') + 1;
+        if (diagnostics->severities[check] != SEVERITY_OFF &&
+            (map_get(&files, file) || is_gone(keys, file)))
+            diagnose(
+                diagnostics, CHECK_STALE_BASELINE, lines->items[i].location,
+                "no finding matches this line any more; remove it, or it will hide the next one");
+    }
+}
+
+void apply_baseline(Source *baseline, const StringList *examined, Diagnostics *diagnostics)
 {
     Keys keys = keys_for(baseline->path, diagnostics->arena);
-    Map accepted = read_baseline(baseline, diagnostics);
+    AcceptedLines lines = {0};
+    Map accepted = read_baseline(baseline, &lines, diagnostics);
     size_t kept = 0;
     for (size_t i = 0; i < diagnostics->found.count; i++) {
         size_t *left = map_get(&accepted, key_of(&keys, &diagnostics->found.items[i]));
@@ -115,6 +167,10 @@ void apply_baseline(Source *baseline, Diagnostics *diagnostics)
             diagnostics->found.items[kept++] = diagnostics->found.items[i];
     }
     diagnostics->found.count = kept;
+    bool has_all = !diagnostics->io_failed && !diagnostics->omitted[SEVERITY_WARNING] &&
+                   !diagnostics->omitted[SEVERITY_ERROR];
+    if (has_all)
+        report_stale_lines(&keys, &lines, &accepted, examined, diagnostics);
 }
 
 static int compare_keys(const void *a, const void *b)

@@ -8,8 +8,11 @@
 #include "base/buffer.h"
 #include "base/diagnostics.h"
 
-/* Drops one finding for each line of the baseline that matches it. */
-void apply_baseline(Source *baseline, Diagnostics *diagnostics);
+/*
+ * Drops one finding for each line of the baseline that matches it. A line that matches none is
+ * reported if its check is on, and its file is among those `examined` or is gone.
+ */
+void apply_baseline(Source *baseline, const StringList *examined, Diagnostics *diagnostics);
 /* Writes the baseline that, saved at `path`, accepts all the findings. */
 void write_baseline(const char *path, const Diagnostics *diagnostics, Buffer *out);
 

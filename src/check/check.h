@@ -3,6 +3,7 @@
 #define CHECK_CHECK_H
 
 #include "base/diagnostics.h"
+#include "check/scope.h"
 #include "model/model.h"
 #include "model/target.h"
 
@@ -26,8 +27,8 @@ bool modules_agree(const Module *a, const Module *b);
 
 void check_shared_names(const ModuleList *modules, Diagnostics *diagnostics);
 
-/* Holds the C and C++ files at or below `paths` against the modules. */
-void check_calls(const ModuleList *modules, const StringList *paths, Diagnostics *diagnostics);
+/* Holds the C and C++ files against the modules. */
+void check_calls(const ModuleList *modules, const SourceFiles *files, Diagnostics *diagnostics);
 
 /* Reports the changes that would make traces of the old module decode wrongly. */
 void check_release(const Module *old, const Module *new, Target target, Diagnostics *diagnostics);

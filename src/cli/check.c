@@ -3,16 +3,17 @@
 #include "base/map.h"
 #include "check/baseline.h"
 #include "check/report.h"
+#include "cli/check_inputs.h"
 #include "cli/definition_options.h"
 
 typedef enum ReportFormat { REPORT_TEXT, REPORT_JSON, REPORT_SARIF } ReportFormat;
 
 typedef struct Settings {
-    Arena *arena;
     Target target;
     ReportFormat format;
     StringList releases;
     StringList sources;
+    Scope scope;
     const char *baseline;
     const char *new_baseline;
     Loader loader;
@@ -24,8 +25,13 @@ static const Option options[] = {
      SETS_TARGET(Settings, target)},
     {"--sources", "PATH", "check the calls in these C and C++ files; repeatable",
      ADDS_TO_LIST(Settings, sources)},
-    {"--against", "OLD", "check that traces of a release still decode; repeatable",
+    {"--against", "OLD", "check that traces of a release, or of git:REV, still decode; repeatable",
      ADDS_TO_LIST(Settings, releases)},
+    {"--context", "PATH",
+     "take definitions, wrappers and uses from there, and report nothing in it; repeatable",
+     ADDS_TO_LIST(Settings, scope.context)},
+    {"--exclude", "GLOB", "leave out the files and directories that match; repeatable",
+     ADDS_TO_LIST(Settings, scope.excluded)},
     {"--baseline", "FILE", "stay quiet about the findings that FILE accepts",
      SETS_STRING(Settings, baseline)},
     {"--write-baseline", "FILE", "accept all present findings",
@@ -36,81 +42,164 @@ static const Option options[] = {
     {0},
 };
 
-/* The faults of a release are history. They matter only if they leave its numbers unknown. */
-static ModuleList load_release(const Settings *settings, const char *path)
+/* One pass of all checks over the files as they are now. */
+typedef struct Review {
+    const Settings *settings;
+    CheckInputs inputs;
+    SourceFiles sources;
+    Map current; /* the known modules, by name */
+    bool is_whole_tree;
+} Review;
+
+static bool is_checked(const Review *review, Location location)
 {
-    Diagnostics own = diagnostics_new(settings->arena, &terminal);
-    Loader loader = {.diagnostics = &own, .xml_module = settings->loader.xml_module};
-    const ModuleList *checked = &settings->loader.modules;
-    /* One XML file is another's release whatever its name, and a pipe has no name at all. */
-    if (!loader.xml_module && checked->count == 1 && !is_directory(path))
-        loader.xml_module = checked->items[0]->name.text;
-    bool usable = load_paths(&loader, &(StringList){&path, 1, 1}) && !own.io_failed;
-    for (size_t i = 0; i < loader.modules.count; i++)
-        usable &= !loader.modules.items[i]->numbering_in_doubt;
-    for (size_t i = 0; i < own.found.count; i++) {
-        Check check = own.found.items[i].check;
-        usable &= check != CHECK_BAD_CATALOG && check != CHECK_ENCODING && check != CHECK_LIMIT;
-    }
-    if (!usable)
-        diagnostics_adopt(settings->loader.diagnostics, &own);
-    return loader.modules;
+    const char *path = location.source->path;
+    const StringList *roots =
+        is_source_file(path) ? &review->settings->sources : review->inputs.paths;
+    return role_of(review->inputs.scope, roots, path) == FILE_CHECKED;
 }
 
-static void check_against(const Settings *settings, const Map *current, const char *path,
-                          bool whole_tree)
+static void report_unrelated(const Review *review, const char *path, const ModuleList *release)
 {
-    Diagnostics *diagnostics = settings->loader.diagnostics;
-    ModuleList release = load_release(settings, path);
-    bool related = false;
+    Diagnostics *diagnostics = review->inputs.diagnostics;
+    const Module *new = review->inputs.checked.items[0];
+    add_note(diagnose(diagnostics, CHECK_UNRELATED_RELEASE, new->name.location,
+                      "%s has no module '%s', nor any other that is being checked; traces "
+                      "store a module's name, so if it was renamed, restore it",
+                      path, new->name.text),
+             release->items[0]->name.location,
+             arena_format(diagnostics->arena, "it has '%s'", release->items[0]->name.text));
+}
+
+/* A revision has only modules that were in the checked files and directories. */
+static void check_against(const Review *review, const char *path)
+{
+    Diagnostics *diagnostics = review->inputs.diagnostics;
+    ModuleList release = load_release(&review->inputs, path);
+    bool related = is_revision(path) && (review->is_whole_tree || review->inputs.checked.count > 1);
     for (size_t i = 0; i < release.count; i++)
-        related |= map_get(current, release.items[i]->name.text) != NULL;
+        related |= map_get(&review->current, release.items[i]->name.text) != NULL;
 
     for (size_t i = 0; i < release.count; i++) {
         const Module *old = release.items[i];
-        const Module *new = map_get(current, old->name.text);
-        if (new)
-            check_release(old, new, settings->target, diagnostics);
-        else if (related && whole_tree)
+        const Module *new = map_get(&review->current, old->name.text);
+        if (new &&is_checked(review, new->name.location))
+            check_release(old, new, review->settings->target, diagnostics);
+        else if (!new &&related &&
+                 (is_revision(path) || (review->is_whole_tree && !review->inputs.has_left_out)))
             diagnose(diagnostics, CHECK_MODULE_REMOVED, old->name.location,
                      "module '%s' is gone; keep its catalog for its stored traces", old->name.text)
                 ->subject = old->name.text;
     }
-    if (release.count && !related) {
-        const Module *new = settings->loader.modules.items[0];
-        add_note(diagnose(diagnostics, CHECK_UNRELATED_RELEASE, new->name.location,
-                          "%s has no module '%s', nor any other that is being checked; traces "
-                          "store a module's name, so if it was renamed, restore it",
-                          path, new->name.text),
-                 release.items[0]->name.location,
-                 arena_format(settings->arena, "it has '%s'", release.items[0]->name.text));
-    }
+    if (release.count && !related)
+        report_unrelated(review, path, &release);
 }
 
-static void run_checks(Settings *settings, const StringList *paths)
+static void check_definitions(Review *review)
 {
-    Diagnostics *diagnostics = settings->loader.diagnostics;
-    ModuleList *modules = &settings->loader.modules;
-    bool all_loaded = diagnostics_status(diagnostics) == STATUS_OK;
+    Diagnostics *diagnostics = review->inputs.diagnostics;
+    ModuleList *modules = &review->inputs.checked;
+    Target target = review->settings->target;
     for (size_t i = 0; i < modules->count; i++)
         if (modules->items[i]->origin == ORIGIN_DEFINITIONS)
-            check_module(modules->items[i], settings->target, diagnostics);
+            check_module(modules->items[i], target, diagnostics);
     unite_modules(modules, true, diagnostics);
-    Map current = {.arena = settings->arena};
-    for (size_t i = 0; i < modules->count; i++) {
+    for (size_t i = 0; i < modules->count; i++)
         if (modules->items[i]->origin != ORIGIN_DEFINITIONS)
-            check_module(modules->items[i], settings->target, diagnostics);
-        map_add(&current, modules->items[i]->name.text, modules->items[i]);
-    }
+            check_module(modules->items[i], target, diagnostics);
     check_shared_names(modules, diagnostics);
-    if (settings->sources.count)
-        check_calls(modules, &settings->sources, diagnostics);
+}
 
-    bool whole_tree = false;
-    for (size_t i = 0; i < paths->count; i++)
-        whole_tree |= all_loaded && is_directory(paths->items[i]);
-    for (size_t i = 0; i < settings->releases.count; i++)
-        check_against(settings, &current, settings->releases.items[i], whole_tree);
+/* A few files out of a tree cannot show that a tracepoint is unused. */
+static bool sees_all_uses(const Review *review)
+{
+    const StringList *named = &review->settings->sources;
+    const ModuleList *checked = &review->inputs.checked;
+    for (size_t i = 0; i < named->count; i++)
+        if (is_directory(named->items[i]))
+            return true;
+    for (size_t i = 0; i < checked->count; i++)
+        if (has_unlisted_neighbour(review->inputs.scope, &review->sources,
+                                   checked->items[i]->name.location.source->path))
+            return false;
+    return true;
+}
+
+static void check_sources(Review *review, const ModuleList *known)
+{
+    Diagnostics *diagnostics = review->inputs.diagnostics;
+    if (review->settings->sources.count)
+        review->sources =
+            list_sources(review->inputs.scope, &review->settings->sources, diagnostics);
+    if (!review->settings->sources.count || !sees_all_uses(review))
+        diagnostics->severities[CHECK_UNUSED_TRACEPOINT] = SEVERITY_OFF;
+    if (review->settings->sources.count)
+        check_calls(known, &review->sources, diagnostics);
+}
+
+static void drop_unchecked_findings(const Review *review)
+{
+    Diagnostics *diagnostics = review->inputs.diagnostics;
+    size_t kept = 0;
+    for (size_t i = 0; i < diagnostics->found.count; i++)
+        if (is_checked(review, diagnostics->found.items[i].location))
+            diagnostics->found.items[kept++] = diagnostics->found.items[i];
+    diagnostics->found.count = kept;
+}
+
+static void run_checks(Review *review)
+{
+    const Settings *settings = review->settings;
+    CheckInputs *inputs = &review->inputs;
+    bool all_loaded = diagnostics_status(inputs->diagnostics) == STATUS_OK;
+    for (size_t i = 0; i < inputs->paths->count; i++)
+        review->is_whole_tree |= all_loaded && is_directory(inputs->paths->items[i]);
+    check_definitions(review);
+    load_context(inputs);
+    ModuleList known = known_modules(inputs);
+    for (size_t i = 0; i < known.count; i++)
+        map_add(&review->current, known.items[i]->name.text, known.items[i]);
+    check_sources(review, &known);
+    drop_unchecked_findings(review);
+    for (size_t i = 0; inputs->checked.count && i < settings->releases.count; i++)
+        check_against(review, settings->releases.items[i]);
+    for (Check check = FIRST_RELEASE_CHECK;
+         !settings->releases.count && check <= LAST_RELEASE_CHECK; check++)
+        inputs->diagnostics->severities[check] = SEVERITY_OFF;
+}
+
+/* A check that has not run is off by now, so its lines are not taken for stale. */
+static void heed_baseline(const Review *review)
+{
+    Diagnostics *diagnostics = review->inputs.diagnostics;
+    Source *baseline = read_source(diagnostics, review->settings->baseline);
+    StringList examined = {0};
+    for (size_t i = 0; i < review->inputs.checked.count; i++)
+        *ARRAY_ADD(diagnostics->arena, &examined) =
+            review->inputs.checked.items[i]->name.location.source->path;
+    for (size_t i = 0; i < review->sources.count; i++)
+        if (!review->sources.items[i].is_context)
+            *ARRAY_ADD(diagnostics->arena, &examined) = review->sources.items[i].path;
+    if (baseline)
+        apply_baseline(baseline, &examined, diagnostics);
+    diagnostics_sort(diagnostics);
+}
+
+/* Adds the findings, in order, that the baseline does not accept. */
+static void review_files(Settings *settings, const StringList *paths, Diagnostics *diagnostics)
+{
+    Review review = {.settings = settings,
+                     .inputs = {.diagnostics = diagnostics,
+                                .scope = &settings->scope,
+                                .paths = paths,
+                                .xml_module = settings->loader.xml_module},
+                     .current = {.arena = diagnostics->arena}};
+    if (load_checked(&review.inputs))
+        run_checks(&review);
+    diagnostics_sort(diagnostics);
+    diagnostics_drop_repeats(diagnostics);
+    if (settings->baseline && !settings->new_baseline)
+        heed_baseline(&review);
 }
 
 static Status save_baseline(const Settings *settings, const Diagnostics *diagnostics)
@@ -119,7 +208,7 @@ static Status save_baseline(const Settings *settings, const Diagnostics *diagnos
         return STATUS_FAILURE;
     Buffer text = {0};
     write_baseline(settings->new_baseline, diagnostics, &text);
-    Status status = write_output(settings->arena, settings->new_baseline, &text, &terminal);
+    Status status = write_output(diagnostics->arena, settings->new_baseline, &text, &terminal);
     complain_of_omitted(diagnostics);
     return status;
 }
@@ -133,7 +222,7 @@ static Status report(const Settings *settings, Diagnostics *diagnostics)
         report_as_sarif(diagnostics, &text);
     for (size_t i = 0; settings->format == REPORT_JSON && i < diagnostics->found.count; i++)
         report_as_json(&diagnostics->found.items[i], &text);
-    Status status = write_output(settings->arena, NULL, &text, &terminal);
+    Status status = write_output(diagnostics->arena, NULL, &text, &terminal);
     complain_of_omitted(diagnostics);
     return worse_status(status, diagnostics_status(diagnostics));
 }
@@ -141,23 +230,18 @@ static Status report(const Settings *settings, Diagnostics *diagnostics)
 static Status run(Arena *arena, int argc, char **argv)
 {
     Diagnostics diagnostics = diagnostics_new(arena, &terminal);
-    Settings settings = {.arena = arena,
-                         .loader = {.diagnostics = &diagnostics},
-                         .warnings = {.diagnostics = &diagnostics}};
+    Settings settings = {.scope = {.arena = arena}, .warnings = {.diagnostics = &diagnostics}};
     StringList paths = {0};
     if (!parse_options(&check_command, argc, argv, &settings, arena, &paths))
         return STATUS_FAILURE;
+    if (paths.count == 0 && (settings.scope.context.count == 0 || settings.sources.count == 0)) {
+        usage_error(check_command.name, "no input given");
+        return STATUS_FAILURE;
+    }
     settle_warning_flags(&settings.warnings);
-
-    if (load_paths(&settings.loader, &paths))
-        run_checks(&settings, &paths);
-    diagnostics_sort(&diagnostics);
-    diagnostics_drop_repeats(&diagnostics);
+    review_files(&settings, &paths, &diagnostics);
     if (settings.new_baseline)
         return save_baseline(&settings, &diagnostics);
-    Source *baseline = settings.baseline ? read_source(&diagnostics, settings.baseline) : NULL;
-    if (baseline)
-        apply_baseline(baseline, &diagnostics);
     return report(&settings, &diagnostics);
 }
 
@@ -173,8 +257,9 @@ const Command check_command = {
     .summary = "check definitions, their call sites and their compatibility",
     .operands = "PATH...",
     .description = "Check the definitions in each file or directory, and write nothing.",
-    .example = "tdfc check --sources=src --against=<(git show v1:shop.tdf) shop.tdf",
+    .example = "tdfc check --sources=src --against=git:v1 shop.tdf",
     .groups = groups,
+    .may_lack_operands = true,
     .lists_checks = true,
     .run = run,
 };

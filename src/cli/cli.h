@@ -16,6 +16,7 @@ typedef struct Command {
     const char *example;
     const OptionGroup *groups; /* ends with {0} */
     OptionSyntax syntax;
+    bool may_lack_operands;
     bool lists_checks; /* its help ends with the table of checks */
     /* The options start at argv[1]. */
     Status (*run)(Arena *arena, int argc, char **argv);
@@ -52,6 +53,8 @@ bool wants_colour(int descriptor);
 void load_input(Loader *loader, const char *path);
 /* Returns whether a module was loaded. If none was, a finding says why. */
 bool load_paths(Loader *loader, const StringList *paths);
+/* The second half of that. */
+bool require_modules(const Loader *loader, const StringList *paths);
 /* Complains of a catalog that is too large for tdfc to read back. */
 bool is_readable_catalog(const char *path, const Buffer *catalog);
 /* Prints the findings as text, in order, and returns the exit status that they mean. */

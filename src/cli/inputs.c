@@ -45,16 +45,21 @@ void load_input(Loader *loader, const char *path)
         load_path(loader, path);
 }
 
-bool load_paths(Loader *loader, const StringList *paths)
+bool require_modules(const Loader *loader, const StringList *paths)
 {
-    for (size_t i = 0; i < paths->count; i++)
-        load_input(loader, paths->items[i]);
     Diagnostics *diagnostics = loader->diagnostics;
     if (loader->modules.count == 0 && diagnostics_status(diagnostics) == STATUS_OK)
         diagnose(diagnostics, CHECK_MISSING_MODULE,
                  whole_file(source_new(diagnostics->arena, paths->items[0], "", 0)),
                  "there are no definitions or catalogs here");
     return loader->modules.count > 0;
+}
+
+bool load_paths(Loader *loader, const StringList *paths)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        load_input(loader, paths->items[i]);
+    return require_modules(loader, paths);
 }
 
 bool is_readable_catalog(const char *path, const Buffer *catalog)

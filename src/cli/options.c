@@ -145,9 +145,7 @@ static bool parse_gnu_syntax(const Parser *parser, int argc, char **argv, String
             return false;
     for (int i = optind; i < argc; i++)
         *ARRAY_ADD(parser->arena, operands) = same_text(argv[i], "-") ? "/dev/stdin" : argv[i];
-    if (operands->count == 0)
-        usage_error(parser->command, "no input given");
-    return operands->count > 0;
+    return true;
 }
 
 /* OMR's tools look only at the start of a word, so -files works too. */
@@ -186,6 +184,11 @@ bool parse_options(const Command *command, int argc, char **argv, void *settings
             if (option->type != OPTION_FORM)
                 *ARRAY_ADD(arena, &parser.bindings) =
                     (Binding){option, (char *)settings + group->offset + option->offset};
-    return command->syntax == SYNTAX_OMR ? parse_omr_syntax(&parser, argc, argv)
-                                         : parse_gnu_syntax(&parser, argc, argv, operands);
+    if (command->syntax == SYNTAX_OMR)
+        return parse_omr_syntax(&parser, argc, argv);
+    if (!parse_gnu_syntax(&parser, argc, argv, operands))
+        return false;
+    if (operands->count == 0 && !command->may_lack_operands)
+        usage_error(command->name, "no input given");
+    return operands->count > 0 || command->may_lack_operands;
 }

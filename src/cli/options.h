@@ -73,7 +73,7 @@ typedef struct OptionGroup {
 } OptionGroup;
 
 typedef enum OptionSyntax {
-    SYNTAX_GNU, /* --name=VALUE, any unambiguous abbreviation, and at least one operand */
+    SYNTAX_GNU, /* --name=VALUE, any unambiguous abbreviation, and operands */
     SYNTAX_OMR, /* -name VALUE, in any letter case and with any ending, and no operands */
 } OptionSyntax;
 

@@ -87,6 +87,11 @@ static bool is_ours(const char *path, Buffer *contents)
     return format != FORMAT_UNKNOWN && format != FORMAT_PROGRAM;
 }
 
+static bool is_wanted(const Loader *loader, const char *path)
+{
+    return !loader->wants || loader->wants(loader->context, path);
+}
+
 static void load_directory(Loader *loader, const char *directory)
 {
     static const char *const suffixes[] = {".tdf", ".xml", ".dat", ".pdat", NULL};
@@ -99,7 +104,7 @@ static void load_directory(Loader *loader, const char *directory)
     Buffer contents = {0};
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
-        if (loader->excluded && same_file(path, loader->excluded))
+        if ((loader->excluded && same_file(path, loader->excluded)) || !is_wanted(loader, path))
             continue;
         if (read_file(path, &contents)) {
             if (is_ours(path, &contents))
@@ -136,7 +141,7 @@ void load_path(Loader *loader, const char *path)
         load_directory(loader, path);
         return;
     }
-    if (load_program(loader, path))
+    if (!is_wanted(loader, path) || load_program(loader, path))
         return;
     Source *source = read_source(loader->diagnostics, path);
     if (source)

@@ -10,6 +10,9 @@ typedef struct Loader {
     const char *xml_module; /* names the module of a JFR file; NULL takes the file's name */
     const char *excluded;   /* a file that a directory does not contribute, or NULL */
     bool shallow;           /* leave subdirectories out, and what cannot be examined */
+    /* Whether a file that a directory has, or that is named, is to be read. NULL takes all. */
+    bool (*wants)(void *context, const char *path);
+    void *context;
     ModuleList modules;
 } Loader;
 

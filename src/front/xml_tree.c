@@ -142,8 +142,10 @@ static void on_start(void *context, const char *name, const char **attributes)
 static Element *parse_document(Reading *reading, Source *source, const Document *includer);
 
 /* NULL, with errno set, unless it is a readable regular file: a device could block. */
-static Source *read_included(Reading *reading, const char *path)
+static Source *read_included(Reading *reading, const SourceStore *store, const char *path)
 {
+    if (store)
+        return store->read(store, path);
     struct stat about;
     if (stat(path, &about) != 0)
         return NULL;
@@ -194,7 +196,7 @@ static void expand_include(Document *document, Element *parent, const Element *i
     Arena *arena = reading->diagnostics->arena;
     parent->children.count--;
     const char *path = include_path(document, include);
-    Source *source = path ? read_included(reading, path) : NULL;
+    Source *source = path ? read_included(reading, document->source->store, path) : NULL;
     if (source) {
         *ARRAY_ADD(arena, reading->includes) = source->path;
         Element *root = parse_document(reading, source, document);

@@ -84,6 +84,7 @@ CASES = {
     "module-removed": {"m.tdf": tdf(), ".old/m.tdf": tdf(), ".old/n.tdf": tdf(module="@n")},
     "unrelated-release": {"m.tdf": tdf(module="@m"), ".old/m.tdf": tdf(module="n")},
     "bad-baseline": {"m.tdf": tdf(), "accepted": "# fine\n@nonsense"},
+    "stale-baseline": {"m.tdf": tdf(), "accepted": "# once\n@bad-name x m.tdf"},
 }
 OPTIONS = {
     "use.c": "--sources=use.c",

@@ -101,7 +101,7 @@ class Baselines(CheckCase):
         self.write("p/m.tdf", tdf(event("Trc_a", "%s")))
         self.write("p/my src/use.c", "Trc_a();\nTrc_a();")
         found = self.places("--baseline=p/accepted", *self.OPTIONS)
-        self.assertEqual(found, ["arguments-changed 2", "argument-count 2"])
+        self.assertEqual(found, ["stale-baseline 3", "arguments-changed 2", "argument-count 2"])
 
     def test_missing_baseline(self) -> None:
         self.assertIn("absent", self.tdfc("check", "--baseline=absent", "p", status=2).stderr)

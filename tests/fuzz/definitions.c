@@ -183,7 +183,8 @@ void fuzz_calls(Arena *arena, const uint8_t *data, size_t size)
     Diagnostics diagnostics = diagnostics_new(arena, NULL);
     Module *module = module_from(arena, released);
     const char *path = as_file(data, size);
-    check_calls(&(ModuleList){&module, 1, 1}, &(StringList){&path, 1, 1}, &diagnostics);
+    check_calls(&(ModuleList){&module, 1, 1}, &(SourceFiles){&(SourceFile){.path = path}, 1, 1},
+                &diagnostics);
     report(&diagnostics);
 }
 
@@ -192,14 +193,15 @@ void fuzz_baseline(Arena *arena, const uint8_t *data, size_t size)
 {
     Source *source = source_new(arena, "input", (const char *)data, size);
     Diagnostics diagnostics = diagnostics_new(arena, NULL);
-    apply_baseline(source, &diagnostics);
+    apply_baseline(source, &(StringList){&source->path, 1, 1}, &diagnostics);
     report(&diagnostics);
 
     diagnostics = diagnostics_new(arena, NULL);
     read_tdf(source, &diagnostics, &(ModuleList){0});
     Buffer baseline = {0};
     write_baseline("baseline", &diagnostics, &baseline);
-    apply_baseline(source_new(arena, "baseline", baseline.data, baseline.length), &diagnostics);
+    apply_baseline(source_new(arena, "baseline", baseline.data, baseline.length), &(StringList){0},
+                   &diagnostics);
     require(diagnostics.found.count == 0, "a baseline accepts what it was written for");
     buffer_free(&baseline);
 }

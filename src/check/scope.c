@@ -1,0 +1,171 @@
+#include "check/scope.h"
+
+#include "base/files.h"
+#include "base/text.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
+
+static const char *const source_suffixes[] = {
+    ".c",   ".h",   ".cpp", ".hpp", ".cc",  ".hh", ".cxx", ".hxx", ".c++", ".h++", ".inc",
+    ".inl", ".ipp", ".tpp", ".tcc", ".def", ".cu", ".cuh", ".m",   ".mm",  NULL,
+};
+
+static const char *real_directory(Scope *scope, const char *directory)
+{
+    scope->real_paths.arena = scope->arena;
+    void **known = map_slot(&scope->real_paths, directory, strlen(directory));
+    char resolved[PATH_MAX];
+    if (!*known)
+        *known =
+            arena_format(scope->arena, "%s", realpath(directory, resolved) ? resolved : directory);
+    return *known;
+}
+
+const char *real_path(Scope *scope, const char *path)
+{
+    const char *directory = real_directory(scope, path_directory(scope->arena, path));
+    return path_join(scope->arena, directory, path_name(path));
+}
+
+/* What follows `root` in the path, or NULL if that does not lie at or below it. */
+static const char *path_below(const char *path, const char *root)
+{
+    size_t length = strlen(root);
+    if (!starts_with(path, root) || length == 0)
+        return NULL;
+    if (root[length - 1] == '/' || path[length] == '\0')
+        return path + length;
+    return path[length] == '/' ? path + length + 1 : NULL;
+}
+
+/* People write patterns as for git: ./build, build/, and a start of two stars and a slash. */
+static const char *plain_pattern(Arena *arena, const char *pattern)
+{
+    while (starts_with(pattern, "./") || starts_with(pattern, "**/"))
+        pattern = strchr(pattern, '/') + 1;
+    size_t length = strlen(pattern);
+    while (length > 1 && pattern[length - 1] == '/')
+        length--;
+    return pattern[length] ? arena_copy(arena, pattern, length) : pattern;
+}
+
+static bool matches_from_any_name(const char *pattern, const char *path)
+{
+    for (const char *name = path; name; name = strchr(name, '/'), name = name ? name + 1 : NULL)
+        if (fnmatch(pattern, name, FNM_LEADING_DIR) == 0)
+            return true;
+    return false;
+}
+
+static bool is_excluded(Scope *scope, const char *path, const char *real)
+{
+    const char *below = path_below(real, real_directory(scope, "."));
+    for (size_t i = 0; i < scope->excluded.count; i++) {
+        const char *pattern = plain_pattern(scope->arena, scope->excluded.items[i]);
+        if (*pattern == '/' ? fnmatch(pattern, real, FNM_LEADING_DIR) == 0 ||
+                                  fnmatch(pattern, path, FNM_LEADING_DIR) == 0
+                            : matches_from_any_name(pattern, below && *path == '/' ? below : path))
+            return true;
+    }
+    return false;
+}
+
+/* The length of the longest of the roots that holds the file, or 0. */
+static size_t nearest_root(Scope *scope, const StringList *roots, const char *path,
+                           const char *real)
+{
+    size_t longest = 0;
+    for (size_t i = 0; i < roots->count; i++) {
+        const char *root = real_directory(scope, roots->items[i]);
+        if (same_text(real, root) || same_text(path, roots->items[i]))
+            return SIZE_MAX;
+        bool holds = path_below(real, root) || path_below(path, roots->items[i]);
+        longest = holds && strlen(root) > longest ? strlen(root) : longest;
+    }
+    return longest;
+}
+
+FileRole role_of(Scope *scope, const StringList *checked, const char *path)
+{
+    if (scope->context.count == 0 && scope->excluded.count == 0)
+        return FILE_CHECKED;
+    const char *real = real_path(scope, path);
+    if (is_excluded(scope, path, real))
+        return FILE_EXCLUDED;
+    return nearest_root(scope, &scope->context, path, real) >
+                   nearest_root(scope, checked, path, real)
+               ? FILE_OF_CONTEXT
+               : FILE_CHECKED;
+}
+
+bool is_source_file(const char *path)
+{
+    const char *const *suffix = source_suffixes;
+    while (*suffix && !ends_with_any_case(path, *suffix))
+        suffix++;
+    return *suffix != NULL;
+}
+
+typedef struct Listing {
+    Scope *scope;
+    const StringList *checked;
+    Map seen;
+    SourceFiles files;
+} Listing;
+
+static void list_file(Listing *listing, const char *path, bool may_vanish)
+{
+    FileRole role = role_of(listing->scope, listing->checked, path);
+    const char *real = real_path(listing->scope, path);
+    if (role != FILE_EXCLUDED && map_mark(&listing->seen, real, strlen(real)))
+        *ARRAY_ADD(listing->scope->arena, &listing->files) =
+            (SourceFile){path, role == FILE_OF_CONTEXT, may_vanish};
+}
+
+static void list_directory(Listing *listing, const char *directory, Diagnostics *diagnostics)
+{
+    StringList found = {0};
+    diagnostics->io_failed |=
+        !find_files(diagnostics->arena, directory, (FileSearch){.suffixes = source_suffixes},
+                    diagnostics->reporter, &found);
+    for (size_t i = 0; i < found.count; i++)
+        list_file(listing, found.items[i], true);
+}
+
+SourceFiles list_sources(Scope *scope, const StringList *checked, Diagnostics *diagnostics)
+{
+    Listing listing = {scope, checked, {.arena = scope->arena}, {0}};
+    for (size_t i = 0; i < checked->count + scope->context.count; i++) {
+        bool is_checked = i < checked->count;
+        const char *path =
+            is_checked ? checked->items[i] : scope->context.items[i - checked->count];
+        if (is_directory(path))
+            list_directory(&listing, path, diagnostics);
+        else if (is_checked || is_source_file(path))
+            list_file(&listing, path, false);
+    }
+    return listing.files;
+}
+
+bool has_unlisted_neighbour(Scope *scope, const SourceFiles *listed, const char *path)
+{
+    Map known = {.arena = scope->arena};
+    const char *directory = real_directory(scope, path_directory(scope->arena, path));
+    for (size_t i = 0; i < listed->count; i++) {
+        const char *below = path_below(real_path(scope, listed->items[i].path), directory);
+        if (below)
+            map_mark(&known, below, strlen(below));
+    }
+    StringList found = {0};
+    FileSearch search = {.suffixes = source_suffixes, .shallow = true, .tolerant = true};
+    find_files(scope->arena, path_directory(scope->arena, path), search, NULL, &found);
+    for (size_t i = 0; i < found.count; i++) {
+        const char *name = path_name(found.items[i]);
+        if (!map_get(&known, name) && !starts_with(name, "ut_") &&
+            role_of(scope, &(StringList){0}, found.items[i]) != FILE_EXCLUDED)
+            return true;
+    }
+    return false;
+}
