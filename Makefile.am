@@ -80,7 +80,7 @@ grammar/where_parser.h:
 ## Headers that tdfc copies into generated code, as one C string a line.
 embedded_headers = src/emit/c/support/arguments.inc src/emit/c/support/events.inc \
 	src/emit/c/support/matches.inc src/emit/c/support/probes.inc src/emit/c/support/spans.inc \
-	src/emit/c/support/span_checks.inc \
+	src/emit/c/support/span_checks.inc src/emit/c/support/survey.inc \
 	src/emit/c/support/type_checks.inc
 EXTRA_DIST += $(embedded_headers:.inc=.h)
 CLEANFILES += $(embedded_headers)

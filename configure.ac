@@ -52,6 +52,8 @@ AS_IF([test "x$enable_runtime_only" != xyes], [
     # libdw is loaded only when a stack needs it, so the build takes just its headers.
     AC_CHECK_HEADER([elfutils/libdwelf.h], [],
         [AC_MSG_ERROR([the headers of libdw are needed (Debian: libdw-dev)])])
+    # So is jansson, for a compile_commands.json.
+    AC_CHECK_HEADER([jansson.h], [], [AC_MSG_ERROR([jansson.h is needed (Debian: libjansson-dev)])])
     AC_CHECK_HEADER([zlib.h], [], [AC_MSG_ERROR([zlib.h is needed (Debian: zlib1g-dev)])])
     AC_SEARCH_LIBS([dlopen], [dl])
     PKG_CHECK_MODULES([EXPAT], [expat >= 2.4])

@@ -19,7 +19,8 @@ enum {
     MAX_XML_DEPTH = 64,
     MAX_XML_INCLUDES = 256,
     MAX_ARCHIVE_TRACES = 1 << 16,
-    MAX_WHERE_DEPTH = 64, /* of parentheses */
+    MAX_WHERE_DEPTH = 64,    /* of parentheses */
+    MAX_RESPONSE_FILES = 64, /* of one compile command */
     MAX_DIAGNOSTICS = 100000,
 };
 

@@ -58,6 +58,9 @@ typedef enum CheckClass {
     X(OBSOLETE_TRACEPOINT, "obsolete-tracepoint", ERROR, "A call names an obsolete tracepoint.") \
     X(SIDE_EFFECT, "side-effect", ADVICE, "An argument or an assertion changes a variable.") \
     X(UNUSED_TRACEPOINT, "unused-tracepoint", ADVICE, "No source file uses a tracepoint.") \
+    X(ARGUMENT_TYPE, "argument-type", ERROR, "An argument's type can crash the program or garble the record.") \
+    X(ARGUMENT_CUT, "argument-cut", ADVICE, "Only a part of an argument is recorded.") \
+    X(NOT_COMPILED, "not-compiled", ERROR, "A source file does not compile, so its arguments go unchecked.") \
     X(TRACEPOINT_INSERTED, "tracepoint-inserted", ERROR, "A new tracepoint comes before released ones.") \
     X(TRACEPOINT_MOVED, "tracepoint-moved", ERROR, "A released tracepoint has moved.") \
     X(TRACEPOINT_REMOVED, "tracepoint-removed", ERROR, "A released tracepoint is gone or commented out.") \

@@ -4,6 +4,7 @@
 #include "check/baseline.h"
 #include "check/report.h"
 #include "cli/check_inputs.h"
+#include "cli/check_types.h"
 #include "cli/definition_options.h"
 
 typedef enum ReportFormat { REPORT_TEXT, REPORT_JSON, REPORT_SARIF } ReportFormat;
@@ -14,6 +15,7 @@ typedef struct Settings {
     StringList releases;
     StringList sources;
     Scope scope;
+    TypeSettings types;
     const char *baseline;
     const char *new_baseline;
     Loader loader;
@@ -25,6 +27,11 @@ static const Option options[] = {
      SETS_TARGET(Settings, target)},
     {"--sources", "PATH", "check the calls in these C and C++ files; repeatable",
      ADDS_TO_LIST(Settings, sources)},
+    {"--compile-commands", "FILE",
+     "run the commands of a compile_commands.json to check the types of arguments",
+     SETS_STRING(Settings, types.database)},
+    {"--compiler-flag", "FLAG", "add a flag such as -m32 to those commands; repeatable",
+     ADDS_TO_LIST(Settings, types.flags)},
     {"--against", "OLD", "check that traces of a release, or of git:REV, still decode; repeatable",
      ADDS_TO_LIST(Settings, releases)},
     {"--context", "PATH",
@@ -160,6 +167,7 @@ static void run_checks(Review *review)
     for (size_t i = 0; i < known.count; i++)
         map_add(&review->current, known.items[i]->name.text, known.items[i]);
     check_sources(review, &known);
+    check_types(&settings->types, inputs, settings->target, &settings->sources);
     drop_unchecked_findings(review);
     for (size_t i = 0; inputs->checked.count && i < settings->releases.count; i++)
         check_against(review, settings->releases.items[i]);

@@ -9,6 +9,12 @@ enum { DEFAULT_THRESHOLD = 1, TEXT_MAJOR_VERSION = 5, TEXT_MINOR_VERSION = 1 };
 
 /* `threshold` is the default of UT_TRACE_OVERHEAD. */
 void emit_header(const Module *module, Target target, unsigned threshold, Buffer *out);
+/*
+ * A survey compiles a program with these in place of its own headers, and the prelude before all
+ * else. The compiler then gives an error with a MISFIT_MARK for each argument that does not fit.
+ */
+void emit_survey_prelude(Buffer *out);
+void emit_survey_header(const Module *module, Target target, Buffer *out);
 /* `catalog` is the module's binary catalog, for the native target to embed, or NULL. */
 void emit_source(const Module *module, Target target, const Buffer *catalog, Buffer *out);
 

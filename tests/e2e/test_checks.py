@@ -1,10 +1,11 @@
 """Every named check: where it fires, its switches, and its line in the manual."""
 
+import json
 import re
 import unittest
 
 from findings import CheckCase, event, tdf, xml
-from support import SOURCE
+from support import CC, DATA, SOURCE
 
 A, B, C = event("Trc_M_a", "%d"), event("Trc_M_b", "%s"), event("Trc_M_c")
 
@@ -19,6 +20,14 @@ def enum(*names: str) -> str:
 
 
 # For each check, the files of a project that has just that fault, with @ where it is reported.
+
+
+def surveyed(call: str) -> dict[str, str]:
+    command = {"directory": ".", "file": "f.c", "arguments": [*CC, f"-I{DATA}/omr", "f.c"]}
+    source = f'#include "ut_m.h"\nvoid f(void) {{ {call} }}\n'
+    return {"m.tdf": tdf(A), "f.c": source, "commands.json": json.dumps([command])}
+
+
 CASES = {
     "syntax": {"m.tdf": tdf('TraceEvent=a Template=@"open')},
     "encoding": {"m.tdf": tdf("TraceEvent=a Template=@“x”")},
@@ -63,6 +72,9 @@ CASES = {
     "obsolete-tracepoint": {"m.tdf": tdf(A + " Obsolete"), "use.c": "@Trc_M_a(1);"},
     "side-effect": {"m.tdf": tdf(A), "use.c": "Trc_M_a(i@++);"},
     "unused-tracepoint": {"m.tdf": tdf(event("@a")), "use.c": ""},
+    "argument-type": surveyed("Trc_M_a(@1.5);"),
+    "argument-cut": surveyed("Trc_M_a(@1ll);"),
+    "not-compiled": surveyed("Trc_M_a(absent);"),
     "tracepoint-inserted": {"m.tdf": tdf(A, event("@n"), B), ".old/m.tdf": tdf(A, B)},
     "tracepoint-moved": {"m.tdf": tdf(B, C, A.replace("=T", "=@T")), ".old/m.tdf": tdf(A, B, C)},
     "tracepoint-removed": {"m.tdf": tdf("@// " + A, B), ".old/m.tdf": tdf(A, B)},
@@ -87,6 +99,7 @@ CASES = {
     "stale-baseline": {"m.tdf": tdf(), "accepted": "# once\n@bad-name x m.tdf"},
 }
 OPTIONS = {
+    "commands.json": "--compile-commands=commands.json",
     "use.c": "--sources=use.c",
     ".old/m.tdf": "--against=.old",
     ".old/m.xml": "--against=.old",
@@ -107,6 +120,7 @@ class Checks(CheckCase):
                 self.try_check(check, severities[check], files)
 
     def try_check(self, check: str, severity: str, files: dict[str, str]) -> None:
+        place: list[object] = [check, "f.c", None, None]
         for name, text in files.items():
             self.write(f"{check}/{name}", text.replace("@", "").encode(errors="surrogateescape"))
             if "@" in text:

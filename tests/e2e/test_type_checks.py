@@ -5,7 +5,7 @@ import re
 import unittest
 
 from findings import CheckCase, event, tdf
-from support import CC, DATA, STRICT, needs
+from support import CC, DATA, RUNTIME_INCLUDE, STRICT, needs
 
 SPECIFIERS = {"d": "%d", "c": "%c", "ll": "%llu", "z": "%zx", "p": "%p", "s": "%s", "f": "%f"}
 PRELUDE = """#include "ut_m.h"
@@ -71,9 +71,7 @@ class TypeChecks(CheckCase):
             self.compile(calls[False], *command, status=1).replace('\\"', '"').replace("\\'", "'")
         )
         refused = re.findall(r"(?m)error: .*(Trc_\w+): argument 1 \((.*)\) does not fit", said)
-        # The argument is named after its macros have been expanded.
-        named = [f"{name}({re.sub(r'.*(__null|[*] ?[)]0).*', 'NULL', v)})" for name, v in refused]
-        self.assertEqual(named, calls[False])
+        self.assertEqual([f"{name}({value})" for name, value in refused], calls[False])
 
     @needs("gcc", "g++", "clang", "i686-linux-gnu-g++", "x86_64-linux-gnu-g++")
     def test_tables(self) -> None:
@@ -120,6 +118,31 @@ class TypeChecks(CheckCase):
         self.tdfc("compile", "m.tdf")
         for compiler, standard in itertools.product(("g++", "clang++"), ("c++11", "c++20")):
             self.run_program(compiler, f"-std={standard}", *STRICT, "-fsyntax-only", "use.cpp")
+
+    @needs("g++", "clang++")
+    def test_macros_with_commas(self) -> None:
+        prelude = """
+            #include "ut_m.h"
+            template <class T, int> T make();
+            #define INT make<int, 1>()
+            #define TEXT make<char *, 1>()
+            #define SPAN make<TdfrtSpan, 1>()
+        """
+        lines = [event("Trc_a", "%ld %s %.*s %.3s"), 'TraceSpan=Trc_s NoEnv Template="%d"']
+        for target, count, right, wrong in (
+            ("omr", 1, "Trc_a(1ll + INT, TEXT, INT, TEXT, TEXT)", "Trc_a(TEXT, TEXT, 1, TEXT, 0)"),
+            ("native", 2, "Trc_a(INT, TEXT, INT, TEXT, TEXT)", "Trc_a(TEXT, TEXT, 1, TEXT, 0)"),
+            ("native", 2, "Trc_s(SPAN, INT)", "Trc_s(SPAN, TEXT)"),
+            ("native", 2, "Trc_s_scope(INT)", "Trc_s_scope(TEXT)"),
+        ):
+            self.write("m.tdf", tdf(*lines[:count]))
+            self.tdfc("compile", f"--target={target}", "m.tdf")
+            self.write("use.cpp", f"{prelude}void f() {{ {right}; }}\nvoid g() {{ {wrong}; }}\n")
+            for compiler in ("g++", "clang++"):
+                flags = ["-fsyntax-only", "-DUT_CHECK_TYPES", f"-I{DATA}/omr", RUNTIME_INCLUDE]
+                said = self.run_program(compiler, *flags, "use.cpp", status=1).stderr
+                (error,) = re.findall("error: .*", said)
+                self.assertIn("argument 1 (TEXT) does not fit", error)
 
     def test_checks_add_no_code(self) -> None:
         self.write("m.tdf", tdf(event("Trc_a", "%d %s")))

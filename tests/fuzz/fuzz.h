@@ -14,6 +14,7 @@ FuzzTarget fuzz_binary_catalog;
 FuzzTarget fuzz_program;
 FuzzTarget fuzz_calls;
 FuzzTarget fuzz_baseline;
+FuzzTarget fuzz_compiler;
 FuzzTarget fuzz_render;
 FuzzTarget fuzz_selection;
 FuzzTarget fuzz_where;

@@ -23,6 +23,7 @@ static const struct {
     {"program", fuzz_program},
     {"calls", fuzz_calls},
     {"baseline", fuzz_baseline},
+    {"compiler", fuzz_compiler},
     {"render", fuzz_render},
     {"selection", fuzz_selection},
     {"where", fuzz_where},

@@ -22,6 +22,7 @@ struct Emitter {
     Buffer *out;
     Arena *arena;
     const Buffer *catalog; /* to embed, or NULL */
+    bool is_survey;        /* its macros only tell of their arguments' types */
 };
 
 /* Takes %s, %d, %u, %zu and %% as printf does; $m is the module's name, and $M that in capitals. */

@@ -67,20 +67,37 @@ static void emit_parameter_list(Emitter *emitter, const Tracepoint *tracepoint,
     }
 }
 
-static void emit_span_macros(Emitter *emitter, const Tracepoint *span, const Parameters *parameters)
+static void emit_statement(Emitter *emitter, const MacroStyle *style, const Tracepoint *tracepoint,
+                           const Parameters *parameters)
+{
+    if (emitter->is_survey && records_arguments(tracepoint)) {
+        emit_survey_statement(emitter, tracepoint, parameters);
+        return;
+    }
+    style->emit_opening(emitter, tracepoint, parameters);
+    if (tracepoint->kind == TDF_KIND_ASSERT)
+        style->emit_assertion(emitter, tracepoint);
+    else
+        style->emit_record(emitter, tracepoint, parameters);
+    buffer_add_string(emitter->out, style->closing);
+}
+
+/* A scope has a statement of its own, so that its checks too see the arguments as typed. */
+static void emit_span_macros(Emitter *emitter, const MacroStyle *style, const Tracepoint *span,
+                             Parameters *parameters)
 {
     const char *name = span->name.text;
     emit(emitter, "#define %s_begin() ut_$m_begin(ut_$m_on%u(%u), %u)\n#define %s_scope(", name,
          span->overhead, span->number, span->number, name);
     emit_parameter_list(emitter, span, parameters, NULL);
-    emit(emitter, ") \\\n\tTDFC_SCOPE(%s_begin(), %s(", name, name);
-    emit_parameter_list(emitter, span, parameters, "tdfc_span");
-    emit(emitter, "))\n");
+    emit(emitter, ") \\\n\tTDFC_SCOPE(%s_begin(), ", name);
+    parameters->span = "tdfc_span";
+    emit_statement(emitter, style, span, parameters);
+    emit(emitter, ")\n");
 }
 
 static void emit_macro(Emitter *emitter, const MacroStyle *style, const Tracepoint *tracepoint)
 {
-    Buffer *out = emitter->out;
     bool is_assertion = tracepoint->kind == TDF_KIND_ASSERT;
     Parameters parameters;
     (is_assertion ? name_assertion_parameters : name_parameters)(emitter, tracepoint, &parameters);
@@ -89,16 +106,13 @@ static void emit_macro(Emitter *emitter, const MacroStyle *style, const Tracepoi
         emit(emitter, "#define TrcEnabled_%s ut_$m_on%u(%u)\n", tracepoint->name.text,
              tracepoint->overhead, tracepoint->number);
     if (tracepoint->kind == TDF_KIND_SPAN)
-        emit_span_macros(emitter, tracepoint, &parameters);
+        emit_span_macros(emitter, style, tracepoint, &parameters);
+    parameters.span = "span";
     emit(emitter, "#define %s(", tracepoint->name.text);
-    emit_parameter_list(emitter, tracepoint, &parameters, "span");
-    buffer_add_string(out, ") \\\n\t");
-    style->emit_opening(emitter, tracepoint, &parameters);
-    if (is_assertion)
-        style->emit_assertion(emitter, tracepoint);
-    else
-        style->emit_record(emitter, tracepoint, &parameters);
-    buffer_add_string(out, style->closing);
+    emit_parameter_list(emitter, tracepoint, &parameters, parameters.span);
+    emit(emitter, ") \\\n\t");
+    emit_statement(emitter, style, tracepoint, &parameters);
+    emit(emitter, "\n");
 }
 
 void emit_macros(Emitter *emitter, const MacroStyle *style)

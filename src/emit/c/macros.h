@@ -7,12 +7,16 @@
 #define EMIT_C_MACROS_H
 
 #include "emit/c/emitter.h"
-#include "model/signature.h"
+#include "model/expectation.h"
 
 enum { MOST_MACRO_ARGUMENTS = 3 * MAX_SPECIFIERS };
 
-/* A macro's parameters after the thread and the span. */
+/*
+ * A macro's parameters after the thread and the span. One that is handed to another macro goes in
+ * parentheses, since by then it may have expanded to commas.
+ */
 typedef struct Parameters {
+    const char *span; /* what stands for that, in a span's macro */
     Arguments arguments;
     const char *names[MOST_MACRO_ARGUMENTS];
 } Parameters;
@@ -30,6 +34,12 @@ typedef struct MacroStyle {
 /* Defines what the checks of argument types expand to. */
 void emit_type_checks(Emitter *emitter);
 void emit_check_call(Emitter *emitter, const Tracepoint *tracepoint, const Parameters *parameters);
+/* The sorts of types, and TDFC_FITS. */
+void emit_sorts(Emitter *emitter);
+/* The sorts that the target takes for the argument, as a C expression. */
+const char *accepted_sorts(const Emitter *emitter, Argument argument);
+/* What a macro of a survey's header expands to. */
+void emit_survey_statement(Emitter *emitter, const Tracepoint *tracepoint, const Parameters *named);
 void emit_macros(Emitter *emitter, const MacroStyle *style);
 /* Defines UT_MODULE_LOADED and its kin as `load` and `unload`, which may name `interface`. */
 void emit_load_macros(Emitter *emitter, const char *load, const char *unload);
@@ -38,17 +48,6 @@ void emit_load_macros(Emitter *emitter, const char *load, const char *unload);
 static inline bool records_arguments(const Tracepoint *tracepoint)
 {
     return is_live(tracepoint) && tracepoint->kind != TDF_KIND_ASSERT;
-}
-
-static inline bool is_string_length(Argument argument)
-{
-    return argument.role == ROLE_PRECISION && is_string_type(argument.field->type);
-}
-
-/* A blob or an address, in which a NUL ends nothing. */
-static inline bool takes_bytes(Argument argument)
-{
-    return argument.role == ROLE_VALUE && is_bytes_meaning(field_meaning(argument.field));
 }
 
 /* Assertions of level 1 are on before anyone selects them. */

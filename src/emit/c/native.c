@@ -167,7 +167,7 @@ static void emit_support(Emitter *emitter)
 
 void emit_native_header(Emitter *emitter)
 {
-    static const MacroStyle style = {emit_gate, emit_opening, "; } } while (0)\n", emit_writer_call,
+    static const MacroStyle style = {emit_gate, emit_opening, "; } } while (0)", emit_writer_call,
                                      emit_assertion};
     bool events = emitter->module->flags & TDF_MODULE_EVENTS;
     emit(emitter, "#include <stddef.h>\n#include <stdint.h>\n\n");

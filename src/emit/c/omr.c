@@ -117,7 +117,7 @@ static void emit_assertion_ending(Emitter *emitter)
 
 void emit_omr_header(Emitter *emitter)
 {
-    static const MacroStyle style = {emit_gate, emit_opening, ")\n", emit_record, emit_assertion};
+    static const MacroStyle style = {emit_gate, emit_opening, ")", emit_record, emit_assertion};
     emit(emitter, "#if !defined(UT_THREAD)\n"
                   "#define UT_THREAD(thr) ((void *)(thr))\n"
                   "#endif\n"

@@ -2,45 +2,12 @@
  * Has the C compiler hold a call's arguments against their specifiers.
  *
  * A call starts with ut_M_checkN, which sets the constant tdfc_misfit to the place of the first
- * wrong argument and asserts that there is none. So a wrong call gives one error.
+ * wrong argument and asserts that there is none. So a wrong call gives one error. It gets three
+ * things for each argument: a token for the specifier, the text as it was typed, and the value.
  */
 #include "base/map.h"
+#include "base/text.h"
 #include "emit/c/macros.h"
-
-/* Which arguments a specifier takes. OMR's engine reads varargs, so it needs the exact width. */
-typedef struct Expectation {
-    const char *exact;
-    const char *converted;
-    const char *description;
-} Expectation;
-
-static Expectation expectation_of(Argument argument)
-{
-    if (is_string_length(argument))
-        return (Expectation){"TDFC_INT32", "TDFC_INT32 | TDFC_INTPTR", "an int"};
-    if (takes_bytes(argument))
-        return (Expectation){"TDFC_BYTES | TDFC_POINTER", "TDFC_BYTES | TDFC_POINTER | TDFC_VIEW",
-                             "a pointer"};
-    TdfType type = argument.role == ROLE_VALUE ? argument.field->type : TDF_TYPE_INT32;
-    switch (tdf__type(type)->storage) {
-    case '8':
-        return (Expectation){"TDFC_INT64", "TDFC_INT32 | TDFC_INT64", "a 64-bit integer"};
-    case STORAGE_POINTER:
-        if (type != TDF_TYPE_POINTER)
-            return (Expectation){"TDFC_INTPTR", "TDFC_INT32 | TDFC_INTPTR",
-                                 "a pointer-sized integer"};
-        return (Expectation){"TDFC_POINTER | TDFC_BYTES | TDFC_INTPTR", NULL, "a pointer"};
-    case 'd':
-        return (Expectation){"TDFC_DOUBLE", NULL, "a double"};
-    case 'D':
-        return (Expectation){"TDFC_DOUBLE | TDFC_LONG_DOUBLE", NULL, "a long double"};
-    case 's':
-    case 'c':
-        return (Expectation){"TDFC_BYTES", "TDFC_BYTES | TDFC_VIEW", "a string"};
-    default:
-        return (Expectation){"TDFC_INT32", NULL, "an integer of up to 32 bits"};
-    }
-}
 
 /* The token that selects an argument's check: _zu for %zu, and _star or _length for a *. */
 static void add_check_token(Buffer *out, Argument argument)
@@ -55,19 +22,25 @@ static void add_check_token(Buffer *out, Argument argument)
     buffer_add_char(out, specifier->conversion);
 }
 
-static void emit_expectation(Emitter *emitter, Argument argument, const char *token)
+const char *accepted_sorts(const Emitter *emitter, Argument argument)
 {
     Expectation expected = expectation_of(argument);
     bool converted = emitter->target->converts_arguments && expected.converted;
+    return converted ? expected.converted : expected.exact;
+}
+
+static void emit_expectation(Emitter *emitter, Argument argument, const char *token)
+{
     const char *specifier = is_string_length(argument) || takes_bytes(argument) ? ".*s"
                             : argument.role == ROLE_VALUE                       ? token + 1
                                                                                 : "*d or %.*f";
     emit(emitter,
          "#define ut_$m_takes%s %s\n"
          "#define ut_$m_says%s \") does not fit %s%%%s, which takes %s%s\"\n",
-         token, converted ? expected.converted : expected.exact, token,
-         argument.role == ROLE_VALUE ? "" : "the * of ", specifier, expected.description,
-         converted && is_string_length(argument) ? " or a size_t" : "");
+         token, accepted_sorts(emitter, argument), token,
+         argument.role == ROLE_VALUE ? "" : "the * of ", specifier,
+         expectation_of(argument).description,
+         emitter->target->converts_arguments && is_string_length(argument) ? " or a size_t" : "");
 }
 
 static void emit_expectations(Emitter *emitter)
@@ -92,9 +65,9 @@ static void emit_expectations(Emitter *emitter)
 static void emit_check_title(Emitter *emitter, size_t arity, bool has_span)
 {
     emit(emitter, "#define ut_$m_%scheck%zu(name%s", has_span ? "span_" : "", arity,
-         has_span ? ", span" : "");
+         has_span ? ", span_text, span" : "");
     for (size_t i = 1; i <= arity; i++)
-        emit(emitter, ", s%zu, a%zu", i, i);
+        emit(emitter, ", s%zu, t%zu, a%zu", i, i, i);
     emit(emitter, ")");
 }
 
@@ -107,10 +80,10 @@ static void emit_check(Emitter *emitter, size_t arity, bool has_span)
     emit(emitter, " 0 };");
     if (has_span)
         emit(emitter, " \\\n    _Static_assert(tdfc_misfit != -1, name \": pass the TdfrtSpan from "
-                      "\" name \"_begin() first, and by value; found (\" #span \")\");");
+                      "\" name \"_begin() first, and by value; found (\" span_text \")\");");
     for (size_t i = 1; i <= arity; i++)
         emit(emitter,
-             " \\\n    _Static_assert(tdfc_misfit != %zu, name \": argument %zu (\" #a%zu "
+             " \\\n    _Static_assert(tdfc_misfit != %zu, name \": argument %zu (\" t%zu "
              "ut_$m_says##s%zu);",
              i, i, i, i);
 }
@@ -127,7 +100,7 @@ static void find_span_arities(const Module *module, bool used[static MOST_MACRO_
     }
 }
 
-void emit_type_checks(Emitter *emitter)
+void emit_sorts(Emitter *emitter)
 {
     static const char *const type_checks_h[] = {
 #include "src/emit/c/support/type_checks.inc"
@@ -135,6 +108,11 @@ void emit_type_checks(Emitter *emitter)
     };
     emit_quiet_mark(emitter);
     emit_lines(emitter, type_checks_h);
+}
+
+void emit_type_checks(Emitter *emitter)
+{
+    emit_sorts(emitter);
     emit(emitter, "\n#define ut_$m_no_check\n");
     bool used[2][MOST_MACRO_ARGUMENTS + 1] = {{0}}; /* without a span, and with one */
     find_arities(emitter->module, used[false]);
@@ -164,13 +142,15 @@ void emit_check_call(Emitter *emitter, const Tracepoint *tracepoint, const Param
         emit(emitter, "ut_$m_no_check");
         return;
     }
-    emit(emitter, "ut_$m_%scheck%zu(\"%s\"%s", has_span ? "span_" : "", parameters->arguments.count,
-         tracepoint->name.text, has_span ? ", span" : "");
+    emit(emitter, "ut_$m_%scheck%zu(\"%s\"", has_span ? "span_" : "", parameters->arguments.count,
+         tracepoint->name.text);
+    if (has_span)
+        emit(emitter, ", %s, (%s)", same_text(parameters->span, "span") ? "#span" : "\"\"",
+             parameters->span);
     for (size_t i = 0; i < parameters->arguments.count; i++) {
         buffer_add_string(out, ", ");
         add_check_token(out, parameters->arguments.items[i]);
-        buffer_add_string(out, ", ");
-        buffer_add_string(out, parameters->names[i]);
+        emit(emitter, ", #%s, (%s)", parameters->names[i], parameters->names[i]);
     }
     buffer_add_char(out, ')');
 }

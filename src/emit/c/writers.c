@@ -122,11 +122,11 @@ static void emit_text(Emitter *emitter, const Parameters *named, size_t index)
 {
     int precision = named->arguments.items[index].field->specifier.precision;
     if (precision == AMOUNT_STAR)
-        emit(emitter, "TDFC_TEXT(%s, %s)", named->names[index], named->names[index - 1]);
+        emit(emitter, "TDFC_TEXT((%s), (%s))", named->names[index], named->names[index - 1]);
     else if (precision == AMOUNT_NONE)
-        emit(emitter, "TDFC_STRING(%s)", named->names[index]);
+        emit(emitter, "TDFC_STRING((%s))", named->names[index]);
     else
-        emit(emitter, "TDFC_TEXT(%s, %d)", named->names[index], precision);
+        emit(emitter, "TDFC_TEXT((%s), %d)", named->names[index], precision);
 }
 
 static void emit_number(Emitter *emitter, Argument argument, const char *name)
@@ -135,10 +135,10 @@ static void emit_number(Emitter *emitter, Argument argument, const char *name)
     const char *c_type = tdf__type(type)->c_type;
     /* Where long has 32 bits, printf would see no more than those. */
     if (type == TDF_TYPE_UINT64 && same_text(argument.field->specifier.length, "l"))
-        emit(emitter, "(%s)TDFC_AS(%slong, %s)", c_type,
+        emit(emitter, "(%s)TDFC_AS(%slong, (%s))", c_type,
              argument.field->type == type ? "unsigned " : "", name);
     else
-        emit(emitter, "TDFC_AS(%s, %s)", c_type, name);
+        emit(emitter, "TDFC_AS(%s, (%s))", c_type, name);
 }
 
 void emit_writer_call(Emitter *emitter, const Tracepoint *tracepoint, const Parameters *named)
@@ -148,10 +148,10 @@ void emit_writer_call(Emitter *emitter, const Tracepoint *tracepoint, const Para
     if (is_span(tracepoint))
         emit(emitter,
              "uint64_t tdfc_end, tdfc_duration; \\\n"
-             "\tif (!tdfc_span_end(TDFC_AS_SPAN(span), ut_$m_threshold(%u), &tdfc_end, "
+             "\tif (!tdfc_span_end(TDFC_AS_SPAN((%s)), ut_$m_threshold(%u), &tdfc_end, "
              "&tdfc_duration)) "
              "break; \\\n\t",
-             tracepoint->number);
+             named->span, tracepoint->number);
     emit(emitter, "ut_$m_write%s(%u%s", name.text, tracepoint->number,
          is_span(tracepoint) ? ", tdfc_end, tdfc_duration" : "");
     for (size_t i = 0; i < named->arguments.count; i++) {

@@ -6,8 +6,11 @@
 #define TDFC_COMMA(...) ,
 #define TDFC_THIRD(first, second, third, ...) third
 #define TDFC_IF_COMMA(...) TDFC_THIRD(__VA_ARGS__)
-#define TDFC_OR_ZERO(value) \
-    TDFC_IF_COMMA(TDFC_COMMA value, value, TDFC_IF_COMMA(TDFC_COMMA value (), 0, value, ~), ~)
+#define TDFC_UNLESS_EMPTY(start, whole) \
+    TDFC_IF_COMMA(TDFC_COMMA start, whole, TDFC_IF_COMMA(TDFC_COMMA start (), 0, whole, ~), ~)
+#define TDFC_FIRST(first, ...) first
+#define TDFC_START(...) TDFC_FIRST(__VA_ARGS__, ~)
+#define TDFC_OR_ZERO(in_parentheses) TDFC_UNLESS_EMPTY(TDFC_START in_parentheses, in_parentheses)
 #ifdef __cplusplus
 extern "C++" {
 namespace tdfc { namespace sorts {

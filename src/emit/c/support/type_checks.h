@@ -3,8 +3,9 @@
 #if defined(TDF_NO_TYPE_CHECKS)
 #define TDFC_CHECKS_TYPES 0
 #elif !defined(__GNUC__) ||                                                                        \
-    (defined(__cplusplus) ? __cplusplus < 201103L                                                  \
-                          : !defined(__STDC_VERSION__) || __STDC_VERSION__ < 201112L)
+    (defined(__cplusplus)                                                                          \
+         ? __cplusplus < 201103L                                                                   \
+         : !defined(TDFC_SURVEY) && (!defined(__STDC_VERSION__) || __STDC_VERSION__ < 201112L))
 #ifdef UT_CHECK_TYPES
 #error "UT_CHECK_TYPES needs gcc or clang, and C11 or C++11"
 #endif
@@ -73,9 +74,10 @@ Sort<1> null(Any);
 } }
 }
 #define TDFC_WAS_NULL(value) (sizeof(::tdfc::sorts::null(value)) == 2)
+#define TDFC_SORT_OF(value) sizeof(::tdfc::sorts::of( \
+    ::tdfc::sorts::addend<TDFC_WAS_NULL(value)>(::tdfc::sorts::of(value)) + (value)))
 #define TDFC_FITS(value, wanted) \
-    (0 != ((wanted) & sizeof(::tdfc::sorts::of( \
-        ::tdfc::sorts::addend<TDFC_WAS_NULL(value)>(::tdfc::sorts::of(value)) + (value)))) || \
+    (0 != ((wanted) & TDFC_SORT_OF(value)) || \
      (0 != ((wanted) & TDFC_BYTES) && TDFC_WAS_NULL(value) && \
       sizeof(::tdfc::sorts::of(value)) == TDFC_INTPTR))
 #else
