@@ -46,6 +46,5 @@ void filter_free(Filter *filter)
 
 bool filter_can_reject(const Filter *filter)
 {
-    return filter->looks_at_points || filter->threads.count || filter->since > 0 ||
-           filter->until < INT64_MAX;
+    return filter->looks_at_points || filter->threads.count;
 }

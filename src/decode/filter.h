@@ -78,13 +78,13 @@ __attribute__((always_inline)) static inline bool filter_matches(Filter *filter,
     return point_passes(filter, bound, &filter->scratch);
 }
 
-/* For any thread. It spares notices, and records whose point filter_matches has yet to find. */
+/* For any thread. It needs no time, and spares notices, and points that are yet to be found. */
 __attribute__((always_inline)) static inline bool
 filter_surely_rejects(const Filter *filter, BoundRecord *bound, Buffer *scratch)
 {
     if (bound->record->type != RECORD_TRACEPOINT)
         return false;
-    if (!is_in_scope(filter, bound))
+    if (!filter_wants_thread(filter, bound->record))
         return true;
     bound->point = points_peek(filter->points, bound->record);
     return bound->point && !point_passes(filter, bound, scratch);

@@ -40,10 +40,8 @@ static void prepare(Merge *merge, Cursor *cursor)
     const Stream *stream = merge->set->streams.items[cursor->stream];
     cursor->runs = must_reallocate(NULL, 2 * sizeof *cursor->runs);
     for (size_t i = 0; i < 2; i++)
-        cursor->runs[i] = (Run){.task = {.run = read_run},
-                                .rules = &merge->rules,
-                                .stream = stream,
-                                .place = {.order_ns = INT64_MIN}};
+        cursor->runs[i] =
+            (Run){.task = {.run = read_run}, .rules = &merge->rules, .stream = stream};
     run_ahead(cursor)->seeks = cursor->order_ns < merge->rules.from_ns;
     if (!stream->is_fleeting)
         crew_submit(merge->set->crew, &run_ahead(cursor)->task);

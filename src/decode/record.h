@@ -109,6 +109,16 @@ static inline size_t record_extent(const Record *record)
     return record->size + record->frames * sizeof(uint64_t);
 }
 
+/* What a reader has of a stream's next chunk already. It only spares reads, and outlasts clearing.
+ */
+typedef struct HeadStart {
+    const struct Stream *stream; /* or NULL */
+    size_t index;
+    uint64_t ticks;
+    size_t size;
+    uint8_t bytes[256];
+} HeadStart;
+
 /* A stream's records come in chunks: what one buffer or block holds, oldest first. */
 typedef struct Chunk {
     Record *records;
@@ -116,6 +126,7 @@ typedef struct Chunk {
     size_t capacity;
     Buffer bytes; /* that its records point into */
     Arena texts;
+    HeadStart head_start;
 } Chunk;
 
 void chunk_grow(Chunk *chunk);

@@ -76,6 +76,19 @@ static const Record *reserve_slice(Run *run, const Chunk *chunk)
 }
 
 /* A process's last record tells when it was last alive, so that one is never sieved out. */
+static inline bool may_be_sieved(const Record *record, const Record *end)
+{
+    return record + 1 < end && (record[1].thread == record->thread ||
+                                record[1].thread->process == record->thread->process);
+}
+
+static int64_t later_order(int64_t order_ns, uint64_t ticks, const TraceThread *thread)
+{
+    Stamp other = stamp_of(&(Record){.ticks = ticks, .thread = thread}, &(const Clock *){NULL});
+    return other.order_ns > order_ns ? other.order_ns : order_ns;
+}
+
+/* Order rises with the ticks, so a record that is left out need not be stamped. */
 static void copy_records(Run *run, Desk *desk)
 {
     const Chunk *chunk = &desk->chunk;
@@ -83,20 +96,19 @@ static void copy_records(Run *run, Desk *desk)
     const Filter *sieve = run->rules->sieve;
     const int64_t from_ns = run->rules->from_ns;
     char *spare = run->entries.data + run->entries.length;
-    int64_t order_ns = run->place.order_ns;
+    uint64_t latest_ticks = run->place.latest_ticks;
     const Clock *piece = NULL;
+    BoundRecord bound = {.time_ns = LATEST_NS, .values = desk->values};
     for (const Record *record = chunk->records + run->place.taken; record < end; record++) {
-        Stamp stamp = stamp_of(record, &piece);
-        stamp.order_ns = order_ns = stamp.order_ns > order_ns ? stamp.order_ns : order_ns;
-        if (order_ns < from_ns)
+        latest_ticks = record->ticks > latest_ticks ? record->ticks : latest_ticks;
+        bound.record = record;
+        if (sieve && filter_surely_rejects(sieve, &bound, &desk->text) &&
+            may_be_sieved(record, end))
             continue;
-        if (sieve && record + 1 < end &&
-            (record[1].thread == record->thread ||
-             record[1].thread->process == record->thread->process) &&
-            filter_surely_rejects(
-                sieve,
-                &(BoundRecord){.record = record, .time_ns = stamp.time_ns, .values = desk->values},
-                &desk->text))
+        Stamp stamp = stamp_of(record, &piece);
+        if (record->ticks < latest_ticks)
+            stamp.order_ns = later_order(stamp.order_ns, latest_ticks, record->thread);
+        if (stamp.order_ns < from_ns)
             continue;
         RunEntry *entry = (RunEntry *)(void *)spare;
         *entry = (RunEntry){stamp, *record};
@@ -105,7 +117,7 @@ static void copy_records(Run *run, Desk *desk)
         spare += sizeof *entry + padded_extent(record);
     }
     run->entries.length = (size_t)(spare - run->entries.data);
-    run->place.order_ns = order_ns;
+    run->place.latest_ticks = latest_ticks;
     run->place.taken = (size_t)(end - chunk->records);
 }
 

@@ -39,7 +39,7 @@ typedef struct StreamPlace {
     size_t chunk;
     size_t taken;      /* of its records */
     size_t chunk_size; /* in records, when it was first read */
-    int64_t order_ns;
+    uint64_t latest_ticks;
 } StreamPlace;
 
 typedef struct Run {

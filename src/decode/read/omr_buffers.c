@@ -95,8 +95,14 @@ const TraceThread *omr_thread(const OmrStream *stream, const OmrBuffer *buffer, 
 }
 
 /* Adds the start of a record that earlier buffers began. Returns the ticks of the first of them. */
-static uint64_t add_carry(const OmrStream *stream, size_t index, Buffer *bytes)
+static uint64_t add_carry(const OmrStream *stream, size_t index, Chunk *chunk)
 {
+    Buffer *bytes = &chunk->bytes;
+    const HeadStart *known = &chunk->head_start;
+    if (known->stream == &stream->stream && known->index == index) {
+        buffer_add(bytes, known->bytes, known->size);
+        return known->ticks;
+    }
     size_t size = stream->omr->header.buffer_size;
     OmrBuffer earlier;
     bool is_sound = false;
@@ -138,7 +144,7 @@ static WalkResult walk_buffer(const OmrStream *stream, size_t index, const OmrBu
     OmrTrace *omr = stream->omr;
     Buffer *bytes = &chunk->bytes;
     size_t got = bytes->length;
-    uint64_t carried_ticks = stream->is_external ? add_carry(stream, index, bytes) : 0;
+    uint64_t carried_ticks = stream->is_external ? add_carry(stream, index, chunk) : 0;
     size_t lead = bytes->length - got;
     if (!stream->is_external && got == omr->header.buffer_size)
         lead = got - buffer->end;
@@ -190,6 +196,18 @@ static uint32_t newest_high_ticks(const OmrStream *stream, size_t index, const O
     return result.end == WALK_JOINED && result.starts_with_wrap ? result.wrap : high;
 }
 
+static void keep_carry(const Stream *stream, size_t index, const OmrBuffer *buffer, size_t size,
+                       Chunk *chunk)
+{
+    HeadStart *next = &chunk->head_start;
+    next->size = size - buffer->end;
+    next->stream = next->size <= sizeof next->bytes ? stream : NULL;
+    next->index = index + 1;
+    next->ticks = buffer->last_ticks;
+    if (next->stream)
+        copy_bytes(next->bytes, chunk->bytes.data + buffer->end, next->size);
+}
+
 void read_omr_chunk(const Stream *base, size_t index, Chunk *chunk)
 {
     const OmrStream *stream = (const OmrStream *)base;
@@ -199,9 +217,12 @@ void read_omr_chunk(const Stream *base, size_t index, Chunk *chunk)
     /* The index has reported what the file lacked then. This is what it has lost since. */
     bool has_changed = !sound || (chunk->bytes.length < buffer.end &&
                                   buffer.offset + buffer.end <= buffer.file->size);
+    bool is_whole = chunk->bytes.length == omr->header.buffer_size;
     if (sound && buffer.end)
         walk_buffer(stream, index, &buffer,
                     newest_high_ticks(stream, index, &buffer, &chunk->bytes), chunk);
+    if (sound && buffer.end && is_whole)
+        keep_carry(base, index, &buffer, omr->header.buffer_size, chunk);
     if (has_changed) {
         Record notice =
             damage_notice(&chunk->texts, omr->trace.nobody, buffer.file, buffer.offset,
