@@ -365,7 +365,7 @@ class OpenJ9Test(DecodeCase):
             #include <unistd.h>
             ssize_t pread(int file, void *bytes, size_t size, off_t offset)
             {
-                static int reads;
+                static _Atomic int reads;
                 errno = EIO;
                 return ++reads == atoi(getenv("BAD_READ")) ? -1 : syscall(SYS_pread64, file, bytes, size, offset);
             }
