@@ -42,6 +42,13 @@ class Revisions(GitCase):
         self.assertEqual(len(self.check("--against=git:HEAD", "a dir/m.tdf", env=hook)), 1)
         self.assertEqual(len(self.check("--against=git:HEAD", "..", cwd=self.dir / "a dir")), 2)
 
+    def test_an_accepted_change_is_stale_only_against_a_release(self):
+        self.write("n.tdf", tdf(event("Trc_N_a", "%d"), module="n"))
+        self.tdfc("check", "--write-baseline=accepted", "--against=git:HEAD", ".")
+        self.assertEqual(self.check("--baseline=accepted", "."), [])
+        self.commit()
+        self.assert_finds(self.check("--baseline=accepted", "--against=git:HEAD", "."), "stale-baseline 2")
+
     def test_a_new_file_is_no_error(self):
         self.write("new/o.tdf", tdf(C, module="o"))
         for operand in (".", "new", "new/o.tdf"):
@@ -82,7 +89,8 @@ class Scope(CheckCase):
         self.write("vm/m.tdf", tdf(A, B, C))
         self.write("vm/edited.c", "Trc_M_a(); Trc_M_shared(1); Trc_M_wrapper();")
         self.write("vm/other.c", 'Trc_M_b("b");')
-        self.write("vm/lib/l.tdf", tdf(event("Trc_M_shared", "%d"), event("Trc_L_x", "%q"), module="l"))
+        faulty = event("Trc_L_x", "%q"), event("Trc_L_unused")
+        self.write("vm/lib/l.tdf", tdf(event("Trc_M_shared", "%d"), *faulty, module="l"))
         self.write("vm/lib/l.h", "#define Trc_M_wrapper() Trc_M_c()\nTrc_M_shared();")
 
     def names(self, *arguments):
