@@ -86,7 +86,12 @@ static bool parse_misfit(const Misfits *misfits, char *text, Misfit *misfit)
     if (!second_mark)
         return false;
     *second_mark = '\0';
-    uint64_t sort, pointer_size, is_i386, line, number, index;
+    uint64_t sort;
+    uint64_t pointer_size;
+    uint64_t is_i386;
+    uint64_t line;
+    uint64_t number;
+    uint64_t index;
     if (!take_number(&text, &sort) || !take_number(&text, &pointer_size) ||
         !take_number(&text, &is_i386) || !take_number(&text, &line))
         return false;
