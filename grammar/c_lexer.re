@@ -69,7 +69,9 @@ CToken c_lexer_next(CLexer *lexer)
                 cursor = raw_string_end(strchr(begin, '"'), cursor, lexer->limit);
                 break;
             }
-            number | [=!<>] "=" | "<=>"                     { break; }
+            number | [=!<>] "=" | "<=>" | "&&" | "||"       { break; }
+
+            "<<" | ">>"                                     { break; }
 
             word                                            { kind = C_IDENTIFIER; break; }
             "("                                             { kind = C_OPEN_PAREN; break; }

@@ -19,8 +19,11 @@ enum {
     MAX_XML_DEPTH = 64,
     MAX_XML_INCLUDES = 256,
     MAX_ARCHIVE_TRACES = 1 << 16,
-    MAX_WHERE_DEPTH = 64,    /* of parentheses */
-    MAX_RESPONSE_FILES = 64, /* of one compile command */
+    MAX_RESPONSE_FILES = 64,     /* of one compile command */
+    MAX_WHERE_DEPTH = 64,        /* of parentheses */
+    MAX_FUNCTION_SIZE = 1 << 20, /* of one whose paths are followed */
+    MAX_FUNCTION_DEPTH = 256,    /* of its brackets and statements */
+    MAX_FUNCTION_VARIANTS = 32,  /* choices of its #if branches */
     MAX_DIAGNOSTICS = 100000,
 };
 

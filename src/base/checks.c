@@ -16,12 +16,18 @@ Check check_named(const char *name)
     return check;
 }
 
-Severity default_severity(Check check)
+Severity usual_severity(Check check)
 {
     return check_table[check].class >= CLASS_ERROR ? SEVERITY_ERROR : SEVERITY_WARNING;
 }
 
+Severity default_severity(Check check)
+{
+    return check_table[check].class == CLASS_OPTIONAL ? SEVERITY_OFF : usual_severity(check);
+}
+
 const char *severity_name(Severity severity)
 {
-    return severity == SEVERITY_ERROR ? "error" : "warning";
+    static const char *const names[] = {"off", "warning", "error"};
+    return names[severity];
 }

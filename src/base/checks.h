@@ -9,6 +9,7 @@ typedef enum Severity {
 } Severity;
 
 typedef enum CheckClass {
+    CLASS_OPTIONAL,  /* advice that is off until it is asked for by name */
     CLASS_ADVICE,    /* a warning that tracegen does not give, so `tdfc tracegen` does not */
     CLASS_WARNING,   /* a warning everywhere */
     CLASS_ERROR,     /* an error that leaves the definitions usable */
@@ -50,6 +51,7 @@ typedef enum CheckClass {
     X(DUPLICATE_CONSTANT, "duplicate-constant", ESSENTIAL, "Two constants of an Enum or Flags share a name or a value.") \
     X(CONSTANT_OVERFLOW, "constant-overflow", ESSENTIAL, "A constant does not fit 64 bits, or an argument of its type.") \
     X(KEY_MISMATCH, "key-mismatch", ADVICE, "An entry and its exit have different keys.") \
+    X(SPLIT_PAIR, "split-pair", ADVICE, "An exit is not in a group that its entry is in.") \
     X(CYCLE, "cycle", ESSENTIAL, "An XML file includes itself, or a struct contains itself.") \
     X(BAD_INCLUDE, "bad-include", ESSENTIAL, "An XML include or entity cannot or may not be loaded.") \
     X(BAD_CATALOG, "bad-catalog", ESSENTIAL, "A catalog is damaged or cannot serve the command.") \
@@ -57,7 +59,10 @@ typedef enum CheckClass {
     X(UNDEFINED_TRACEPOINT, "undefined-tracepoint", ERROR, "A call names no tracepoint.") \
     X(OBSOLETE_TRACEPOINT, "obsolete-tracepoint", ERROR, "A call names an obsolete tracepoint.") \
     X(SIDE_EFFECT, "side-effect", ADVICE, "An argument or an assertion changes a variable.") \
+    X(CALL_IN_ARGUMENT, "call-in-argument", OPTIONAL, "An argument or an assertion calls a function.") \
     X(UNUSED_TRACEPOINT, "unused-tracepoint", ADVICE, "No source file uses a tracepoint.") \
+    X(MISSING_EXIT, "missing-exit", ADVICE, "A path returns after an entry without an exit.") \
+    X(REPEATED_ENTRY, "repeated-entry", ADVICE, "An entry fires twice on one path.") \
     X(ARGUMENT_TYPE, "argument-type", ERROR, "An argument's type can crash the program or garble the record.") \
     X(ARGUMENT_CUT, "argument-cut", ADVICE, "Only a part of an argument is recorded.") \
     X(NOT_COMPILED, "not-compiled", ERROR, "A source file does not compile, so its arguments go unchecked.") \
@@ -97,6 +102,9 @@ extern const CheckInfo check_table[CHECK_COUNT];
 
 /* CHECK_COUNT if there is no such check. */
 Check check_named(const char *name);
+/* The severity of a check that is on. */
+Severity usual_severity(Check check);
+/* The same, or SEVERITY_OFF for an optional check. */
 Severity default_severity(Check check);
 const char *severity_name(Severity severity);
 

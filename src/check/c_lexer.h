@@ -2,7 +2,9 @@
 #ifndef CHECK_C_LEXER_H
 #define CHECK_C_LEXER_H
 
-#include <stdbool.h>
+#include "base/text.h"
+
+#include <stddef.h>
 
 typedef enum CTokenKind {
     C_END,
@@ -44,5 +46,57 @@ typedef struct CLexer {
 
 /* Skips blanks and comments. A literal of any kind is one C_OTHER. */
 CToken c_lexer_next(CLexer *lexer);
+
+/* Starts after a byte order mark. A NUL follows the text. */
+static inline CLexer c_lexer_for(const char *text, size_t size)
+{
+    return (CLexer){text + (starts_with(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0), text + size,
+                    false};
+}
+
+static inline size_t c_token_length(CToken token)
+{
+    return (size_t)(token.end - token.begin);
+}
+
+static inline bool c_token_is(CToken token, const char *text)
+{
+    return token.begin != token.end && *token.begin == *text &&
+           c_token_length(token) == strlen(text) && memcmp(token.begin, text, strlen(text)) == 0;
+}
+
+/* A NULL ends the list. */
+static inline bool c_token_in(CToken token, const char *const *texts)
+{
+    while (*texts && !c_token_is(token, *texts))
+        texts++;
+    return *texts;
+}
+
+/* Whether the word is part of the token, in any letter case. */
+static inline bool c_token_has(CToken token, const char *word)
+{
+    size_t length = strlen(word);
+    for (size_t at = 0; at + length <= c_token_length(token); at++)
+        if (spells(token.begin + at, token.begin + at + length, word))
+            return true;
+    return false;
+}
+
+static inline bool c_token_has_any(CToken token, const char *const *words)
+{
+    while (*words && !c_token_has(token, *words))
+        words++;
+    return *words;
+}
+
+/* Whether it is an identifier without small letters, as those of macros and constants are. */
+static inline bool c_token_is_upper_case(CToken token)
+{
+    for (const char *c = token.begin; c != token.end; c++)
+        if (*c != to_upper(*c))
+            return false;
+    return token.kind == C_IDENTIFIER;
+}
 
 #endif

@@ -6,7 +6,7 @@
  */
 #include "check/call_arguments.h"
 
-#include <string.h>
+#include "base/memory.h"
 
 /* Bounds the work for one call, so that unclosed ones cannot take quadratic time. */
 enum { MAX_BYTES_READ = 16 << 10 };
@@ -24,6 +24,8 @@ typedef struct Path {
     size_t parens;
     size_t brackets;
     size_t conditionals;
+    CToken previous;
+    size_t unevaluated; /* the depth of parentheses inside a sizeof or the like, or 0 */
     bool empty;
     bool in_macro;
 } Path;
@@ -78,16 +80,12 @@ static void fork_at_conditional(Walk *walk, Path path)
     }
 }
 
-static bool is_token(CToken token, const char *text, size_t length)
-{
-    return (size_t)(token.end - token.begin) == length && memcmp(token.begin, text, length) == 0;
-}
-
 static bool is_variadic(const Walk *walk, CToken token)
 {
     CToken rest = walk->variadic;
-    return is_token(token, "__VA_ARGS__", strlen("__VA_ARGS__")) ||
-           (rest.begin && is_token(token, rest.begin, (size_t)(rest.end - rest.begin)));
+    return c_token_is(token, "__VA_ARGS__") ||
+           (rest.begin && c_token_length(rest) == c_token_length(token) &&
+            memcmp(rest.begin, token.begin, c_token_length(token)) == 0);
 }
 
 static void add_reading(Walk *walk, const Path *path)
@@ -101,6 +99,48 @@ static void add_reading(Walk *walk, const Path *path)
         arguments->readings[arguments->reading_count++] = path->empty ? 0 : path->commas + 1;
 }
 
+/* Such as getName or is_open, but not getNext, getOrCreate or getc. */
+static bool is_accessor(CToken name)
+{
+    static const char *const verbs[] = {"get", "is", "has"};
+    for (size_t i = 0; i < COUNT_OF(verbs); i++) {
+        if (!starts_with(name.begin, verbs[i]))
+            continue;
+        char next = name.begin[strlen(verbs[i])];
+        return (next == '_' || next != to_lower(next)) && !c_token_has(name, "next") &&
+               !c_token_has(name, "create");
+    }
+    return false;
+}
+
+/* Whether NAME( is a cast, an operator, a macro or a function that only looks. */
+static bool is_plainly_pure(CToken name)
+{
+    static const char *const names[] = {
+        "bool",   "char",     "short",   "int",        "long",   "unsigned", "float",
+        "double", "void",     "not",     "and",        "or",     "strlen",   "strnlen",
+        "wcslen", "strcmp",   "strncmp", "strcasecmp", "memcmp", "strchr",   "strrchr",
+        "strstr", "strerror", "abs",     "min",        "max",    "size",     "length",
+        "empty",  "data",     "c_str",   "get",        NULL};
+    return c_token_in(name, names) || c_token_is_upper_case(name) || is_accessor(name) ||
+           (c_token_length(name) > 2 && starts_with(name.end - 2, "_t"));
+}
+
+/* Takes a parenthesis that has just been counted. */
+static void note_call(Walk *walk, Path *path)
+{
+    static const char *const unevaluated[] = {"sizeof",     "alignof",  "_Alignof",
+                                              "offsetof",   "decltype", "typeof",
+                                              "__typeof__", "noexcept", NULL};
+    CToken name = path->previous;
+    if (path->unevaluated || name.kind != C_IDENTIFIER)
+        return;
+    if (c_token_in(name, unevaluated))
+        path->unevaluated = path->parens;
+    else if (walk->arguments->call.kind == C_END && !is_plainly_pure(name))
+        walk->arguments->call = name;
+}
+
 /* As for the preprocessor, only parentheses hide a comma. */
 static void take_token(Walk *walk, Path *path, CToken token)
 {
@@ -108,6 +148,11 @@ static void take_token(Walk *walk, Path *path, CToken token)
     path->commas += token.kind == C_COMMA && path->parens == 0;
     path->parens += token.kind == C_OPEN_PAREN;
     path->parens -= token.kind == C_CLOSE_PAREN;
+    if (token.kind == C_OPEN_PAREN)
+        note_call(walk, path);
+    if (path->parens < path->unevaluated)
+        path->unevaluated = 0;
+    path->previous = token;
     path->brackets += token.kind == C_OPEN_BRACKET && *token.begin == '{';
     path->brackets -= token.kind == C_CLOSE_BRACKET && *token.begin == '}' && path->brackets;
     /* Within braces, = is an initialiser's or a lambda's own. */
@@ -148,6 +193,7 @@ void read_call_arguments(CLexer lexer, CToken variadic, CallArguments *arguments
     arguments->all_occur = true;
     arguments->body_follows = false;
     arguments->change.kind = C_END;
+    arguments->call.kind = C_END;
     Walk walk = {arguments, variadic, MAX_BYTES_READ, false};
     follow(&walk, (Path){.lexer = lexer, .empty = true, .in_macro = lexer.in_directive});
     if (walk.unknown)

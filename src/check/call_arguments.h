@@ -15,6 +15,7 @@ typedef struct CallArguments {
     bool all_occur;
     bool body_follows; /* as in the definition of a function */
     CToken change;     /* the first side effect, or a C_END */
+    CToken call;       /* the first function that is called and may do work, or a C_END */
 } CallArguments;
 
 /* The lexer stands after the opening parenthesis. `variadic` is a macro's rest parameter. */

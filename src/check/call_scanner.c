@@ -17,17 +17,14 @@ typedef struct Scanner {
     CallHandler *handle;
     void *context;
     CToken previous;
+    const char *guarded_until; /* the end of the last statement under an if (TrcEnabled_NAME) */
 
     /* Of the #define being read. */
+    CToken macro;
     CToken parameters[MAX_PARAMETERS];
     size_t parameter_count;
     CToken variadic;
 } Scanner;
-
-static size_t length_of(CToken token)
-{
-    return (size_t)(token.end - token.begin);
-}
 
 static CToken peek(const Scanner *scanner)
 {
@@ -57,8 +54,8 @@ static inline Symbol *symbol_of(const Scanner *scanner, CToken token)
 static bool is_parameter(const Scanner *scanner, CToken token)
 {
     for (size_t i = 0; i < scanner->parameter_count; i++)
-        if (length_of(scanner->parameters[i]) == length_of(token) &&
-            memcmp(scanner->parameters[i].begin, token.begin, length_of(token)) == 0)
+        if (c_token_length(scanner->parameters[i]) == c_token_length(token) &&
+            memcmp(scanner->parameters[i].begin, token.begin, c_token_length(token)) == 0)
             return true;
     return starts_with(token.begin, "__VA_ARGS__");
 }
@@ -83,11 +80,29 @@ static void read_define(Scanner *scanner)
     if (peek(scanner).kind != C_IDENTIFIER)
         return;
     CToken name = c_lexer_next(&scanner->lexer);
+    scanner->macro = name;
     Symbol *symbol = symbol_of(scanner, name);
     if (symbol)
         symbol->defined_in_sources = true;
     if (*name.end == '(')
         read_parameters(scanner);
+}
+
+static void mark_flow_macro(Scanner *scanner)
+{
+    if (scanner->macro.begin)
+        map_mark(&scanner->symbols->flow_macros, scanner->macro.begin,
+                 c_token_length(scanner->macro));
+}
+
+/* Whether an identifier in a macro makes it one that paths cannot be followed through. */
+static bool affects_flow(const Scanner *scanner, CToken name, const Symbol *symbol)
+{
+    static const char *const words[] = {"return", "goto", "throw", "longjmp", NULL};
+    if (symbol)
+        return symbol->role != ROLE_NONE;
+    return c_token_in(name, words) ||
+           map_find(&scanner->symbols->flow_macros, name.begin, c_token_length(name));
 }
 
 /* Reads the rest of a chain a##b##c, whose first ## has just been read. */
@@ -109,6 +124,8 @@ static void read_pasted_name(Scanner *scanner)
         spell(first, prefix);
     if (!is_parameter(scanner, last))
         spell(last, suffix);
+    if (c_token_has(last, "_exit") || c_token_has(last, "_entry"))
+        mark_flow_macro(scanner);
     if (*prefix || *suffix)
         symbols_add_pattern(scanner->symbols, (Pattern){prefix, suffix});
 }
@@ -119,16 +136,28 @@ static bool is_declaration(const Scanner *scanner)
     static const char *const types[] = {"void", "int", "bool", "char", "long", "unsigned"};
     CToken before = scanner->previous;
     if (before.kind != C_IDENTIFIER)
-        return length_of(before) == 1 && *before.begin == '*';
+        return c_token_length(before) == 1 && *before.begin == '*';
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (spells(before.begin, before.end, types[i]))
             return true;
-    return length_of(before) > 2 && starts_with(before.end - 2, "_t");
+    return c_token_length(before) > 2 && starts_with(before.end - 2, "_t");
 }
 
 static bool is_tracepoint(const Symbol *symbol)
 {
     return symbol->live.count || symbol->obsolete;
+}
+
+/* From within a condition, finds the end of the statement or block that depends on it. */
+static const char *guarded_end(CLexer lexer)
+{
+    for (size_t braces = 0;;) {
+        CToken token = c_lexer_next(&lexer);
+        braces += c_token_is(token, "{");
+        if (token.kind == C_END || (c_token_is(token, "}") && braces-- <= 1) ||
+            (braces == 0 && (c_token_is(token, ";") || token.kind == C_DIRECTIVE_END)))
+            return token.end;
+    }
 }
 
 static void use_symbol(Scanner *scanner, Symbol *symbol, CToken name)
@@ -140,6 +169,8 @@ static void use_symbol(Scanner *scanner, Symbol *symbol, CToken name)
     symbol->used = true;
     if (symbol->tested) {
         symbol->tested->used = true;
+        if (name.begin >= scanner->guarded_until && !c_token_is(scanner->previous, "!"))
+            scanner->guarded_until = guarded_end(scanner->lexer);
         scanner->handle(scanner->context, symbol, name, NULL);
     } else if (!is_tracepoint(symbol) && is_declaration(scanner)) {
         symbol->defined_in_sources = true;
@@ -149,6 +180,8 @@ static void use_symbol(Scanner *scanner, Symbol *symbol, CToken name)
     } else if (next == C_OPEN_PAREN && scanner->previous.kind != C_MEMBER) {
         CallArguments arguments;
         read_call_arguments(ahead, scanner->variadic, &arguments);
+        if (name.begin < scanner->guarded_until)
+            arguments.call.kind = C_END;
         if (!is_tracepoint(symbol) && arguments.body_follows)
             symbol->defined_in_sources = true;
         else
@@ -172,23 +205,25 @@ static void read_directive(Scanner *scanner, CTokenKind directive)
 
 void scan_calls(const char *text, size_t size, Symbols *symbols, CallHandler *handle, void *context)
 {
-    Scanner scanner = {
-        .lexer = {text + (starts_with(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0), text + size, false},
-        .symbols = symbols,
-        .handle = handle,
-        .context = context};
+    Scanner scanner = {.lexer = c_lexer_for(text, size),
+                       .symbols = symbols,
+                       .handle = handle,
+                       .context = context,
+                       .guarded_until = text};
     for (;;) {
         CToken token = c_lexer_next(&scanner.lexer);
         if (token.kind == C_END)
             return;
         if (token.kind == C_IDENTIFIER) {
             Symbol *symbol = symbol_of(&scanner, token);
+            if (scanner.macro.begin && affects_flow(&scanner, token, symbol))
+                mark_flow_macro(&scanner);
             if (symbol)
                 use_symbol(&scanner, symbol, token);
         } else if (token.kind == C_PASTE) {
             read_pasted_name(&scanner);
         } else if (token.kind == C_DIRECTIVE_END) {
-            scanner.variadic = (CToken){0};
+            scanner.macro = scanner.variadic = (CToken){0};
             scanner.parameter_count = 0;
         } else if (token.kind == C_DEFINE) {
             read_define(&scanner);

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "check/call_scanner.h"
 #include "check/check.h"
+#include "check/paths/paths.h"
 #include "model/signature.h"
 
 #include <errno.h>
@@ -28,6 +29,7 @@ typedef struct CallChecker {
     Diagnostics *diagnostics;
     ARRAY_OF(DeferredCall) deferred;
     size_t spelling_budget;
+    PathChecker paths;
 
     /* The file being scanned. It becomes a Source only if something in it is reported. */
     const char *path;
@@ -94,6 +96,7 @@ static void defer_call(CallChecker *checker, Symbol *symbol, CToken name, size_t
 static void on_call(void *context, Symbol *symbol, CToken name, const CallArguments *arguments)
 {
     CallChecker *checker = context;
+    paths_add_call(&checker->paths, symbol, name);
     if (checker->is_context)
         return;
     if (!arguments) {
@@ -106,6 +109,12 @@ static void on_call(void *context, Symbol *symbol, CToken name, const CallArgume
                  "this '%.*s' happens only while '%s' is on; move it out of the call",
                  (int)(arguments->change.end - arguments->change.begin), arguments->change.begin,
                  symbol->name)
+            ->subject = symbol->name;
+    if (symbol->live.count && arguments->call.kind != C_END &&
+        checker->diagnostics->severities[CHECK_CALL_IN_ARGUMENT] != SEVERITY_OFF)
+        diagnose(checker->diagnostics, CHECK_CALL_IN_ARGUMENT, locate(checker, arguments->call),
+                 "'%.*s' is called only while '%s' is on; if it does needed work, move it out",
+                 (int)c_token_length(arguments->call), arguments->call.begin, symbol->name)
             ->subject = symbol->name;
     if (symbol->unchecked)
         return;
@@ -254,15 +263,18 @@ static void scan_file(CallChecker *checker, SourceFile listed)
                  "the file is in UTF-16, so its calls are not checked; save it as UTF-8");
     else if (!is_generated(path, file.text))
         scan_calls(file.text, file.size, &checker->symbols, on_call, checker);
+    paths_end_file(&checker->paths, listed.is_context ? NULL : path, file.text, file.size);
 }
 
 void check_calls(const ModuleList *modules, const SourceFiles *files, Diagnostics *diagnostics)
 {
     CallChecker checker = {.diagnostics = diagnostics, .spelling_budget = SPELLING_BUDGET};
     symbols_init(&checker.symbols, modules, diagnostics->arena);
+    checker.paths = (PathChecker){.symbols = &checker.symbols, .diagnostics = diagnostics};
     for (size_t i = 0; i < files->count; i++)
         scan_file(&checker, files->items[i]);
     buffer_free(&checker.contents);
+    paths_report(&checker.paths);
     for (size_t i = 0; i < checker.deferred.count; i++)
         check_deferred_call(&checker, &checker.deferred.items[i]);
     if (!diagnostics->io_failed)

@@ -13,7 +13,9 @@ void check_names(const Module *module, Diagnostics *diagnostics);
 void check_generated_names(const Module *module, Diagnostics *diagnostics);
 /* That entries and their exits have the same keys. */
 void check_keys(const Module *module, Diagnostics *diagnostics);
-/* Those three, and all the other checks of one module. */
+/* That exits are in the groups of their entries. */
+void check_pair_groups(const Module *module, Diagnostics *diagnostics);
+/* Those four, and all the other checks of one module. */
 void check_module(const Module *module, Target target, Diagnostics *diagnostics);
 
 /*

@@ -335,5 +335,6 @@ void check_module(const Module *module, Target target, Diagnostics *diagnostics)
     if (has_macros) {
         check_groups(module, diagnostics);
         check_keys(module, diagnostics);
+        check_pair_groups(module, diagnostics);
     }
 }

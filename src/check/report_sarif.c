@@ -157,8 +157,7 @@ static void add_sarif_rule(Json *json, Check check, Arena *arena)
             "%s The message says what to change. If it is meant, accept it with tdfc check "
             "--write-baseline=FILE, or switch the check off with -Wno-%s. See tdfc-checks(7).",
             info->summary, info->name));
-    add_wrapped_string(json, "defaultConfiguration", "level",
-                       severity_name(default_severity(check)));
+    add_wrapped_string(json, "defaultConfiguration", "level", severity_name(usual_severity(check)));
     json_end_object(json);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/text.h"
+#include "format/stem.h"
 
 /* Only names with these prefixes are taken for tracepoints when nothing defines them. */
 static const char *const conventional_prefixes[] = {"Trc_", "TRC_", "Assert_", ENABLED_PREFIX};
@@ -43,6 +44,33 @@ static Symbol *intern(Symbols *symbols, const char *name, size_t length)
     return *slot;
 }
 
+/* A last word such as _Exit2 overrules the kind. Keys pair across functions, so paths do not. */
+static PathRole role_of(const Tracepoint *tracepoint)
+{
+    for (size_t i = 0; i < tracepoint->fields.count; i++)
+        if (tracepoint->fields.items[i].flags & TDF_FIELD_KEY)
+            return ROLE_NONE;
+    const char *mark = tracepoint->name.text + stem_length(tracepoint->name.text);
+    bool says_exit = strncasecmp(mark, "_exit", strlen("_exit")) == 0;
+    if (is_entry_kind(tracepoint->kind))
+        return says_exit && !strchr(mark + 1, '_') ? ROLE_EXIT : ROLE_ENTRY;
+    if (is_exit_kind(tracepoint->kind))
+        return ends_with_any_case(mark, "_Entry") ? ROLE_ENTRY : ROLE_EXIT;
+    bool may_exit = tracepoint->kind != TDF_KIND_ASSERT && tracepoint->kind != TDF_KIND_SPAN;
+    return says_exit && may_exit ? ROLE_EXIT_BY_NAME : ROLE_NONE;
+}
+
+static void assign_role(Symbols *symbols, Symbol *symbol, const Tracepoint *tracepoint)
+{
+    symbol->role = role_of(tracepoint);
+    if (symbol->role == ROLE_NONE)
+        return;
+    void **slot = map_slot(&symbols->pairs, symbol->name, stem_length(symbol->name));
+    if (!*slot)
+        *slot = ARENA_NEW(symbols->arena, Pair, 1);
+    symbol->pair = *slot;
+}
+
 static void define_macro(Symbols *symbols, const Module *module, const Tracepoint *tracepoint,
                          const char *name)
 {
@@ -55,8 +83,10 @@ static void define_macro(Symbols *symbols, const Module *module, const Tracepoin
         symbol->obsolete = tracepoint;
         return;
     }
-    if (symbol->live.count == 0)
+    if (symbol->live.count == 0) {
         *ARRAY_ADD(symbols->arena, &symbols->defined) = symbol;
+        assign_role(symbols, symbol, tracepoint);
+    }
     *ARRAY_ADD(symbols->arena, &symbol->live) = tracepoint;
 }
 
@@ -83,7 +113,9 @@ void symbols_init(Symbols *symbols, const ModuleList *modules, Arena *arena)
     *symbols = (Symbols){.arena = arena,
                          .by_name = {.arena = arena},
                          .families = {.arena = arena},
-                         .pasted = {.arena = arena}};
+                         .pasted = {.arena = arena},
+                         .pairs = {.arena = arena},
+                         .flow_macros = {.arena = arena}};
     for (size_t i = 0; i < COUNT_OF(conventional_prefixes); i++)
         admit_first_letters(symbols, conventional_prefixes[i]);
     for (size_t m = 0; m < modules->count; m++) {
@@ -104,6 +136,14 @@ Symbol *symbols_find(Symbols *symbols, const char *name, size_t length)
     if (starts_with(symbol->name, ENABLED_PREFIX))
         symbol->tested = symbols_find(symbols, symbol->name + skipped, length - skipped);
     return symbol;
+}
+
+const Symbol *symbols_known(const Symbols *symbols, CToken name)
+{
+    if (!symbols_may_have(symbols, name.begin))
+        return NULL;
+    const Symbol *symbol = map_find(&symbols->by_name, name.begin, c_token_length(name));
+    return symbol && symbol->live.count ? symbol : NULL;
 }
 
 bool symbols_in_family(const Symbols *symbols, const char *name)

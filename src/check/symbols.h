@@ -3,16 +3,32 @@
 #define CHECK_SYMBOLS_H
 
 #include "base/map.h"
+#include "check/c_lexer.h"
 #include "model/signature.h"
 
 #define ENABLED_PREFIX "TrcEnabled_"
+
+/* What a tracepoint means to a path through a function. */
+typedef enum PathRole {
+    ROLE_NONE,
+    ROLE_ENTRY,
+    ROLE_EXIT,
+    ROLE_EXIT_BY_NAME, /* of another kind, but it shows that the author has traced the way out */
+} PathRole;
+
+/* What the entries and exits of one stem share. */
+typedef struct Pair {
+    bool exits_elsewhere; /* in a macro, or in a function without an entry */
+} Pair;
 
 typedef struct Symbol {
     const char *name;
     ARRAY_OF(const Tracepoint *) live; /* one for each module that defines the name */
     const Tracepoint *obsolete;
     struct Symbol *tested; /* for TrcEnabled_NAME, the symbol of NAME */
-    bool unchecked;        /* its definition is faulty, or comes from a text catalog */
+    PathRole role;
+    Pair *pair;     /* unless it has no role */
+    bool unchecked; /* its definition is faulty, or comes from a text catalog */
     bool used;
     bool defined_in_sources; /* as a macro or a function, or asked for with #ifdef */
 } Symbol;
@@ -29,6 +45,8 @@ typedef struct Symbols {
     Map families;                   /* such as PRT_, for Trc_PRT_ and Assert_PRT_ */
     ARRAY_OF(Symbol *) defined;     /* in the order of the definitions */
     Map pasted;                     /* the keys of the patterns */
+    Map pairs;                      /* by stem */
+    Map flow_macros;                /* the macros that jump, or fire an entry or an exit */
     uint8_t first_letters[256][32]; /* a bit for each pair of bytes that starts a known name */
 } Symbols;
 
@@ -46,6 +64,9 @@ static inline bool symbols_may_have(const Symbols *symbols, const char *name)
 
 /* The symbol of a tracepoint, or of a name with a tracepoint's prefix; otherwise NULL. */
 Symbol *symbols_find(Symbols *symbols, const char *name, size_t length);
+
+/* The symbol of a live tracepoint, or NULL. */
+const Symbol *symbols_known(const Symbols *symbols, CToken name);
 
 /* Whether an undefined name is of a family that the modules define, such as Trc_PRT_. */
 bool symbols_in_family(const Symbols *symbols, const char *name);

@@ -49,7 +49,7 @@ static bool take_warning_flag(void *target, const char *value, Arena *arena)
     flags->exempt[check] = as_error && negated;
     Severity *severity = &diagnostics->severities[check];
     if (!as_error)
-        *severity = negated ? SEVERITY_OFF : default_severity(check);
+        *severity = negated ? SEVERITY_OFF : usual_severity(check);
     else if (!negated)
         *severity = SEVERITY_ERROR;
     else if (*severity == SEVERITY_ERROR)

@@ -8,6 +8,7 @@ from findings import CheckCase, event, tdf, xml
 from support import CC, DATA, SOURCE
 
 A, B, C = event("Trc_M_a", "%d"), event("Trc_M_b", "%s"), event("Trc_M_c")
+PAIR = tdf('TraceEntry=a NoEnv Template=""', 'TraceExit=a_Exit NoEnv Template=""')
 
 
 def field(attributes: str) -> str:
@@ -64,6 +65,9 @@ CASES = {
     "key-mismatch": {
         "m.tdf": tdf('TraceEntry=a Args=x:key Template="%d"', 'TraceExit=@a_Exit Template=""')
     },
+    "split-pair": {
+        "m.tdf": tdf('TraceEntry=a Group=g Template=""', 'TraceExit=@a_Exit Template=""')
+    },
     "cycle": {"m.xml": xml('<include href="@m.xml"/>')},
     "bad-include": {"m.xml": xml('<include href="@none.xml"/>')},
     "bad-catalog": {"m.pdat": "executable=m\n@m.0 cut"},
@@ -71,7 +75,10 @@ CASES = {
     "undefined-tracepoint": {"m.tdf": tdf(A), "use.c": "Trc_M_a(1); @Trc_M_x();"},
     "obsolete-tracepoint": {"m.tdf": tdf(A + " Obsolete"), "use.c": "@Trc_M_a(1);"},
     "side-effect": {"m.tdf": tdf(A), "use.c": "Trc_M_a(i@++);"},
+    "call-in-argument": {"m.tdf": tdf(A), "use.c": "Trc_M_a(@pop());"},
     "unused-tracepoint": {"m.tdf": tdf(event("@a")), "use.c": ""},
+    "missing-exit": {"m.tdf": PAIR, "use.c": "void f() { a(); if (x) @return; a_Exit(); }"},
+    "repeated-entry": {"m.tdf": PAIR, "use.c": "void f() { a(); @a(); a_Exit(); }"},
     "argument-type": surveyed("Trc_M_a(@1.5);"),
     "argument-cut": surveyed("Trc_M_a(@1ll);"),
     "not-compiled": surveyed("Trc_M_a(absent);"),
@@ -134,6 +141,10 @@ class Checks(CheckCase):
             keys = ("check", "file", "line", "column", "severity")
             return [[f[key] for key in keys] for f in findings]
 
+        if severity == "off":
+            self.assertEqual(found("-Werror"), [])
+            options.append(f"-W{check}")
+            severity = "warning"
         self.assertEqual(found(), [[*place, severity]])
         self.assertNotIn(check, [row[0] for row in found(f"-Wno-{check}")])
         self.assertEqual(found(f"-Wno-{check}", f"-W{check}"), [[*place, severity]])
@@ -143,7 +154,7 @@ class Checks(CheckCase):
 
     def test_manual_lists_each_check(self) -> None:
         manual = (SOURCE / "docs/checks.md").read_text(encoding="utf-8")
-        rows = re.findall(r"(?m)^\| `([a-z0-9-]+)` \| (error|warning)(, always)? \|", manual)
+        rows = re.findall(r"(?m)^\| `([a-z0-9-]+)` \| (error|warning|off)(, always)? \|", manual)
         self.assertEqual([row[:2] for row in rows], list(self.severities().items()))
         self.write("m.tdf", tdf(A))
         for check, _, always in rows:

@@ -188,6 +188,16 @@ void fuzz_calls(Arena *arena, const uint8_t *data, size_t size)
     report(&diagnostics);
 }
 
+/* The input is the middle of a function that has an entry and an exit, so its paths are followed.
+ */
+void fuzz_paths(Arena *arena, const uint8_t *data, size_t size)
+{
+    const char *function = arena_format(
+        arena, "void f() { Trc_Shop_serve_Entry(1, s);\n%.*s\nTrc_Shop_serve_Exit(t, 1, 2, s); }",
+        (int)size, size ? (const char *)data : "");
+    fuzz_calls(arena, (const uint8_t *)function, strlen(function));
+}
+
 /* The input serves as a baseline, and then as the faulty file that a baseline is written for. */
 void fuzz_baseline(Arena *arena, const uint8_t *data, size_t size)
 {

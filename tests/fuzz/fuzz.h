@@ -13,6 +13,7 @@ FuzzTarget fuzz_text_catalog;
 FuzzTarget fuzz_binary_catalog;
 FuzzTarget fuzz_program;
 FuzzTarget fuzz_calls;
+FuzzTarget fuzz_paths;
 FuzzTarget fuzz_baseline;
 FuzzTarget fuzz_compiler;
 FuzzTarget fuzz_render;

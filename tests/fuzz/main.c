@@ -22,6 +22,7 @@ static const struct {
     {"binary-catalog", fuzz_binary_catalog},
     {"program", fuzz_program},
     {"calls", fuzz_calls},
+    {"paths", fuzz_paths},
     {"baseline", fuzz_baseline},
     {"compiler", fuzz_compiler},
     {"render", fuzz_render},
