@@ -72,8 +72,9 @@ CONDITIONS = [
 ]
 DEAD_ENDS = [
     f"IN if (a) {{ {call}; return; }} OUT"
-    for call in ("abort()", "std::exit(1)", "siglongjmp(b, 1)", "Assert_M_true(0)", "Assert_M_bad()",
-                 "Assert_M_false(true)", "Assert_M_true(!a)", 'assert(0 && "no")', "UNREACHABLE")
+    for call in ("abort()", "std::exit(1)", "siglongjmp(b, 1)", "Assert_M_true(0)",
+                 "Assert_M_bad()", "Assert_M_false(true)", "Assert_M_true(!a)",
+                 'assert(0 && "no")', "UNREACHABLE")
 ] + ["IN if (a) { Assert_M_true(b); Assert_M_false(0); @return; } OUT"]  # fmt: skip
 DIRECTIVES = [
     "\n#if A\nIN\n#elif B\nIN\n#else\nIN\n#endif\nOUT",
@@ -85,7 +86,7 @@ DIRECTIVES = [
     "IN\n#if A\nif (a) {\n#else\nif (b) {\n#endif\n@return; } OUT",
     "IN\n#if A\nif (a) OUT else\n#endif\nOUT",
     "IN\n#if A\nOUT\n#else\n#error no\n#endif\n",
-    "IN" + "".join(f"\n#if A{i}\nf();\n#endif" for i in range(40)) + "\n#if B\n@return;\n#endif\nOUT",
+    "".join(f"\n#if A{i}\nf();\n#endif\n" for i in range(40)) + "IN\n#if B\n@return;\n#endif\nOUT",
 ]
 NESTED = [
     "IN auto f = [&](int a) -> int { return a; }; sort(v, [] { return 1; }); OUT",
