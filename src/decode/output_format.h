@@ -16,7 +16,7 @@ typedef struct Presentation {
     bool ticks;
     bool names; /* of tracepoints, in place of module.number */
     bool colour;
-    bool json; /* for the reports, which come in both forms */
+    bool json;      /* for the reports, which come in both forms */
     void *settings; /* of a format that has its own */
 } Presentation;
 

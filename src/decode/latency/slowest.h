@@ -32,8 +32,8 @@ typedef struct SlowCall {
     uint64_t order;
 
     ARRAY_OF(InnerRecord) inside;
-    uint64_t omitted;           /* after those */
-    int64_t latest_ns;          /* of a record inside, kept or not */
+    uint64_t omitted;            /* after those */
+    int64_t latest_ns;           /* of a record inside, kept or not */
     int64_t shortest_silence_ns; /* once it is full: a record must beat it to stay */
     bool has_begun;
 } SlowCall;

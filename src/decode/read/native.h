@@ -77,7 +77,7 @@ typedef struct NativeBlock {
 } NativeBlock;
 
 Record native_gap_notice(Arena *arena, const TraceThread *thread, uint64_t count);
-/* Fills the empty chunk with the block's records, with a notice for what is overwritten or damaged. */
+/* Fills the empty chunk with the block's records, and notices of what is overwritten or damaged. */
 void native_read_block(const NativeTrace *native, const NativeBlock *block, Chunk *chunk);
 
 /* `how` may be NULL, to go by its ending. */
