@@ -32,7 +32,7 @@ class Completion(support.Case):
         return sorted(set(done.stdout.split()))
 
     def test_commands(self):
-        self.assertEqual(self.complete("c"), ["check", "compile"])
+        self.assertEqual(self.complete("c"), ["check", "compile", "control"])
         self.assertEqual(self.complete("help", "d"), ["decode"])
 
     def test_options(self):
