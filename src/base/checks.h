@@ -77,6 +77,9 @@ typedef enum CheckClass {
     X(NUMBER_REUSED, "number-reused", ADVICE, "A released number passes to an unrelated tracepoint.") \
     X(MODULE_REMOVED, "module-removed", ADVICE, "A released module is in no checked directory.") \
     X(UNRELATED_RELEASE, "unrelated-release", ERROR, "An old release has none of the checked modules.") \
+    X(BACKPORT_MISNUMBERED, "backport-misnumbered", ERROR, "A tracepoint has another number in a newer branch.") \
+    X(BACKPORT_UNKNOWN, "backport-unknown", ERROR, "A newer branch lacks a tracepoint.") \
+    X(BACKPORT_ARGUMENTS, "backport-arguments", ERROR, "A tracepoint records other arguments in a newer branch.") \
     X(BAD_BASELINE, "bad-baseline", ERROR, "A line of the baseline is malformed.") \
     X(STALE_BASELINE, "stale-baseline", ADVICE, "A line of the baseline matches no finding.")
 /* clang-format on */

@@ -60,7 +60,8 @@ Diagnostic *add_note(Diagnostic *diagnostic, Location location, const char *note
 Diagnostic *add_edit(Diagnostics *diagnostics, Diagnostic *diagnostic, Location location,
                      const char *text)
 {
-    *ARRAY_ADD(diagnostics->arena, &diagnostic->edits) = (Edit){location, text};
+    *ARRAY_ADD(diagnostics->arena, &diagnostic->edits) =
+        (Edit){location, text, diagnostics->edit_count++};
     return diagnostic;
 }
 

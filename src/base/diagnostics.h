@@ -11,6 +11,7 @@
 typedef struct Edit {
     Location location;
     const char *text;
+    size_t sequence; /* orders the insertions that several findings make at one place */
 } Edit;
 
 typedef struct Diagnostic {
@@ -31,6 +32,7 @@ typedef struct Diagnostics {
     Severity severities[CHECK_COUNT];
     ARRAY_OF(Diagnostic) found;
     size_t omitted[SEVERITY_ERROR + 1]; /* past MAX_DIAGNOSTICS, by severity */
+    size_t edit_count;
     bool io_failed;
     Diagnostic discarded;
 } Diagnostics;

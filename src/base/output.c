@@ -47,6 +47,9 @@ bool output_open(Output *output, Arena *arena, const char *path, const Reporter 
     output->descriptor = mkstemp(output->temporary);
     if (output->descriptor < 0)
         return report_errno(output->reporter, "write", path);
+    /* Only root may give a file away, but a member of its group can keep that. */
+    if (exists && fchown(output->descriptor, status.st_uid, status.st_gid) != 0)
+        (void)!fchown(output->descriptor, (uid_t)-1, status.st_gid);
     fchmod(output->descriptor, exists ? status.st_mode & 0777 : default_mode());
     return true;
 }

@@ -34,5 +34,7 @@ void check_calls(const ModuleList *modules, const SourceFiles *files, Diagnostic
 
 /* Reports the changes that would make traces of the old module decode wrongly. */
 void check_release(const Module *old, const Module *new, Target target, Diagnostics *diagnostics);
+/* Reports where a release branch's numbers are not those of the same module in a newer branch. */
+void check_prefix(const Module *branch, const Module *newer, Diagnostics *diagnostics);
 
 #endif

@@ -6,8 +6,8 @@
  * The rule's first steps compare fingerprints. Where there are none to compare, as for OMR's traces
  * or a template that cannot be read, a release fits unless the pairing finds a cause.
  */
-#include "base/map.h"
 #include "base/text.h"
+#include "check/arrangement.h"
 #include "check/check.h"
 #include "check/fit_view.h"
 #include "check/meaning.h"
@@ -21,42 +21,13 @@ typedef struct Comparison {
     FitModule old_view;
     FitModule new_view;
     Target target;
-    bool events_as_text; /* one side is a text catalog, and the other has events */
-    bool has_cause;      /* even if its check is off */
+    bool events_as_text;     /* one side is a text catalog, and the other has events */
+    bool has_cause;          /* even if its check is off */
+    Arrangement arrangement; /* that mends the causes */
     FitObserver observer;
     Arena *arena;
     Diagnostics *diagnostics;
-    bool comments_read;
-    Map commented_out; /* name -> Location of the comment that holds its definition */
 } Comparison;
-
-static void find_commented_out(Comparison *comparison)
-{
-    Source *source = comparison->module->name.location.source;
-    if (comparison->module->origin != ORIGIN_DEFINITIONS)
-        return;
-    for (Line whole = {0}; source_next_line(source, &whole);) {
-        Line line = trim_line(whole);
-        const char *name = memchr(line.begin, '=', (size_t)(line.end - line.begin));
-        if (!name || !starts_with(line.begin, "//"))
-            continue;
-        const char *end = name = name + 1 + strspn(name + 1, " \t");
-        while (is_word_char(*end))
-            end++;
-        Location *location = ARENA_NEW(comparison->arena, Location, 1);
-        *location = location_of(source, line.begin, end);
-        *map_slot(&comparison->commented_out, name, (size_t)(end - name)) = location;
-    }
-}
-
-/* NULL if no comment holds its definition. Only a removal needs the comments read. */
-static const Location *comment_of(Comparison *comparison, const Tracepoint *removed)
-{
-    if (!comparison->comments_read)
-        find_commented_out(comparison);
-    comparison->comments_read = true;
-    return map_get(&comparison->commented_out, removed->name.text);
-}
 
 static const char *counted(const Comparison *comparison, uint32_t count)
 {
@@ -72,36 +43,14 @@ static const char *named_run(const Comparison *comparison, const Tracepoint *fir
 }
 
 /* Every cause passes through here. */
-static void identify(Comparison *comparison, Diagnostic *found, const Tracepoint *tracepoint,
-                     const char *detail)
+static Cause identify(Comparison *comparison, Diagnostic *found, const Tracepoint *tracepoint,
+                      const char *detail)
 {
     comparison->has_cause = true;
     found->subject =
         arena_format(comparison->diagnostics->arena, "%s.%u:%s:%s", comparison->module->name.text,
                      tracepoint->number, tracepoint->name.text, detail);
-}
-
-static const char *describe_arguments(const Comparison *comparison, const Tracepoint *tracepoint)
-{
-    Buffer list = {0};
-    if (tracepoint->flags & TDF_TRACEPOINT_TIMED)
-        buffer_add_string(&list, ", duration");
-    if (tracepoint->flags & TDF_TRACEPOINT_STACK_TRACE)
-        buffer_add_string(&list, ", call site");
-    for (size_t i = 0; i < tracepoint->fields.count; i++) {
-        const Field *field = &tracepoint->fields.items[i];
-        buffer_format(&list, ", %s",
-                      tracepoint->template.text
-                          ? specifier_text(comparison->arena, tracepoint, field)
-                          : tdf_type_name(field->type));
-    }
-    const char *text = buffer_finish(&list, comparison->arena);
-    return *text ? text + strlen(", ") : text;
-}
-
-static bool has_known_arguments(const Tracepoint *tracepoint)
-{
-    return !tracepoint->broken || tracepoint->template_intact;
+    return cause_of(comparison->diagnostics, found);
 }
 
 /* A text catalog has specifiers for an event's duration and call site, and none for a float. */
@@ -129,6 +78,20 @@ static bool stores_the_same(const Comparison *comparison, const Tracepoint *befo
     return same_text(storage_in_text(comparison, before), storage_in_text(comparison, after));
 }
 
+/* The released line comes back as obsolete, and a live one that had its number goes to the end. */
+static void supersede(Comparison *comparison, uint32_t old, uint32_t new, Cause cause)
+{
+    if (!cause)
+        return;
+    Arrangement *arrangement = &comparison->arrangement;
+    arrangement->slots[old].line = new;
+    arrangement->slots[old].restored_by = cause;
+    if (is_live(&comparison->new.points[new]))
+        arrangement->lines[new].appended_by = cause;
+    else
+        arrangement->lines[new].dropped_by = cause;
+}
+
 static void compare_arguments(Comparison *comparison, uint32_t old, uint32_t new)
 {
     const Tracepoint *before = &comparison->old.points[old];
@@ -152,18 +115,19 @@ static void compare_arguments(Comparison *comparison, uint32_t old, uint32_t new
         advice = "leave it without a template, since their fingerprint covers obsolete lines too";
     else if (!after->template.text)
         advice = "an obsolete tracepoint must keep its template";
-    Diagnostic *found = diagnose(
-        comparison->diagnostics, CHECK_ARGUMENTS_CHANGED, after->name.location,
-        "'%s' records (%s), but stored traces hold (%s); %s", after->name.text,
-        describe_arguments(comparison, after), describe_arguments(comparison, before), advice);
+    Diagnostic *found =
+        diagnose(comparison->diagnostics, CHECK_ARGUMENTS_CHANGED, after->name.location,
+                 "'%s' records (%s), but stored traces hold (%s); %s", after->name.text,
+                 describe_arguments(comparison->arena, after),
+                 describe_arguments(comparison->arena, before), advice);
     Storage storage;
     record_storage(after, &storage);
-    identify(comparison, add_note(found, before->name.location, "the released definition"), after,
-             storage.letters);
+    add_note(found, before->name.location, "the released definition");
+    supersede(comparison, old, new, identify(comparison, found, after, storage.letters));
 }
 
-static void report_inserted(Comparison *comparison, uint32_t first, uint32_t count,
-                            uint32_t displaced)
+static Cause report_inserted(Comparison *comparison, uint32_t first, uint32_t count,
+                             uint32_t displaced)
 {
     const Tracepoint *inserted = &comparison->new.points[first];
     const Tracepoint *shifted = &comparison->old.points[displaced];
@@ -172,18 +136,18 @@ static void report_inserted(Comparison *comparison, uint32_t first, uint32_t cou
         "%s inserted here, which shifts %s; move %s to the end",
         named_run(comparison, inserted, count),
         counted(comparison, comparison->old.count - displaced), count == 1 ? "it" : "them");
-    identify(comparison,
-             add_note(found, shifted->name.location,
-                      arena_format(comparison->diagnostics->arena,
-                                   "the first that is shifted is '%s'", shifted->name.text)),
-             inserted, counted(comparison, count));
+    return identify(comparison,
+                    add_note(found, shifted->name.location,
+                             arena_format(comparison->diagnostics->arena,
+                                          "the first that is shifted is '%s'", shifted->name.text)),
+                    inserted, counted(comparison, count));
 }
 
-static void report_removed(Comparison *comparison, uint32_t first, uint32_t count, uint32_t next)
+static Cause report_removed(Comparison *comparison, uint32_t first, uint32_t count, uint32_t next)
 {
     const Side *new = &comparison->new;
     const Tracepoint *removed = &comparison->old.points[first];
-    const Location *comment = comment_of(comparison, removed);
+    const Location *comment = commented_out(&comparison->arrangement, removed);
     Location location = comparison->module->name.location;
     if (comment)
         location = *comment;
@@ -201,8 +165,8 @@ static void report_removed(Comparison *comparison, uint32_t first, uint32_t coun
     Diagnostic *found = diagnose(comparison->diagnostics, CHECK_TRACEPOINT_REMOVED, location,
                                  "%s %s, which %s; %s", named_run(comparison, removed, count),
                                  comment ? "commented out" : "removed", effect, advice);
-    identify(comparison, add_note(found, removed->name.location, "the released definition"),
-             removed, counted(comparison, count));
+    return identify(comparison, add_note(found, removed->name.location, "the released definition"),
+                    removed, counted(comparison, count));
 }
 
 /* The next unpaired tracepoint from `number` on, or `end`. */
@@ -225,17 +189,26 @@ static uint32_t count_unpaired(const Side *side, uint32_t number, uint32_t end)
 static void explain_gap(Comparison *comparison, uint32_t old, uint32_t old_end, uint32_t new,
                         uint32_t new_end)
 {
+    Arrangement *arrangement = &comparison->arrangement;
     for (;; old++, new ++) {
         old = next_unpaired(&comparison->old, old, old_end);
         new = next_unpaired(&comparison->new, new, new_end);
         if (old == old_end || new == new_end)
             break;
+        arrangement->slots[old] = (Slot){.line = new, .is_anchor = true};
         compare_arguments(comparison, old, new);
     }
-    if (old < old_end)
-        report_removed(comparison, old, count_unpaired(&comparison->old, old, old_end), new_end);
-    else if (new < new_end && old_end < comparison->old.count)
-        report_inserted(comparison, new, count_unpaired(&comparison->new, new, new_end), old_end);
+    if (old < old_end) {
+        uint32_t count = count_unpaired(&comparison->old, old, old_end);
+        Cause cause = report_removed(comparison, old, count, new_end);
+        for (; old < old_end; old = next_unpaired(&comparison->old, old + 1, old_end))
+            arrangement->slots[old].restored_by = cause;
+    } else if (new < new_end && old_end < comparison->old.count) {
+        uint32_t count = count_unpaired(&comparison->new, new, new_end);
+        Cause cause = report_inserted(comparison, new, count, old_end);
+        for (; new < new_end; new = next_unpaired(&comparison->new, new + 1, new_end))
+            arrangement->lines[new].appended_by = cause;
+    }
 }
 
 /* Reports a block that moved as one. Returns the old number after it. */
@@ -250,8 +223,11 @@ static uint32_t report_moved(Comparison *comparison, uint32_t first)
         diagnose(comparison->diagnostics, CHECK_TRACEPOINT_MOVED, moved->name.location,
                  "%s moved from number %u to %u; restore the released order",
                  named_run(comparison, moved, count), first, moved->number);
-    identify(comparison, add_note(found, old->points[first].name.location, "the released place"),
-             moved, counted(comparison, count));
+    add_note(found, old->points[first].name.location, "the released place");
+    Cause cause = identify(comparison, found, moved, counted(comparison, count));
+    for (uint32_t i = first; i < first + count; i++)
+        comparison->arrangement.slots[i].moved_by = cause;
+    comparison->arrangement.other_moves = cause;
     return first + count;
 }
 
@@ -265,6 +241,8 @@ static void explain(Comparison *comparison, const bool *anchored)
         uint32_t partner = old->partner[i];
         if (partner == UNPAIRED)
             continue;
+        comparison->arrangement.slots[i].line = partner;
+        comparison->arrangement.slots[i].is_anchor = anchored[i];
         if (anchored[i]) {
             explain_gap(comparison, old_gap, i, new_gap, partner);
             old_gap = i + 1;
@@ -297,7 +275,9 @@ static void explain_in_place(Comparison *comparison, FitResult fit)
                 ? ", or mark the tracepoint at its released place Obsolete"
                 : "");
         add_note(found, old->points[fit.moved_from].name.location, "the released place");
-        identify(comparison, found, moved, counted(comparison, 1));
+        uint32_t taken = fit.moved_to < old->count ? fit.moved_to : fit.moved_from;
+        supersede(comparison, taken, taken,
+                  identify(comparison, found, moved, counted(comparison, 1)));
     }
 }
 
@@ -345,7 +325,7 @@ void check_release(const Module *old, const Module *new, Target target, Diagnost
         .observer = meaning_observer(&report),
         .arena = &scratch,
         .diagnostics = diagnostics,
-        .commented_out = {.arena = &scratch},
+        .arrangement = arrangement_new(new, old, &scratch),
     };
     if (target == TARGET_NATIVE && !comparison.events_as_text &&
         has_known_fingerprint(&comparison.old, comparison.old.count) &&
@@ -353,5 +333,7 @@ void check_release(const Module *old, const Module *new, Target target, Diagnost
         judge_by_rule(&comparison);
     else
         find_causes(&comparison);
+    if (comparison.has_cause)
+        add_arranging_edits(&comparison.arrangement, diagnostics);
     arena_free(&scratch);
 }

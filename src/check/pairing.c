@@ -67,15 +67,31 @@ static void pair_in_place(Pairing *pairing)
             pair(pairing, i, i);
 }
 
-typedef const char *KeyOf(const Tracepoint *tracepoint);
+typedef const char *KeyOf(const Tracepoint *tracepoint, Arena *arena);
 
-static const char *name_of(const Tracepoint *tracepoint)
+static const char *name_of(const Tracepoint *tracepoint, Arena *arena)
 {
+    (void)arena;
     return tracepoint->name.text;
 }
 
-static const char *template_of(const Tracepoint *tracepoint)
+/* Tells an obsolete tracepoint from the successor that has its name. */
+static const char *name_and_storage_of(const Tracepoint *tracepoint, Arena *arena)
 {
+    Storage storage;
+    record_storage(tracepoint, &storage);
+    return arena_format(arena, "%s %s", tracepoint->name.text, storage.letters);
+}
+
+static const char *name_and_template_of(const Tracepoint *tracepoint, Arena *arena)
+{
+    const char *template = tracepoint->template.text;
+    return template ? arena_format(arena, "%s %s", tracepoint->name.text, template) : NULL;
+}
+
+static const char *template_of(const Tracepoint *tracepoint, Arena *arena)
+{
+    (void)arena;
     return tracepoint->kind == TDF_KIND_ASSERT ? NULL : tracepoint->template.text;
 }
 
@@ -88,22 +104,31 @@ static void pair_by(Pairing *pairing, KeyOf *key_of, bool unique)
     map_reserve(&first, old->count - pairing->pairs);
     const Tracepoint **next = ARENA_NEW(pairing->arena, const Tracepoint *, old->count);
     for (uint32_t i = old->count; i-- > 0;) {
-        const char *key = key_of(&old->points[i]);
-        if (!key || old->partner[i] != UNPAIRED)
+        const char *key =
+            old->partner[i] == UNPAIRED ? key_of(&old->points[i], pairing->arena) : NULL;
+        if (!key)
             continue;
         void **slot = map_slot(&first, key, strlen(key));
         next[i] = *slot;
         *slot = (void *)&old->points[i];
     }
     for (uint32_t i = 0; i < new->count; i++) {
-        const char *key = key_of(&new->points[i]);
-        const Tracepoint *match = key && new->partner[i] == UNPAIRED ? map_get(&first, key) : NULL;
+        const char *key =
+            new->partner[i] == UNPAIRED ? key_of(&new->points[i], pairing->arena) : NULL;
+        const Tracepoint *match = key ? map_get(&first, key) : NULL;
         if (!match || old->partner[match->number] != UNPAIRED || (unique && next[match->number]))
             continue;
         pair(pairing, match->number, i);
         if (next[match->number])
             *map_slot(&first, key, strlen(key)) = (void *)next[match->number];
     }
+}
+
+static void pair_by_name(Pairing *pairing)
+{
+    pair_by(pairing, name_and_template_of, false);
+    pair_by(pairing, name_and_storage_of, false);
+    pair_by(pairing, name_of, false);
 }
 
 /* Marks the old tracepoints of the longest run of pairs whose order has not changed. */
@@ -138,7 +163,58 @@ const bool *pair_sides(Side old, Side new, Arena *arena)
 {
     Pairing pairing = {.old = old, .new = new, .arena = arena, .old_names = {.arena = arena}};
     pair_in_place(&pairing);
-    pair_by(&pairing, name_of, false);
+    pair_by_name(&pairing);
     pair_by(&pairing, template_of, true);
     return find_anchors(&pairing);
+}
+
+/* The newer branch may have renamed it, or retired it under another name. */
+static bool is_in_place_on_branch(Pairing *pairing, uint32_t number)
+{
+    const Tracepoint *newer = &pairing->old.points[number];
+    const Tracepoint *own = &pairing->new.points[number];
+    if (!same_storage(newer, own))
+        return false;
+    if (same_text(newer->name.text, own->name.text))
+        return true;
+    bool same_words = own->template.text && same_text(newer->template.text, own->template.text) &&
+                      same_text(newer->condition.text, own->condition.text);
+    if (is_old_name(pairing, own->name.text))
+        return same_words && !is_live(newer) && *own->template.text && own->kind != TDF_KIND_ASSERT;
+    return same_words || !is_live(own);
+}
+
+/* A backport takes over from the obsolete line that has held its number. */
+static void displace_placeholders(Pairing *pairing, uint32_t *displaced_by)
+{
+    const Side *branch = &pairing->new;
+    Map placeholders = {.arena = pairing->arena};
+    for (uint32_t i = 0; i < branch->count; i++)
+        if (branch->partner[i] != UNPAIRED && !is_live(&branch->points[i]))
+            map_add(&placeholders, name_and_storage_of(&branch->points[i], pairing->arena),
+                    &branch->points[i]);
+    for (uint32_t i = 0; i < branch->count; i++) {
+        if (branch->partner[i] != UNPAIRED || !is_live(&branch->points[i]))
+            continue;
+        const Tracepoint *held =
+            map_get(&placeholders, name_and_storage_of(&branch->points[i], pairing->arena));
+        if (!held || branch->partner[held->number] == UNPAIRED)
+            continue;
+        pair(pairing, branch->partner[held->number], i);
+        branch->partner[held->number] = UNPAIRED;
+        displaced_by[held->number] = i;
+    }
+}
+
+BranchPairing pair_with_newer(Side newer, Side branch, Arena *arena)
+{
+    Pairing pairing = {.old = newer, .new = branch, .arena = arena, .old_names = {.arena = arena}};
+    for (uint32_t i = 0; i < newer.count && i < branch.count; i++)
+        if (is_in_place_on_branch(&pairing, i))
+            pair(&pairing, i, i);
+    pair_by_name(&pairing);
+    uint32_t *displaced_by = ARENA_NEW(arena, uint32_t, branch.count);
+    memset(displaced_by, 0xFF, branch.count * sizeof *displaced_by);
+    displace_placeholders(&pairing, displaced_by);
+    return (BranchPairing){find_anchors(&pairing), displaced_by};
 }

@@ -18,4 +18,13 @@ Side side_of(const Module *module, Arena *arena);
 /* Fills in the partners of both. Returns, by old number, whether a tracepoint is an anchor. */
 const bool *pair_sides(Side old, Side new, Arena *arena);
 
+typedef struct BranchPairing {
+    const bool *anchored; /* by the newer number */
+    const uint32_t
+        *displaced_by; /* for a placeholder, the backport that it stood for; or UNPAIRED */
+} BranchPairing;
+
+/* The same for a release branch. It asks more of a rename, since a backport can look like one. */
+BranchPairing pair_with_newer(Side newer, Side branch, Arena *arena);
+
 #endif

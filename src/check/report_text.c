@@ -1,13 +1,17 @@
 #include "base/escape.h"
+#include "check/edits.h"
 #include "check/report.h"
 
 /* Of a long line, only this many bytes on each side of the caret are shown. */
 enum { CONTEXT_BYTES = 120 };
+/* Of a finding's edits, only so many lines are shown. */
+enum { MOST_EDIT_LINES = 12 };
 
 typedef struct Palette {
     const char *place;
     const char *label;
     const char *caret;
+    const char *removed;
     const char *plain;
 } Palette;
 
@@ -89,15 +93,50 @@ static void add_message(Buffer *out, Location location, const char *label, const
         add_source_line(out, location, position, palette);
 }
 
+/* Adds lines of a diff. `*shown` counts them, and those that there was no more room for. */
+static void add_changed_lines(Buffer *out, const char *text, char sign, uint32_t number,
+                              size_t *shown, const Palette *palette)
+{
+    for (; *text; number += sign == '-') {
+        const char *end = text + strcspn(text, "\r\n");
+        const char *cut =
+            end - text > 2 * (ptrdiff_t)CONTEXT_BYTES ? text + 2 * (ptrdiff_t)CONTEXT_BYTES : end;
+        while (cut > text && is_continuation(*cut))
+            cut--;
+        if (++*shown <= MOST_EDIT_LINES) {
+            buffer_format(out, "%5u %s%c ", number, sign == '-' ? palette->removed : palette->caret,
+                          sign);
+            add_excerpt(out, (Line){text, cut});
+            buffer_format(out, "%s%s\n", cut < end ? "..." : "", palette->plain);
+        }
+        text = after_line_end(end);
+    }
+}
+
+static void add_edits(Buffer *out, const Diagnostic *diagnostic, const Palette *palette)
+{
+    Arena scratch = {0};
+    size_t shown = 0;
+    for (size_t i = 0; i < diagnostic->edits.count; i++) {
+        LineChange change = edit_as_lines(&diagnostic->edits.items[i], &scratch);
+        add_changed_lines(out, change.before, '-', change.line, &shown, palette);
+        add_changed_lines(out, change.after, '+', change.line, &shown, palette);
+    }
+    if (shown > MOST_EDIT_LINES)
+        buffer_format(out, "      ... and %zu more\n", shown - MOST_EDIT_LINES);
+    arena_free(&scratch);
+}
+
 void report_as_text(const Diagnostic *diagnostic, bool colour, Buffer *out)
 {
-    Palette palette = {"", "", "", ""};
+    Palette palette = {"", "", "", "", ""};
     if (colour)
         palette = (Palette){"\033[1m",
                             diagnostic->severity == SEVERITY_ERROR ? "\033[1;31m" : "\033[1;35m",
-                            "\033[1;32m", "\033[0m"};
+                            "\033[1;32m", "\033[31m", "\033[0m"};
     add_message(out, diagnostic->location, severity_name(diagnostic->severity), diagnostic->message,
                 check_table[diagnostic->check].name, &palette);
+    add_edits(out, diagnostic, &palette);
     if (!diagnostic->note)
         return;
     palette.label = colour ? "\033[1;36m" : "";

@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "check/baseline.h"
 #include "check/report.h"
+#include "cli/check_fix.h"
 #include "cli/check_inputs.h"
 #include "cli/check_types.h"
 #include "cli/definition_options.h"
@@ -13,6 +14,8 @@ typedef struct Settings {
     Target target;
     ReportFormat format;
     StringList releases;
+    StringList newer;
+    bool fix;
     StringList sources;
     Scope scope;
     TypeSettings types;
@@ -34,6 +37,10 @@ static const Option options[] = {
      ADDS_TO_LIST(Settings, types.flags)},
     {"--against", "OLD", "check that traces of a release, or of git:REV, still decode; repeatable",
      ADDS_TO_LIST(Settings, releases)},
+    {"--prefix-of", "NEWER", "check that the numbers are those of a newer branch; repeatable",
+     ADDS_TO_LIST(Settings, newer)},
+    {"--fix", .help = "make the edits that findings show, and report what is left",
+     SETS_FLAG(Settings, fix)},
     {"--context", "PATH",
      "take definitions, wrappers and uses from there, and report nothing in it; repeatable",
      ADDS_TO_LIST(Settings, scope.context)},
@@ -55,6 +62,8 @@ typedef struct Review {
     CheckInputs inputs;
     SourceFiles sources;
     Map current; /* the known modules, by name */
+    ReferenceList references;
+    Source *baseline;
     bool is_whole_tree;
 } Review;
 
@@ -79,10 +88,11 @@ static void report_unrelated(const Review *review, const char *path, const Modul
 }
 
 /* A revision has only modules that were in the checked files and directories. */
-static void check_against(const Review *review, const char *path)
+static void check_against(const Review *review, const Reference *reference)
 {
     Diagnostics *diagnostics = review->inputs.diagnostics;
-    ModuleList release = load_release(&review->inputs, path);
+    const char *path = reference->path;
+    ModuleList release = reference->modules;
     bool related = is_revision(path) && (review->is_whole_tree || review->inputs.checked.count > 1);
     for (size_t i = 0; i < release.count; i++)
         related |= map_get(&review->current, release.items[i]->name.text) != NULL;
@@ -90,6 +100,11 @@ static void check_against(const Review *review, const char *path)
     for (size_t i = 0; i < release.count; i++) {
         const Module *old = release.items[i];
         const Module *new = map_get(&review->current, old->name.text);
+        if (reference->is_newer) {
+            if (new &&is_checked(review, new->name.location))
+                check_prefix(new, old, diagnostics);
+            continue;
+        }
         if (new &&is_checked(review, new->name.location))
             check_release(old, new, review->settings->target, diagnostics);
         else if (!new &&related &&
@@ -154,6 +169,19 @@ static void drop_unchecked_findings(const Review *review)
     diagnostics->found.count = kept;
 }
 
+/* Only once, since any of them may be a pipe. */
+static void load_references(Review *review)
+{
+    const StringList *releases = &review->settings->releases;
+    const StringList *newer = &review->settings->newer;
+    for (size_t i = 0; i < releases->count + newer->count; i++) {
+        bool is_newer = i >= releases->count;
+        const char *path = is_newer ? newer->items[i - releases->count] : releases->items[i];
+        *ARRAY_ADD(review->inputs.diagnostics->arena, &review->references) =
+            (Reference){path, is_newer, load_release(&review->inputs, path)};
+    }
+}
+
 static void run_checks(Review *review)
 {
     const Settings *settings = review->settings;
@@ -169,8 +197,13 @@ static void run_checks(Review *review)
     check_sources(review, &known);
     check_types(&settings->types, inputs, settings->target, &settings->sources);
     drop_unchecked_findings(review);
-    for (size_t i = 0; inputs->checked.count && i < settings->releases.count; i++)
-        check_against(review, settings->releases.items[i]);
+    if (!settings->fix && inputs->checked.count)
+        load_references(review);
+    for (size_t i = 0; inputs->checked.count && i < review->references.count; i++)
+        check_against(review, &review->references.items[i]);
+    for (Check check = CHECK_BACKPORT_MISNUMBERED;
+         !settings->newer.count && check <= CHECK_BACKPORT_ARGUMENTS; check++)
+        inputs->diagnostics->severities[check] = SEVERITY_OFF;
     for (Check check = FIRST_RELEASE_CHECK;
          !settings->releases.count && check <= LAST_RELEASE_CHECK; check++)
         inputs->diagnostics->severities[check] = SEVERITY_OFF;
@@ -180,7 +213,7 @@ static void run_checks(Review *review)
 static void heed_baseline(const Review *review)
 {
     Diagnostics *diagnostics = review->inputs.diagnostics;
-    Source *baseline = read_source(diagnostics, review->settings->baseline);
+    Source *baseline = review->baseline;
     StringList examined = {0};
     for (size_t i = 0; i < review->inputs.checked.count; i++)
         *ARRAY_ADD(diagnostics->arena, &examined) =
@@ -202,7 +235,14 @@ static void review_files(Settings *settings, const StringList *paths, Diagnostic
                                 .paths = paths,
                                 .xml_module = settings->loader.xml_module},
                      .current = {.arena = diagnostics->arena}};
-    if (load_checked(&review.inputs))
+    bool loaded = load_checked(&review.inputs);
+    if (settings->baseline && !settings->new_baseline)
+        review.baseline = read_source(diagnostics, settings->baseline);
+    if (settings->fix) {
+        load_references(&review);
+        fix_files(&review.inputs, settings->target, review.references, review.baseline);
+    }
+    if (loaded || review.inputs.checked.count)
         run_checks(&review);
     diagnostics_sort(diagnostics);
     diagnostics_drop_repeats(diagnostics);
@@ -264,7 +304,7 @@ const Command check_command = {
     .name = "check",
     .summary = "check definitions, their call sites and their compatibility",
     .operands = "PATH...",
-    .description = "Check the definitions in each file or directory, and write nothing.",
+    .description = "Check the definitions in each file or directory. Only --fix changes them.",
     .example = "tdfc check --sources=src --against=git:v1 shop.tdf",
     .groups = groups,
     .may_lack_operands = true,

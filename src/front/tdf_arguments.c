@@ -124,24 +124,29 @@ static const char *advice_on_foreign_type(const char *name)
 static void report_unknown_type(Resolver *resolver, Name word)
 {
     enum { MOST_CANDIDATES = 500, MOST_SEARCHES = 1000 };
-    const TdfBuilder *builder = resolver->builder;
+    TdfBuilder *builder = resolver->builder;
     const Module *module = builder->module;
-    Speller speller = speller_for(word.text);
+    Guess guess = {.speller = speller_for(word.text)};
     if (resolver->unknown_count++ < MOST_SEARCHES) {
         for (size_t i = 0; i < module->declared_types.count && i < MOST_CANDIDATES; i++)
-            speller_consider(&speller, module->declared_types.items[i]->type_name);
+            guess_consider(&guess, module->declared_types.items[i]->type_name);
         for (unsigned i = 0; i < BUILT_IN_COUNT; i++)
-            speller_consider(&speller, built_in_type(i).name);
+            guess_consider(&guess, built_in_type(i).name);
     }
-    const char *advice =
-        speller.best && speller.distance == 0 ? NULL : advice_on_foreign_type(word.text);
-    if (!advice)
-        advice = speller.best
-                     ? speller_hint(&speller, arena_of(builder))
+    const char *advice = guess.speller.best && guess.speller.distance == 0
+                             ? NULL
+                             : advice_on_foreign_type(word.text);
+    bool is_slip = !advice;
+    if (is_slip)
+        advice = guess.speller.best
+                     ? speller_hint(&guess.speller, arena_of(builder))
                      : "; declare it with Enum= or Flags=, or use errno, signal, bool, blob, "
                        "ip, key, secret or a unit such as bytes";
-    diagnose(builder->diagnostics, CHECK_UNKNOWN_TYPE, word.location, "unknown type '%s'%s",
-             word.text, advice);
+    Diagnostic *found = diagnose(builder->diagnostics, CHECK_UNKNOWN_TYPE, word.location,
+                                 "unknown type '%s'%s", word.text, advice);
+    /* The line that declares the type may be one that could not be read. */
+    if (is_slip && !module->numbering_in_doubt)
+        respell(builder, found, &guess);
 }
 
 /* The specifier that the type needs, if the field's is not one of them; or else NULL. */

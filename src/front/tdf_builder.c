@@ -147,7 +147,7 @@ void build_field(TdfBuilder *builder, Location keyword, const Setting *setting)
     Tracepoint *tracepoint = builder->tracepoint;
     Key key;
     if (!find_key(keyword, &key)) {
-        report_unknown_field(builder, keyword);
+        report_unknown_field(builder, keyword, setting);
         return;
     }
     if (refuse_as_default(builder, key, keyword) ||

@@ -4,6 +4,7 @@
 
 #include "base/diagnostics.h"
 #include "base/map.h"
+#include "base/spelling.h"
 #include "model/model.h"
 
 typedef enum Header {
@@ -134,7 +135,18 @@ bool find_key(Location word, Key *key);
 /* Checks a keyword's form, and that `*seen` has no earlier use of it. */
 bool accept_keyword(TdfBuilder *builder, const Keyword *keyword, Location *seen, Location location,
                     const Setting *setting);
-void report_unknown_field(TdfBuilder *builder, Location keyword);
+
+/* A search for the word that was meant, which knows whether another comes as close. */
+typedef struct Guess {
+    Speller speller;
+    bool tied;
+} Guess;
+
+void guess_consider(Guess *guess, const char *candidate);
+/* Gives the finding an edit that respells its word, if one candidate was the closest. */
+void respell(TdfBuilder *builder, Diagnostic *found, const Guess *guess);
+
+void report_unknown_field(TdfBuilder *builder, Location keyword, const Setting *setting);
 void build_unknown_statement(TdfBuilder *builder, Location word);
 void build_syntax_error(TdfBuilder *builder, Location location, const char *const *expected,
                         size_t count, const char *found);

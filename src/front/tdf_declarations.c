@@ -190,13 +190,15 @@ void build_declaration_field(TdfBuilder *builder, Location keyword, const Settin
             add_constants(builder, setting);
         return;
     }
-    Speller speller = speller_for(location_text(keyword, arena_of(builder)));
-    speller_consider(&speller, values_keyword.name);
+    Guess guess = {.speller = speller_for(location_text(keyword, arena_of(builder)))};
+    guess_consider(&guess, values_keyword.name);
+    const char *hint = guess.speller.best ? speller_hint(&guess.speller, arena_of(builder))
+                                          : "; a type has only Values, with commas between them";
     if (!builder->line_failed)
-        diagnose(builder->diagnostics, CHECK_UNKNOWN_KEYWORD, keyword, "unknown field '%s'%s",
-                 speller.typed,
-                 speller.best ? speller_hint(&speller, arena_of(builder))
-                              : "; a type has only Values, with commas between them");
+        respell(builder,
+                diagnose(builder->diagnostics, CHECK_UNKNOWN_KEYWORD, keyword,
+                         "unknown field '%s'%s", guess.speller.typed, hint),
+                &guess);
     builder->line_failed = true;
 }
 

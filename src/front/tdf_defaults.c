@@ -36,6 +36,7 @@ void finish_defaults(TdfBuilder *builder)
                  "the list is past the limit of %d groups", MAX_GROUPS);
         groups->count = 0;
     }
+    *ARRAY_ADD(arena_of(builder), &builder->module->defaults) = defaults->values;
     defaults->group_size = 0;
     for (size_t i = 0; i < groups->count; i++)
         defaults->group_size += strlen(groups->items[i].text) + sizeof(uint32_t);
@@ -58,15 +59,21 @@ static void inherit_groups(TdfBuilder *builder, Tracepoint *tracepoint)
 void apply_defaults(TdfBuilder *builder, Tracepoint *tracepoint)
 {
     const Tracepoint *defaults = &builder->defaults.values;
-    if (!builder->keys[KEY_LEVEL].source)
+    OwnFields own = {.flags = tracepoint->flags,
+                     .level = builder->keys[KEY_LEVEL].source != NULL,
+                     .overhead = builder->keys[KEY_OVERHEAD].source != NULL,
+                     .groups = builder->keys[KEY_GROUP].source != NULL,
+                     .env = builder->keys[KEY_ENV].source != NULL};
+    tracepoint->own = own;
+    if (!own.level)
         tracepoint->level = defaults->level;
-    if (!builder->keys[KEY_OVERHEAD].source)
+    if (!own.overhead)
         tracepoint->overhead = defaults->overhead;
-    if (!builder->keys[KEY_GROUP].source)
+    if (!own.groups)
         inherit_groups(builder, tracepoint);
 
     unsigned flags = defaults->flags & ~tracepoint->flags;
-    if (builder->keys[KEY_ENV].source)
+    if (own.env)
         flags &= ~(unsigned)TDF_TRACEPOINT_NO_ENV;
     if (tracepoint->kind == TDF_KIND_ASSERT)
         flags &= ~(unsigned)TDF_TRACEPOINT_STACK;

@@ -106,13 +106,40 @@ bool accept_keyword(TdfBuilder *builder, const Keyword *keyword, Location *seen,
     return true;
 }
 
-void report_unknown_field(TdfBuilder *builder, Location keyword)
+void guess_consider(Guess *guess, const char *candidate)
+{
+    Speller *speller = &guess->speller;
+    size_t distance = edit_distance(speller->typed, candidate, speller->distance + 1);
+    if (distance <= speller->distance)
+        guess->tied = distance == speller->distance && speller->best;
+    speller_consider(speller, candidate);
+}
+
+void respell(TdfBuilder *builder, Diagnostic *found, const Guess *guess)
+{
+    /* "#TraceEvent" is one slip from a keyword too, but is meant as a comment. */
+    if (guess->speller.best && !guess->tied && is_word_char(*guess->speller.typed))
+        add_edit(builder->diagnostics, found, found->location, guess->speller.best);
+}
+
+/* Among stray words, "text" is no slip for the flag Test. */
+static bool could_be_field(const TdfBuilder *builder, const char *name, const Setting *setting)
+{
+    for (Key key = 0; key < KEY_COUNT; key++)
+        if (field_keywords[key].name == name)
+            return (field_keywords[key].forms & setting->form) && !builder->keys[key].source &&
+                   !(builder->line_failed && setting->form == FORM_FLAG);
+    return false;
+}
+
+void report_unknown_field(TdfBuilder *builder, Location keyword, const Setting *setting)
 {
     Arena *arena = arena_of(builder);
-    Speller speller = speller_for(location_text(keyword, arena));
+    Guess guess = {.speller = speller_for(location_text(keyword, arena))};
     for (Key key = 0; key < KEY_FIRST_HISTORICAL; key++)
-        speller_consider(&speller, field_keywords[key].name);
-    const char *hint = speller_hint(&speller, arena);
+        guess_consider(&guess, field_keywords[key].name);
+    const char *suggestion = speller_hint(&guess.speller, arena);
+    const char *hint = suggestion;
     TdfKind kind;
     Header header;
     TdfMeaning meaning;
@@ -123,44 +150,64 @@ void report_unknown_field(TdfBuilder *builder, Location keyword)
         hint = "; a header goes on a line of its own";
     } else if (find_declaration(keyword, &meaning)) {
         hint = "; declare a type on a line of its own, and use it like Args=name:Type";
-    } else if (starts_with(speller.typed, "/*") || *speller.typed == '#') {
+    } else if (starts_with(guess.speller.typed, "/*") || *guess.speller.typed == '#') {
         hint = "; a comment starts with //";
     } else if (builder->source->text[keyword.begin - 1] == '"') {
         hint = QUOTE_HINT;
     }
     /* Stray words come in runs, and the first says it all. */
-    if (speller.best || !builder->line_failed)
-        diagnose(builder->diagnostics, CHECK_UNKNOWN_KEYWORD, keyword, "unknown field '%s'%s",
-                 speller.typed, hint);
+    if (guess.speller.best || !builder->line_failed) {
+        Diagnostic *found = diagnose(builder->diagnostics, CHECK_UNKNOWN_KEYWORD, keyword,
+                                     "unknown field '%s'%s", guess.speller.typed, hint);
+        if (hint == suggestion && could_be_field(builder, guess.speller.best, setting))
+            respell(builder, found, &guess);
+    }
     builder->line_failed = true;
+}
+
+/* Prose that has lost its // may begin with a word that is near a keyword. */
+static bool could_be_statement(const char *keyword, Location word)
+{
+    const char *rest = word.source->text + word.end;
+    rest += strspn(rest, " \t");
+    Location next = location_of(word.source, rest, rest + strcspn(rest, " \t\r\n=;/"));
+    Key key;
+    if (same_text(keyword, "Defaults") || same_text(keyword, "Auxiliary"))
+        return *rest != '=' && (next.begin == next.end || find_key(next, &key));
+    return *rest == '=';
 }
 
 void build_unknown_statement(TdfBuilder *builder, Location word)
 {
     Arena *arena = arena_of(builder);
-    Speller speller = speller_for(location_text(word, arena));
+    Guess guess = {.speller = speller_for(location_text(word, arena))};
     for (TdfKind kind = 0; (int)kind < KIND_COUNT; kind++)
-        speller_consider(&speller, tdf__kind(kind)->keyword);
+        guess_consider(&guess, tdf__kind(kind)->keyword);
     for (Header header = 0; header < HEADER_COUNT; header++)
-        speller_consider(&speller, header_keywords[header].name);
-    speller_consider(&speller, "Enum");
-    speller_consider(&speller, "Flags");
-    speller_consider(&speller, "Defaults");
+        guess_consider(&guess, header_keywords[header].name);
+    guess_consider(&guess, "Enum");
+    guess_consider(&guess, "Flags");
+    guess_consider(&guess, "Defaults");
 
-    const char *hint = speller_hint(&speller, arena);
+    const char *suggestion = speller_hint(&guess.speller, arena);
+    const char *hint = suggestion;
     if (find_keyword(word, field_keywords, KEY_COUNT) != KEY_COUNT)
         hint = "; a tracepoint's fields go on its own line";
     else if (location_spells(word, "Values"))
         hint = "; it goes on the line of its Enum or Flags";
-    else if (!speller.best && builder->after_declaration &&
-             is_blank(word.source->text[word.begin - 1]) && is_word_char(*speller.typed))
+    else if (!guess.speller.best && builder->after_declaration &&
+             is_blank(word.source->text[word.begin - 1]) && is_word_char(*guess.speller.typed))
         hint = "; to go on with a list of Values, end the line before with a comma";
-    else if (starts_with(speller.typed, "<<<<<<<") || starts_with(speller.typed, ">>>>>>>"))
+    else if (starts_with(guess.speller.typed, "<<<<<<<") ||
+             starts_with(guess.speller.typed, ">>>>>>>"))
         hint = "; resolve the merge conflict";
-    else if (!speller.best)
+    else if (!guess.speller.best)
         hint = "; a comment starts with //";
-    diagnose(builder->diagnostics, CHECK_UNKNOWN_KEYWORD, word,
-             "'%s' is not a tracepoint kind or a header%s", speller.typed, hint);
+    Diagnostic *found =
+        diagnose(builder->diagnostics, CHECK_UNKNOWN_KEYWORD, word,
+                 "'%s' is not a tracepoint kind or a header%s", guess.speller.typed, hint);
+    if (hint == suggestion && could_be_statement(guess.speller.best, word))
+        respell(builder, found, &guess);
     builder->line_failed = true;
 }
 

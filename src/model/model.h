@@ -50,6 +50,15 @@ typedef struct Field {
     uint32_t template_end;
 } Field;
 
+/* The fields that a line of a .tdf gives itself, whatever Defaults say. */
+typedef struct OwnFields {
+    unsigned flags; /* TDF_TRACEPOINT_ */
+    bool level;
+    bool overhead;
+    bool groups;
+    bool env;
+} OwnFields;
+
 typedef struct Tracepoint {
     Name name;
     uint32_t number;
@@ -61,6 +70,7 @@ typedef struct Tracepoint {
     bool template_intact;  /* though it is broken, its fields say what its records hold */
     bool stack_is_default; /* it has Stack from a Defaults line */
     bool template_is_bound; /* from a binary catalog: each field has its specifier */
+    OwnFields own;
     NameList groups;
     Name template;  /* as typed; the text may be NULL */
     Name condition; /* of an assertion */
@@ -104,6 +114,7 @@ typedef struct Module {
     TypeList declared_types;
     Location first_defaults; /* the first Defaults line; its source is NULL if there is none */
     Location default_stack;  /* likewise, the first Stack on such a line */
+    ARRAY_OF(Tracepoint) defaults; /* what each Defaults line gives, named by its keyword */
     ARRAY_OF(Tracepoint) tracepoints;
     /* Its entry in a binary catalog, or NULL. It may hold more than the model does. */
     const TdfModule *stored;
@@ -116,6 +127,11 @@ typedef ARRAY_OF(Module *) ModuleList;
 static inline TdfMeaning field_meaning(const Field *field)
 {
     return tdf__meaning(field->type, field->flags, field->annotations->constants.count > 0);
+}
+
+static inline bool is_tdf(const Module *module)
+{
+    return module->origin == ORIGIN_DEFINITIONS && !(module->flags & TDF_MODULE_EVENTS);
 }
 
 static inline bool is_live(const Tracepoint *tracepoint)

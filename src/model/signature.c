@@ -121,3 +121,25 @@ uint64_t module_fingerprint(const Module *module)
         fingerprint = fingerprint_add(fingerprint, &module->tracepoints.items[i]);
     return module->tracepoints.count ? fingerprint : 0;
 }
+
+const char *describe_arguments(Arena *arena, const Tracepoint *tracepoint)
+{
+    Buffer list = {0};
+    if (tracepoint->flags & TDF_TRACEPOINT_TIMED)
+        buffer_add_string(&list, ", duration");
+    if (tracepoint->flags & TDF_TRACEPOINT_STACK_TRACE)
+        buffer_add_string(&list, ", call site");
+    for (size_t i = 0; i < tracepoint->fields.count; i++) {
+        const Field *field = &tracepoint->fields.items[i];
+        buffer_format(&list, ", %s",
+                      tracepoint->template.text ? specifier_text(arena, tracepoint, field)
+                                                : tdf_type_name(field->type));
+    }
+    const char *text = buffer_finish(&list, arena);
+    return *text ? text + strlen(", ") : text;
+}
+
+bool has_known_arguments(const Tracepoint *tracepoint)
+{
+    return !tracepoint->broken || tracepoint->template_intact;
+}

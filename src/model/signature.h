@@ -58,6 +58,9 @@ typedef struct Storage {
 
 void record_storage(const Tracepoint *tracepoint, Storage *storage);
 bool same_storage(const Tracepoint *a, const Tracepoint *b);
+/* What its records hold, for a message: "duration, %d, %s". */
+const char *describe_arguments(Arena *arena, const Tracepoint *tracepoint);
+bool has_known_arguments(const Tracepoint *tracepoint);
 
 /* A fingerprint starts from the module's name and takes in each tracepoint's storage in turn. */
 uint64_t fingerprint_start(const Module *module);
