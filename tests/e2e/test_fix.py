@@ -18,7 +18,7 @@ MENDS = [
     (["// heading", N, A, B, C], ["// heading", A, B, C, N]),
     ([B, C, A], [A, B, C]),
     ([C, B, A], [A, B, C]),
-    ([], [retired(A), retired(B), retired(C)]),
+    (["// none"], ["// none", retired(A), retired(B), retired(C)]),
     ([A, "", "// " + B, C], [A, "", retired(B), C]),
     ([A, B, event("c", "%d")], [A, B, retired(C), event("c", "%d")]),
     ([A, "TraceEvent=b Obsolete", C], [A, retired(B), C]),
