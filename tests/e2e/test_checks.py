@@ -102,6 +102,12 @@ CASES = {
     "number-reused": {"m.tdf": tdf(event("@b", "y")), ".old/m.tdf": tdf(event("a", "x"))},
     "module-removed": {"m.tdf": tdf(), ".old/m.tdf": tdf(), ".old/n.tdf": tdf(module="@n")},
     "unrelated-release": {"m.tdf": tdf(module="@m"), ".old/m.tdf": tdf(module="n")},
+    "backport-misnumbered": {
+        "m.tdf": tdf(event("@b", "y")),
+        ".new/m.tdf": tdf(event("a", "x"), event("b", "y")),
+    },
+    "backport-unknown": {"m.tdf": tdf(event("@a")), ".new/m.tdf": tdf()},
+    "backport-arguments": {"m.tdf": tdf(event("@a", "%d")), ".new/m.tdf": tdf(event("a"))},
     "bad-baseline": {"m.tdf": tdf(), "accepted": "# fine\n@nonsense"},
     "stale-baseline": {"m.tdf": tdf(), "accepted": "# once\n@bad-name x m.tdf"},
 }
@@ -110,6 +116,7 @@ OPTIONS = {
     "use.c": "--sources=use.c",
     ".old/m.tdf": "--against=.old",
     ".old/m.xml": "--against=.old",
+    ".new/m.tdf": "--prefix-of=.new",
     "accepted": "--baseline=accepted",
 }
 
