@@ -25,6 +25,11 @@ typedef struct Settings {
     WarningFlags warnings;
 } Settings;
 
+#define SETS_FORMAT SETS_CHOICE(Settings, format, "text", "json", "sarif")
+
+/* It meant --format before there was --fix. */
+static const Option abbreviations[] = {{"--f", SETS_FORMAT}, {0}};
+
 static const Option options[] = {
     {"--target", .help = "also check what that target can record (default: native)",
      SETS_TARGET(Settings, target)},
@@ -52,7 +57,7 @@ static const Option options[] = {
      SETS_STRING(Settings, new_baseline)},
     {"--format",
      .help = "text goes to standard error (the default), and the others to standard output",
-     SETS_CHOICE(Settings, format, "text", "json", "sarif")},
+     SETS_FORMAT},
     {0},
 };
 
@@ -295,6 +300,7 @@ static Status run(Arena *arena, int argc, char **argv)
 
 static const OptionGroup groups[] = {
     {.options = options},
+    {.options = abbreviations, .unlisted = true},
     {LOADER_OPTIONS(Settings, loader)},
     {WARNING_OPTIONS(Settings, warnings)},
     {0},
