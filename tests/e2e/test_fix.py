@@ -17,6 +17,7 @@ MENDS = [
     ([A, "// why", N + " // new", B, C], [A, B, C, "// why", N + " // new"]),
     (["// heading", N, A, B, C], ["// heading", A, B, C, N]),
     ([B, C, A], [A, B, C]),
+    ([N, A, event("o"), B], [A, B, retired(C), N, event("o")]),
     ([C, B, A], [A, B, C]),
     (["// none"], ["// none", retired(A), retired(B), retired(C)]),
     ([A, "", "// " + B, C], [A, "", retired(B), C]),
