@@ -66,6 +66,7 @@ typedef struct Review {
     const Settings *settings;
     CheckInputs inputs;
     SourceFiles sources;
+    StringList compiled;
     Map current; /* the known modules, by name */
     ReferenceList references;
     Source *baseline;
@@ -83,11 +84,11 @@ static bool is_checked(const Review *review, Location location)
 static void report_unrelated(const Review *review, const char *path, const ModuleList *release)
 {
     Diagnostics *diagnostics = review->inputs.diagnostics;
-    const Module *new = review->inputs.checked.items[0];
-    add_note(diagnose(diagnostics, CHECK_UNRELATED_RELEASE, new->name.location,
+    const Module *ours = review->inputs.checked.items[0];
+    add_note(diagnose(diagnostics, CHECK_UNRELATED_RELEASE, ours->name.location,
                       "%s has no module '%s', nor any other that is being checked; traces "
                       "store a module's name, so if it was renamed, restore it",
-                      path, new->name.text),
+                      path, ours->name.text),
              release->items[0]->name.location,
              arena_format(diagnostics->arena, "it has '%s'", release->items[0]->name.text));
 }
@@ -96,30 +97,31 @@ static void report_unrelated(const Review *review, const char *path, const Modul
 static void check_against(const Review *review, const Reference *reference)
 {
     Diagnostics *diagnostics = review->inputs.diagnostics;
-    const char *path = reference->path;
-    ModuleList release = reference->modules;
-    bool related = is_revision(path) && (review->is_whole_tree || review->inputs.checked.count > 1);
-    for (size_t i = 0; i < release.count; i++)
-        related |= map_get(&review->current, release.items[i]->name.text) != NULL;
+    const ModuleList *modules = &reference->modules;
+    bool in_git = is_revision(reference->path);
+    bool related = in_git && (review->is_whole_tree || review->inputs.checked.count > 1);
+    for (size_t i = 0; i < modules->count; i++)
+        related |= map_get(&review->current, modules->items[i]->name.text) != NULL;
+    bool misses_modules = related && !reference->is_newer &&
+                          (in_git || (review->is_whole_tree && !review->inputs.has_left_out));
 
-    for (size_t i = 0; i < release.count; i++) {
-        const Module *old = release.items[i];
-        const Module *new = map_get(&review->current, old->name.text);
-        if (reference->is_newer) {
-            if (new &&is_checked(review, new->name.location))
-                check_prefix(new, old, diagnostics);
+    for (size_t i = 0; i < modules->count; i++) {
+        const Module *theirs = modules->items[i];
+        const Module *ours = map_get(&review->current, theirs->name.text);
+        if (!ours && misses_modules)
+            diagnose(diagnostics, CHECK_MODULE_REMOVED, theirs->name.location,
+                     "module '%s' is gone; keep its catalog for its stored traces",
+                     theirs->name.text)
+                ->subject = theirs->name.text;
+        if (!ours || !is_checked(review, ours->name.location))
             continue;
-        }
-        if (new &&is_checked(review, new->name.location))
-            check_release(old, new, review->settings->target, diagnostics);
-        else if (!new &&related &&
-                 (is_revision(path) || (review->is_whole_tree && !review->inputs.has_left_out)))
-            diagnose(diagnostics, CHECK_MODULE_REMOVED, old->name.location,
-                     "module '%s' is gone; keep its catalog for its stored traces", old->name.text)
-                ->subject = old->name.text;
+        if (reference->is_newer)
+            check_prefix(ours, theirs, diagnostics);
+        else
+            check_release(theirs, ours, review->settings->target, diagnostics);
     }
-    if (release.count && !related)
-        report_unrelated(review, path, &release);
+    if (modules->count && !related)
+        report_unrelated(review, reference->path, modules);
 }
 
 static void check_definitions(Review *review)
@@ -155,13 +157,10 @@ static bool sees_all_uses(const Review *review)
 static void check_sources(Review *review, const ModuleList *known)
 {
     Diagnostics *diagnostics = review->inputs.diagnostics;
-    if (review->settings->sources.count)
-        review->sources =
-            list_sources(review->inputs.scope, &review->settings->sources, diagnostics);
-    if (!review->settings->sources.count || !sees_all_uses(review))
+    review->sources = list_sources(review->inputs.scope, &review->settings->sources, diagnostics);
+    if (!sees_all_uses(review))
         diagnostics->severities[CHECK_UNUSED_TRACEPOINT] = SEVERITY_OFF;
-    if (review->settings->sources.count)
-        check_calls(known, &review->sources, diagnostics);
+    check_calls(known, &review->sources, diagnostics);
 }
 
 static void drop_unchecked_findings(const Review *review)
@@ -199,35 +198,50 @@ static void run_checks(Review *review)
     ModuleList known = known_modules(inputs);
     for (size_t i = 0; i < known.count; i++)
         map_add(&review->current, known.items[i]->name.text, known.items[i]);
-    check_sources(review, &known);
-    check_types(&settings->types, inputs, settings->target, &settings->sources);
+    if (settings->sources.count)
+        check_sources(review, &known);
+    if (settings->types.database)
+        review->compiled =
+            check_types(&settings->types, inputs, settings->target, &settings->sources);
     drop_unchecked_findings(review);
     if (!settings->fix && inputs->checked.count)
         load_references(review);
     for (size_t i = 0; inputs->checked.count && i < review->references.count; i++)
         check_against(review, &review->references.items[i]);
-    for (Check check = CHECK_BACKPORT_MISNUMBERED;
-         !settings->newer.count && check <= CHECK_BACKPORT_ARGUMENTS; check++)
-        inputs->diagnostics->severities[check] = SEVERITY_OFF;
-    for (Check check = FIRST_RELEASE_CHECK;
-         !settings->releases.count && check <= LAST_RELEASE_CHECK; check++)
-        inputs->diagnostics->severities[check] = SEVERITY_OFF;
 }
 
-/* A check that has not run is off by now, so its lines are not taken for stale. */
+static void switch_off(Diagnostics *diagnostics, Check first, Check last)
+{
+    for (Check check = first; check <= last; check++)
+        diagnostics->severities[check] = SEVERITY_OFF;
+}
+
+/* A baseline's lines for checks that have not run must not be taken for stale. */
+static void switch_off_idle_checks(const Settings *settings, Diagnostics *diagnostics)
+{
+    if (!settings->sources.count)
+        switch_off(diagnostics, CHECK_ARGUMENT_COUNT, CHECK_REPEATED_ENTRY);
+    if (!settings->types.database)
+        switch_off(diagnostics, CHECK_ARGUMENT_TYPE, CHECK_NOT_COMPILED);
+    if (!settings->releases.count)
+        switch_off(diagnostics, FIRST_RELEASE_CHECK, LAST_RELEASE_CHECK);
+    if (!settings->newer.count)
+        switch_off(diagnostics, CHECK_BACKPORT_MISNUMBERED, CHECK_BACKPORT_ARGUMENTS);
+}
+
 static void heed_baseline(const Review *review)
 {
     Diagnostics *diagnostics = review->inputs.diagnostics;
-    Source *baseline = review->baseline;
-    StringList examined = {0};
+    switch_off_idle_checks(review->settings, diagnostics);
+    StringList examined = review->compiled;
     for (size_t i = 0; i < review->inputs.checked.count; i++)
         *ARRAY_ADD(diagnostics->arena, &examined) =
             review->inputs.checked.items[i]->name.location.source->path;
     for (size_t i = 0; i < review->sources.count; i++)
         if (!review->sources.items[i].is_context)
             *ARRAY_ADD(diagnostics->arena, &examined) = review->sources.items[i].path;
-    if (baseline)
-        apply_baseline(baseline, &examined, diagnostics);
+    if (review->baseline)
+        apply_baseline(review->baseline, &examined, diagnostics);
     diagnostics_sort(diagnostics);
 }
 
@@ -289,6 +303,10 @@ static Status run(Arena *arena, int argc, char **argv)
         return STATUS_FAILURE;
     if (paths.count == 0 && (settings.scope.context.count == 0 || settings.sources.count == 0)) {
         usage_error(check_command.name, "no input given");
+        return STATUS_FAILURE;
+    }
+    if (settings.types.flags.count && !settings.types.database) {
+        usage_error(check_command.name, "--compiler-flag needs --compile-commands");
         return STATUS_FAILURE;
     }
     settle_warning_flags(&settings.warnings);

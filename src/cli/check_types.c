@@ -255,26 +255,11 @@ static bool can_be_surveyed(const Module *module, Target target, Arena *arena)
     return is_sound;
 }
 
-/* Then a baseline's lines for these are not taken for stale. */
-static void switch_off(const TypeSettings *settings, Diagnostics *diagnostics)
-{
-    for (Check check = CHECK_ARGUMENT_TYPE; check <= CHECK_NOT_COMPILED; check++)
-        diagnostics->severities[check] = SEVERITY_OFF;
-    if (settings->flags.count) {
-        usage_error("check", "--compiler-flag needs --compile-commands");
-        diagnostics->io_failed = true;
-    }
-}
-
-void check_types(const TypeSettings *settings, const CheckInputs *inputs, Target target,
-                 const StringList *sources)
+StringList check_types(const TypeSettings *settings, const CheckInputs *inputs, Target target,
+                       const StringList *sources)
 {
     Diagnostics *diagnostics = inputs->diagnostics;
     Arena *arena = diagnostics->arena;
-    if (!settings->database) {
-        switch_off(settings, diagnostics);
-        return;
-    }
     Survey survey = {
         .arena = arena, .settings = settings, .misfits = misfits_new(diagnostics, target)};
     const ModuleList modules = known_modules(inputs);
@@ -288,9 +273,12 @@ void check_types(const TypeSettings *settings, const CheckInputs *inputs, Target
     Compilations compilations = {0};
     if (!database || !read_compilations(database, &terminal, &compilations)) {
         diagnostics->io_failed = true;
-        return;
+        return (StringList){0};
     }
     choose_units(&survey, &compilations, inputs->scope, sources);
+    StringList files = {0};
+    for (size_t i = 0; i < survey.units.count; i++)
+        *ARRAY_ADD(arena, &files) = survey.units.items[i]->compilation->file;
     if (!survey.units.count) {
         complain("%s compiles no C or C++ file%s, so no types were checked", path,
                  sources->count ? " of --sources" : "");
@@ -300,4 +288,5 @@ void check_types(const TypeSettings *settings, const CheckInputs *inputs, Target
     } else {
         diagnostics->io_failed = true;
     }
+    return files;
 }

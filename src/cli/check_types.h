@@ -6,12 +6,12 @@
 #include "model/target.h"
 
 typedef struct TypeSettings {
-    const char *database; /* or NULL, for no such check */
+    const char *database;
     StringList flags;
 } TypeSettings;
 
-/* If there are `sources`, only the files at or below them are compiled. */
-void check_types(const TypeSettings *settings, const CheckInputs *inputs, Target target,
-                 const StringList *sources);
+/* Returns the files that it compiled: if there are `sources`, only those at or below them. */
+StringList check_types(const TypeSettings *settings, const CheckInputs *inputs, Target target,
+                       const StringList *sources);
 
 #endif

@@ -11,7 +11,7 @@
  * place, it loads those of a module that is now elsewhere, and those below `roots`. If git fails,
  * it says why and marks the diagnostics.
  */
-void load_revision(Loader *loader, const char *revision, const ModuleList *checked,
+void load_revision(Loader *loader, const char *name, const ModuleList *checked,
                    const StringList *roots);
 
 #endif

@@ -83,6 +83,15 @@ class CompileCommands(CheckCase):
         self.assertIn("argument-type Trc_a/2 use.c", (self.dir / "accepted").read_text())
         self.write("use.c", "\n\n" + USE)
         self.assertEqual(self.spots("--baseline=accepted"), [])
+        self.assertEqual(self.check("--baseline=accepted", "m.tdf"), [])
+
+    def test_a_mended_argument_leaves_a_stale_line(self) -> None:
+        self.write("use.c", BAD + "#if 0\nTrc_a();\n#endif\n")
+        self.commands("gcc use.c")
+        options = ["--compile-commands=.", "-Wno-unused-tracepoint", "m.tdf"]
+        self.tdfc("check", "--sources=use.c", "--write-baseline=accepted", *options)
+        self.write("use.c", '#include "ut_m.h"\n')
+        self.assert_finds(self.check("--baseline=accepted", *options), "stale-baseline 3")
 
     def test_headers_of_the_project_lose(self) -> None:
         stale = "#ifndef UTE_M_MODULE_HEADER\n#define Trc_a(a, b, c)\n#endif\n"

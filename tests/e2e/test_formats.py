@@ -1,5 +1,6 @@
 """The stored samples of each format version, damage to native traces, and the fuzzers' corpus."""
 
+import re
 import shutil
 import struct
 import unittest
@@ -200,7 +201,8 @@ class CorpusTest(Case):
     def test_every_target_takes_its_corpus(self):
         shutil.copy(DATA / "v1" / "sample.dat", self.dir)
         targets = sorted((SOURCE / "tests" / "fuzz" / "corpus").iterdir())
-        self.assertEqual(len(targets), 15)
+        listed = re.findall(r'{"([a-z-]+)", fuzz_', (SOURCE / "tests/fuzz/main.c").read_text())
+        self.assertEqual([target.name for target in targets], sorted(listed))
         for target in targets:
             inputs = sorted(target.iterdir())
             done = self.run_program(

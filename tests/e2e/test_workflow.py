@@ -49,6 +49,24 @@ class Revisions(GitCase):
         self.commit()
         self.assert_finds(self.check("--baseline=accepted", "--against=git:HEAD", "."), "stale-baseline 2")
 
+    def test_mending_a_tree_against_a_revision(self):
+        self.write("a dir/m.tdf", tdf(A, C, B))
+        broken = self.write("n.tdf", tdf(event("Trc_N_a", "%d"), module="n")).read_text()
+        self.tdfc("check", "--fix", "--against=git:HEAD", "--context=n.tdf", ".")
+        self.assertEqual((self.dir / "a dir/m.tdf").read_text(), tdf(A, B, C))
+        self.assertEqual((self.dir / "n.tdf").read_text(), broken)
+
+    def test_a_backport_gets_the_number_of_the_newer_branch(self):
+        self.write("a dir/m.tdf", tdf(A, B, event("Trc_M_between"), C))
+        self.commit()
+        self.git("tag", "newer")
+        self.git("checkout", "-q", "release/1")
+        self.write("a dir/m.tdf", tdf(A, B, C))
+        options = ["--against=git:HEAD", "--prefix-of=git:newer", "."]
+        self.assert_finds(self.check(*options), "backport-misnumbered 4")
+        self.tdfc("check", "--fix", *options)
+        self.assertRegex(self.tdfc("list", "a dir/m.tdf").stdout, r"m\.3 .* Trc_M_c ")
+
     def test_a_new_file_is_no_error(self):
         self.write("new/o.tdf", tdf(C, module="o"))
         for operand in (".", "new", "new/o.tdf"):
@@ -157,6 +175,34 @@ class Sarif(CheckCase):
         self.assertEqual(len(set(prints(run["results"]))), 3)
         self.write("m.tdf", "// lower now\n" + tdf(event("a", "%q %q")))
         self.assertEqual(prints(self.run_of(".")["results"]), prints(run["results"]))
+
+    def test_fixes_and_edits_make_what_fix_makes(self):
+        def applied(text, edits):
+            for offset, length, inserted in sorted(edits, key=lambda edit: edit[0])[::-1]:
+                text = text[:offset] + inserted + text[offset + length :]
+            return text
+
+        self.write("old.tdf", tdf(A, B, C))
+        text = "// é𝄞\n" + tdf(A, event("Trc_M_new", "ü"), event("Trc_M_b", "%d"), C)
+        path = self.write("m.tdf", text.encode())
+        options = ["--against=old.tdf", "m.tdf"]
+        edits = [
+            (edit["offset"], edit["length"], edit["text"].encode())
+            for found in self.check(*options)
+            for edit in found["edits"]
+        ]
+        starts = [0] + [at + 1 for at, letter in enumerate(text) if letter == "\n"]
+        replacements = []
+        for result in self.run_of(*options)["results"]:
+            for change in result["fixes"][0]["artifactChanges"][0]["replacements"]:
+                region = change["deletedRegion"]
+                begin, end = (starts[region[f"{e}Line"] - 1] + region[f"{e}Column"] - 1 for e in ("start", "end"))
+                replacements.append((begin, end - begin, change["insertedContent"]["text"]))
+        self.tdfc("check", "--fix", *options)
+        for made in (applied(text.encode(), edits).decode(), applied(text, replacements)):
+            self.assertEqual(sorted(made.splitlines()), sorted(path.read_text("utf-8").splitlines()))
+            self.write("m.tdf", made.encode())
+            self.assertEqual(self.check(*options), [])
 
     def test_errors_outlast_the_limit(self):
         warned = [event(f"a{n}", "", "Explicit") for n in range(25010)]
