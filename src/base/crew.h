@@ -28,7 +28,8 @@ size_t crew_size(const Crew *crew);
 
 /* Tasks start in the order of their submission. */
 void crew_submit(Crew *crew, Task *task);
-/* Returns once the task has run, and runs it or others meanwhile. It may be submitted again then.
+/*
+ * Returns once the task has run, and runs it or others meanwhile. It may be submitted again then.
  */
 void crew_finish(Crew *crew, Task *task);
 

@@ -55,7 +55,8 @@ const char *tdf_message_value_name(const TdfMessage *message, uint32_t field)
     }
 }
 
-/* The constants that make up a value, the greatest first. Each has a bit that no earlier one has.
+/*
+ * The constants that make up a value, the greatest first. Each has a bit that no earlier one has.
  */
 typedef struct FlagSet {
     const TdfConstant *members[MOST_BITS];

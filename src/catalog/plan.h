@@ -1,4 +1,5 @@
-/* How to read and print the records of one tracepoint. It never changes, so threads may share it.
+/*
+ * How to read and print the records of one tracepoint. It never changes, so threads may share it.
  */
 #ifndef CATALOG_PLAN_H
 #define CATALOG_PLAN_H

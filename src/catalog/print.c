@@ -268,7 +268,8 @@ __attribute__((noinline)) static void print_meant(Printer *printer, const TdfMes
     print_run(printer, ' ', left ? padding : 0);
 }
 
-/* Returns the end, or NULL unless the value is an integer that a bare specifier prints as digits.
+/*
+ * Returns the end, or NULL unless the value is an integer that a bare specifier prints as digits.
  */
 static inline char *put_bare_integer(char *text, const Part *part, const Value *value)
 {

@@ -158,7 +158,8 @@ static void finish_edit(Editor *editor)
     editor->cause = 0;
 }
 
-/* Starts to replace a range, with what is then written to the result. Neighbours become one edit.
+/*
+ * Starts to replace a range, with what is then written to the result. Neighbours become one edit.
  */
 static Destination *edit(Editor *editor, Cause cause, uint32_t begin, uint32_t end)
 {

@@ -1,4 +1,5 @@
-/* A line on the terminal that shows how far a long run has got. There is one, as is the terminal.
+/*
+ * A line on the terminal that shows how far a long run has got. There is one, as is the terminal.
  */
 #ifndef CLI_PROGRESS_H
 #define CLI_PROGRESS_H

@@ -63,7 +63,8 @@ static pid_t start_git(Arena *arena, const char *directory, const char *const *w
     return error ? -1 : git;
 }
 
-/* What git prints, with its size if that is asked for. NULL after a complaint, or an earlier one.
+/*
+ * What git prints, with its size if that is asked for. NULL after a complaint, or an earlier one.
  */
 static const char *ask_git(const Revision *revision, const char *directory,
                            const char *const *words, size_t *size)

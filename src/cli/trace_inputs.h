@@ -1,4 +1,5 @@
-/* What the commands that read traces share: their options, and the opening of traces and catalogs.
+/*
+ * What the commands that read traces share: their options, and the opening of traces and catalogs.
  */
 #ifndef CLI_TRACE_INPUTS_H
 #define CLI_TRACE_INPUTS_H
@@ -39,7 +40,8 @@ OptionCallback take_where;
 OptionCallback take_threads;
 OptionCallback take_time_zone;
 
-/* Call it after parse_options, since a zone may follow the times. Returns false after a complaint.
+/*
+ * Call it after parse_options, since a zone may follow the times. Returns false after a complaint.
  */
 bool settle_filters(TraceInputs *inputs);
 

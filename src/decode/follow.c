@@ -57,7 +57,8 @@ static bool write_poll(Follower *follower)
     return decoder_write(follower->decoder);
 }
 
-/* A signal cuts the wait short. Returns false if the output is a pipe or a terminal that is gone.
+/*
+ * A signal cuts the wait short. Returns false if the output is a pipe or a terminal that is gone.
  */
 static bool wait_for_next_poll(const Follower *follower, const Output *output)
 {

@@ -109,7 +109,8 @@ static inline size_t record_extent(const Record *record)
     return record->size + record->frames * sizeof(uint64_t);
 }
 
-/* What a reader has of a stream's next chunk already. It only spares reads, and outlasts clearing.
+/*
+ * What a reader has of a stream's next chunk already. It only spares reads, and outlasts clearing.
  */
 typedef struct HeadStart {
     const struct Stream *stream; /* or NULL */
@@ -147,7 +148,8 @@ void chunk_free(Chunk *chunk);
 /* The records of one thread, in the order of their writing. A reader embeds it in its own. */
 typedef struct Stream {
     size_t chunk_count;
-    /* Fills an empty chunk. Any may be read at any time and, unless it is fleeting, by any thread.
+    /*
+     * Fills an empty chunk. Any may be read at any time and, unless it is fleeting, by any thread.
      */
     void (*read_chunk)(const struct Stream *stream, size_t index, Chunk *chunk);
     bool is_fleeting; /* a chunk may be gone at a second reading */

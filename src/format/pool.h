@@ -118,7 +118,8 @@ typedef struct PoolHeader {
     char selections[2][MAX_SELECTION_LENGTH + 1];
 } PoolHeader;
 
-/* It is followed by a threshold in ticks (u64) for each tracepoint, if any, and by a byte for each.
+/*
+ * It is followed by a threshold in ticks (u64) for each tracepoint, if any, and by a byte for each.
  */
 typedef struct SwitchesEntry {
     TableEntry head;
@@ -245,7 +246,8 @@ static inline bool ended_well(const ProcessSlot *process)
            (process->ending == PROCESS_EXITED && process->status == 0);
 }
 
-/* A run has failed if a process crashed, or if the one that outlived the others did not end well.
+/*
+ * A run has failed if a process crashed, or if the one that outlived the others did not end well.
  */
 typedef struct RunOutcome {
     bool crashed;
@@ -286,7 +288,8 @@ static inline uint32_t seated_thread(uint64_t tenant, uint32_t slot)
     return ((uint32_t)tenant % INT16_MAX + 1) << 16 | slot;
 }
 
-/* A *claim* says whose a block is: pinned << 63 | thread's handle << 32 | sequence in the thread.
+/*
+ * A *claim* says whose a block is: pinned << 63 | thread's handle << 32 | sequence in the thread.
  */
 #define CLAIM_PINNED (UINT64_C(1) << 63)
 

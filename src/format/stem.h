@@ -1,4 +1,5 @@
-/* An entry and an exit belong together if their names have one stem, for checks and decoder alike.
+/*
+ * An entry and an exit belong together if their names have one stem, for checks and decoder alike.
  */
 #ifndef FORMAT_STEM_H
 #define FORMAT_STEM_H

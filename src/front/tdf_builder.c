@@ -25,7 +25,8 @@ static void refuse_flag_as_value(TdfBuilder *builder, Location word)
     Key key;
     if (builder->declaration || !is_blank(text[-1]) || !find_key(word, &key))
         return;
-    /* "Group=a, test", "Group=a, Stack" and "Args=fd, env" are plausible, and mean what they say.
+    /*
+     * "Group=a, test", "Group=a, Stack" and "Args=fd, env" are plausible, and mean what they say.
      */
     bool is_plain_word = key == KEY_ENV || key == KEY_STACK || (key == KEY_TEST && *text == 't');
     if (field_keywords[key].forms != FORM_FLAG || is_plain_word)

@@ -1,4 +1,5 @@
-/* The keywords of a .tdf file, the forms of value that they take, and what to say of other words.
+/*
+ * The keywords of a .tdf file, the forms of value that they take, and what to say of other words.
  */
 #include "base/spelling.h"
 #include "base/text.h"

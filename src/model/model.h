@@ -151,7 +151,8 @@ static inline bool asks_for_stack(const Tracepoint *tracepoint)
 }
 
 Module *module_new(Arena *arena, Source *source, Origin origin);
-/* Adds a tracepoint with the next number, the default level and its kind's flags. Others may move.
+/*
+ * Adds a tracepoint with the next number, the default level and its kind's flags. Others may move.
  */
 Tracepoint *module_add_tracepoint(Arena *arena, Module *module, Name name, TdfKind kind);
 Field *tracepoint_add_field(Arena *arena, Tracepoint *tracepoint, Name name, TdfType type);

@@ -36,7 +36,8 @@ static uint32_t usable_blocks(const Pool *pool)
     return usable - 1 < pool_count(pool, REGION_BLOCKS) ? usable : pool_count(pool, REGION_BLOCKS);
 }
 
-/* Unlike a store, this fails without a signal if the file system is full, and needs no descriptor.
+/*
+ * Unlike a store, this fails without a signal if the file system is full, and needs no descriptor.
  */
 bool tdfrt__reserve_blocks(Pool *pool, uint32_t count)
 {
@@ -123,7 +124,8 @@ static uint32_t claim_from_pool(Pool *pool, uint64_t claim, uint64_t ticks)
     return NO_BLOCK;
 }
 
-/* A block that is booked is emptied at once, so that the oldest records are still the first to go.
+/*
+ * A block that is booked is emptied at once, so that the oldest records are still the first to go.
  */
 static uint32_t book_blocks(Pool *pool, uint32_t thread, uint32_t count, uint64_t ticks)
 {

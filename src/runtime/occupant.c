@@ -55,7 +55,8 @@ static OccupantKind judge(Occupant *occupant, uint64_t inode)
     return judge_pool(occupant, inode);
 }
 
-/* Of recorders that start together, only one may decide on a file. The lock is not that of flock.
+/*
+ * Of recorders that start together, only one may decide on a file. The lock is not that of flock.
  */
 static bool is_being_examined(int file)
 {

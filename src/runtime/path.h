@@ -28,7 +28,8 @@ bool tdfrt__leaves_room(const Path *path);
 
 /* For a pattern, a % in the working directory is doubled. Fails with errno set. */
 bool tdfrt__make_absolute(Path *path, const char *name, bool is_pattern);
-/* %p is the process id, and %% a percent sign. With `own`, a pattern without %p gets .pidN added.
+/*
+ * %p is the process id, and %% a percent sign. With `own`, a pattern without %p gets .pidN added.
  */
 void tdfrt__expand_pattern(Path *path, const char *pattern, bool own);
 

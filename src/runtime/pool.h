@@ -125,7 +125,8 @@ static inline ThreadSlot *seat_of(const Pool *pool, uint32_t thread, uint32_t *p
 uint32_t tdfrt__take_seat(Pool *pool, uint32_t process, uint64_t now, Urgency urgency);
 /* Gives the thread's slot, and so its blocks, back to the pool. */
 void tdfrt__leave_seat(Pool *pool, uint32_t thread);
-/* Does so for the threads of all processes that are gone, if need be also for those that crashed.
+/*
+ * Does so for the threads of all processes that are gone, if need be also for those that crashed.
  */
 void tdfrt__free_orphaned_seats(Pool *pool, bool under_pressure);
 /* Does so for those among so many slots whose threads, of this process, have ended unnoticed. */
@@ -143,7 +144,8 @@ PoolBlock *tdfrt__open_block(Pool *pool, uint32_t thread, PoolBlock *previous, u
 
 /* Counts so many blocks as lost to records. Returns false if that would make too many. */
 bool tdfrt__set_blocks_aside(Pool *pool, size_t count);
-/* Puts up to BLOCK_CAPACITY bytes in a block that is never reused. Returns its index or NO_BLOCK.
+/*
+ * Puts up to BLOCK_CAPACITY bytes in a block that is never reused. Returns its index or NO_BLOCK.
  */
 uint32_t tdfrt__store_for_good(Pool *pool, const uint8_t *bytes, size_t size);
 

@@ -132,7 +132,8 @@ bool tdfrt__relieve_pressure(Pool *pool, uint64_t now)
     if (__atomic_exchange_n(&pool->header->swept_epoch, epoch_of(now), __ATOMIC_RELAXED) ==
         epoch_of(now))
         return false;
-    /* kill takes a zombie for alive. /proc knows better, but is slow, so a few are asked in turn.
+    /*
+     * kill takes a zombie for alive. /proc knows better, but is slow, so a few are asked in turn.
      */
     uint32_t count = pool_count(pool, REGION_PROCESSES);
     uint32_t first = LOAD(&pool->header->sweep_cursor);
@@ -285,7 +286,8 @@ void tdfrt__mark_end(Pool *pool, ProcessEnding ending, uint32_t status)
     STORE(&process->status, status);
     STORE(&process->ending, ending);
 
-    /* A run is judged by the process with the latest pulse, so one that outlives this must have it.
+    /*
+     * A run is judged by the process with the latest pulse, so one that outlives this must have it.
      */
     bool is_orderly = ending == PROCESS_EXITED || ending == PROCESS_STOPPED;
     ProcessSlot *survivor = is_orderly ? find_survivor(pool, now) : NULL;

@@ -178,7 +178,8 @@ void tdfrt__give_spare_stack(void);
 void tdfrt__take_spare_stack(void);
 
 /* interface_1.c */
-/* The block of a record of interface 1 that the caller has interrupted, or NULL. It says so once.
+/*
+ * The block of a record of interface 1 that the caller has interrupted, or NULL. It says so once.
  */
 uint32_t *tdfrt__take_interrupted_old_record(void);
 

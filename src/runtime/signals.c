@@ -100,7 +100,8 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context)
     errno = error;
 }
 
-/* In a sandbox the kernel restores the default for abort, so that only abort's own calls are made.
+/*
+ * In a sandbox the kernel restores the default for abort, so that only abort's own calls are made.
  */
 void tdfrt__catch_signals(bool sandboxed)
 {

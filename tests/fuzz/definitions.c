@@ -188,7 +188,8 @@ void fuzz_calls(Arena *arena, const uint8_t *data, size_t size)
     report(&diagnostics);
 }
 
-/* The input is the middle of a function that has an entry and an exit, so its paths are followed.
+/*
+ * The input is the middle of a function that has an entry and an exit, so its paths are followed.
  */
 void fuzz_paths(Arena *arena, const uint8_t *data, size_t size)
 {

@@ -1,4 +1,5 @@
-/* A library whose destructor, which runs after the recorder's, kills the process if CRASH is set.
+/*
+ * A library whose destructor, which runs after the recorder's, kills the process if CRASH is set.
  */
 #include <signal.h>
 #include <stdlib.h>

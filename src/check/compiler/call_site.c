@@ -41,7 +41,8 @@ static bool read_call(CLexer lexer, Call *call)
     return false;
 }
 
-/* Blanks and escapes differ between the file and the compiler's message; letters and digits do not.
+/*
+ * Blanks and escapes differ between the file and the compiler's message; letters and digits do not.
  */
 static bool has_same_words(Line argument, const char *text)
 {

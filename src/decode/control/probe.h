@@ -1,4 +1,5 @@
-/* Finds native traces that are being written: by their files, and by the processes that map them.
+/*
+ * Finds native traces that are being written: by their files, and by the processes that map them.
  */
 #ifndef DECODE_CONTROL_PROBE_H
 #define DECODE_CONTROL_PROBE_H

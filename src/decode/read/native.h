@@ -1,4 +1,5 @@
-/* What the readers of the native trace's versions share: the table, records, and closing notices.
+/*
+ * What the readers of the native trace's versions share: the table, records, and closing notices.
  */
 #ifndef DECODE_READ_NATIVE_H
 #define DECODE_READ_NATIVE_H

@@ -94,7 +94,8 @@ typedef struct OmrStream {
 /* omr_buffers.c */
 /* Reads a buffer's header. Returns false if that is not sound, or not there. */
 bool read_omr_buffer(const OmrTrace *omr, TraceFile *file, uint64_t offset, OmrBuffer *buffer);
-/* Ids are reused, so a thread is an id with a name. It is nobody if it is new and may not be added.
+/*
+ * Ids are reused, so a thread is an id with a name. It is nobody if it is new and may not be added.
  */
 const TraceThread *omr_thread(const OmrStream *stream, const OmrBuffer *buffer, bool may_add);
 void read_omr_chunk(const Stream *base, size_t index, Chunk *chunk);

@@ -38,7 +38,8 @@ typedef struct BlockIndex {
     ARRAY_OF(Run *) runs;
 } BlockIndex;
 
-/* Fills in the runs, by process and thread, and reports damage. The blocks are in the set's arena.
+/*
+ * Fills in the runs, by process and thread, and reports damage. The blocks are in the set's arena.
  */
 void find_blocks(BlockIndex *index, Arena *scratch);
 /* Whether the thread still has its slot, and if so the sequence that the slot knows. */

@@ -1,4 +1,5 @@
-/* Takes a still copy of a pool that is being written, in the order that format/pool_copy.h gives.
+/*
+ * Takes a still copy of a pool that is being written, in the order that format/pool_copy.h gives.
  */
 #include "base/files.h"
 #include "decode/read/pool.h"

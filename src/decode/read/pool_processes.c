@@ -136,7 +136,8 @@ static uint64_t count_drops(PoolTrace *pool)
     return unnamed;
 }
 
-/* The threads' notices are a lower bound. The account also knows threads of which nothing is left.
+/*
+ * The threads' notices are a lower bound. The account also knows threads of which nothing is left.
  */
 static uint64_t count_overwritten(PoolTrace *pool)
 {

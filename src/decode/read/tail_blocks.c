@@ -50,7 +50,8 @@ static bool has_stamp(PoolTrace *pool, uint32_t index, uint64_t stamp)
     return load_u64(bytes, pool->native.big_endian) == stamp;
 }
 
-/* Reads all records under the piece's fill. Returns false if the block has passed on.
+/*
+ * Reads all records under the piece's fill. Returns false if the block has passed on.
  */
 static bool read_piece(Tail *tail, const Piece *piece, Chunk *chunk)
 {

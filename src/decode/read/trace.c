@@ -137,7 +137,8 @@ bool is_trace_file(const char *path)
     return is_trace;
 }
 
-/* A snapshot repeats its run's records. A trace that may not be read is not passed over in silence.
+/*
+ * A snapshot repeats its run's records. A trace that may not be read is not passed over in silence.
  */
 static bool belongs_to_directory(const char *path)
 {

@@ -23,7 +23,8 @@ typedef struct TraceSet {
     uint32_t process_count;
     uint32_t thread_count;
     struct Archives *archives; /* NULL until one is added */
-    /* For what a reader keeps of a chunk, on whichever thread. These too come with the first trace.
+    /*
+     * For what a reader keeps of a chunk, on whichever thread. These too come with the first trace.
      */
     pthread_mutex_t lock;
     Arena locked_arena;

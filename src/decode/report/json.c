@@ -1,4 +1,5 @@
-/* A report as JSON lines. Nothing is folded or left out, but threads come in the order of the text.
+/*
+ * A report as JSON lines. Nothing is folded or left out, but threads come in the order of the text.
  */
 #include "decode/report/findings.h"
 #include "decode/write/json_arguments.h"

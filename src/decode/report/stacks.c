@@ -54,7 +54,8 @@ static size_t fold_places(Places places, bool folds, Row *rows)
     return count;
 }
 
-/* The line number is at the end, so a long line gives up its directories, and then its name's end.
+/*
+ * The line number is at the end, so a long line gives up its directories, and then its name's end.
  */
 static void write_place(Sheet *sheet, Place place, size_t number)
 {

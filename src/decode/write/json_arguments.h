@@ -15,7 +15,8 @@ const ArgumentKeys *prepare_argument_keys(Arena *arena, const Point *point);
 bool add_keyed_arguments(Job *job, const BoundRecord *bound, const ArgumentKeys *keys);
 /* Adds an object that gives in hex each argument with such bytes. */
 void add_raw_arguments(Job *job, const char *key, const BoundRecord *bound);
-/* Adds an array that names the arguments that a pack has removed, unless it left the record whole.
+/*
+ * Adds an array that names the arguments that a pack has removed, unless it left the record whole.
  */
 void add_removed_arguments(Json *json, const char *key, const BoundRecord *bound);
 /* Adds an object with the unit of each field that has one, unless there is none. */

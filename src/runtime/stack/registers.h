@@ -1,4 +1,5 @@
-/* What unwinding needs to know of each machine. Registers have the numbers that DWARF gives them.
+/*
+ * What unwinding needs to know of each machine. Registers have the numbers that DWARF gives them.
  */
 #ifndef RUNTIME_STACK_REGISTERS_H
 #define RUNTIME_STACK_REGISTERS_H
