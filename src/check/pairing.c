@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "format/fit.h"
 #include "model/signature.h"
 
 typedef struct Pairing {
@@ -49,9 +50,9 @@ static bool is_renamed(Pairing *pairing, uint32_t number)
     if (!(is_last || pairing->old.partner[number + 1] == number + 1) ||
         !same_storage(before, after))
         return false;
-    bool pushed_down =
-        number + 1 < pairing->new.count &&same_text(after[1].name.text, before->name.text) &&
-        same_storage(before, &after[1]);
+    bool has_next = number + 1 < pairing->new.count;
+    bool pushed_down = has_next && same_text(after[1].name.text, before->name.text) &&
+                       same_storage(before, &after[1]);
     bool same_template =
         before->template.text && same_text(before->template.text, after->template.text);
     return (!is_live(after) || (same_template && !pushed_down)) &&
@@ -181,7 +182,7 @@ static bool is_in_place_on_branch(Pairing *pairing, uint32_t number)
                       same_text(newer->condition.text, own->condition.text);
     if (is_old_name(pairing, own->name.text))
         return same_words && !is_live(newer) && *own->template.text && own->kind != TDF_KIND_ASSERT;
-    return same_words || !is_live(own);
+    return same_words || !is_live(own) || tdf__fit_is_respelt(own->name.text, newer->name.text);
 }
 
 /* A backport takes over from the obsolete line that has held its number. */

@@ -13,6 +13,7 @@
 enum {
     MEMORY_FOR_RUNS = 12 << 20, /* and as much again for reading ahead */
     FEW_STREAMS = 64,           /* which all start at once, and all are read ahead */
+    MOST_READ_AHEAD = 512, /* streams at once; with more, a run is too short to be worth a task */
 };
 
 typedef struct Cursor {
@@ -194,7 +195,7 @@ void merge_start_at(Merge *merge, const TraceSet *set, Extents *extents, const F
     *merge = (Merge){
         .set = set,
         .rules = {.sieve = sieve, .from_ns = from_ns, .quota = MEMORY_FOR_RUNS / (at_once + 1) + 1},
-        .reads_ahead = at_once <= 8 * FEW_STREAMS && streams && crew_size(set->crew) > 1,
+        .reads_ahead = at_once <= MOST_READ_AHEAD && streams && crew_size(set->crew) > 1,
         .cursors = must_reallocate(NULL, streams * sizeof *merge->cursors),
         .heap = must_reallocate(NULL, streams * sizeof(Cursor *)),
     };

@@ -166,7 +166,7 @@ static bool within_slips(const char *a, const char *b, unsigned slips)
 }
 
 /* The length of the word that differs sets the allowance, since `get` is no slip for `set`. */
-static bool is_respelt(const char *a, const char *b)
+bool tdf__fit_is_respelt(const char *a, const char *b)
 {
     enum { LETTERS_FOR_ONE_SLIP = 4, LETTERS_FOR_TWO_SLIPS = 11 };
     size_t word = 0;
@@ -209,7 +209,7 @@ static void find_reuse(const FitModule *recorded, const FitModule *reader, uint3
         tell(observer, FIT_NUMBER_REVIVED, place, place);
     else if (has_other_words(recorded->wording(recorded->source, number),
                              reader->wording(reader->source, number)) &&
-             !is_respelt(old_name, new_name))
+             !tdf__fit_is_respelt(old_name, new_name))
         tell(observer, FIT_NUMBER_REUSED, place, place);
 }
 

@@ -126,6 +126,9 @@ FitVerdict tdf__fit_meaning(const FitModule *recorded, uint32_t recorded_number,
                             const FitModule *reader, uint32_t reader_number,
                             const FitObserver *observer);
 
+/* Whether two names differ by no more than a slip of spelling. */
+bool tdf__fit_is_respelt(const char *a, const char *b);
+
 /* Digests start from 0. */
 static inline uint64_t fit_digest(uint64_t digest, uint64_t value)
 {

@@ -134,6 +134,11 @@ class Fix(CheckCase):
         ]:
             self.assertEqual(self.fix(tdf(*before), "--prefix-of=old.tdf"), tdf(*after))
 
+    def test_the_newer_branch_may_mend_a_spelling(self) -> None:
+        self.write("newer.tdf", tdf(event("set_unnamed", "unnamed %p"), B))
+        self.write("m.tdf", tdf(event("set_unamed", "unamed %p")))
+        self.assertEqual(self.check("--prefix-of=newer.tdf", "m.tdf"), [])
+
     def test_faults_of_backports_are_named(self) -> None:
         for line, wanted in [
             (C, "backport-misnumbered 3"),
