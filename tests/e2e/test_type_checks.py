@@ -119,6 +119,27 @@ class TypeChecks(CheckCase):
         for compiler, standard in itertools.product(("g++", "clang++"), ("c++11", "c++20")):
             self.run_program(compiler, f"-std={standard}", *STRICT, "-fsyntax-only", "use.cpp")
 
+    @needs("gcc", "g++", "clang")
+    def test_values_that_only_a_function_can_hold(self) -> None:
+        self.write("m.tdf", tdf(event("Trc_a", "%d %p")))
+        self.write("use.c", """
+            #include "ut_m.h"
+            #define TWICE(n) __extension__({ int once = (n); once + once; })
+            void use(int n);
+            void use(int n)
+            {
+                Trc_a(TWICE(n), &n);
+            #ifndef __cplusplus
+                Trc_a((int){n}, &(int){n});
+            #endif
+            }
+        """)  # fmt: skip
+        flags = [*STRICT, "-Wvla", "-fsyntax-only", "-DUT_CHECK_TYPES", f"-I{DATA}/omr", RUNTIME_INCLUDE]
+        for target in ("native", "omr"):
+            self.tdfc("compile", f"--target={target}", "m.tdf")
+            for compiler, language in itertools.product(("gcc", "clang"), ("-xc", "-xc++")):
+                self.run_program(compiler, language, *flags, "use.c")
+
     @needs("g++", "clang++")
     def test_macros_with_commas(self) -> None:
         prelude = """

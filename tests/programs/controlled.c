@@ -47,7 +47,7 @@ static void last(double seconds)
 {
     uint64_t ticks = tdfrt_now();
     uint64_t ns = tdfrt_monotonic_ns();
-    while (tdfrt_monotonic_ns() - ns < seconds * 1e9)
+    while ((double)(tdfrt_monotonic_ns() - ns) < seconds * 1e9)
         continue;
     Trc_Booth_span((TdfrtSpan){ticks}, "long");
 }
@@ -74,7 +74,7 @@ static int obey(const char *command, const char *value)
     if (strcmp(command, "say") == 0)
         say(value);
     else if (strcmp(command, "last") == 0)
-        last(atof(value));
+        last(strtod(value, NULL));
     else if (strcmp(command, "load") == 0)
         run_plugin(value);
     else if (strcmp(command, "enter") == 0)

@@ -47,7 +47,7 @@ int main(void)
     setvbuf(stdin, NULL, _IONBF, 0);
     for (char command[16]; scanf("%15s %255s", command, argument) == 2;) {
         if (strcmp(command, "steps") == 0)
-            take_steps(atoi(argument));
+            take_steps((int)strtol(argument, NULL, 10));
         else if (strcmp(command, "note") == 0)
             Trc_Probe_note(argument);
         else if (strcmp(command, "thread") == 0)

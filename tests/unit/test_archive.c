@@ -390,13 +390,16 @@ START_TEST(a_flipped_or_missing_byte_is_noticed_and_costs_one_frame)
     Buffer bytes = small_archive((ArchiveKind)_i, ends);
     File file = new_file();
     for (size_t at = 0; at < bytes.length; at++) {
-        bytes.data[at] ^= (char)(1 << at % 8);
+        uint8_t *byte = (uint8_t *)&bytes.data[at];
+        *byte ^= 1U << at % 8;
         read_without(file, &bytes, 0, 0);
-        bytes.data[at] ^= (char)(1 << at % 8);
-        ck_assert_msg(result.damage && result.records >= (FLUSHES - 1) * PER_FLUSH, "flip %zu", at);
+        *byte ^= 1U << at % 8;
+        ck_assert_msg(result.damage && result.records >= (size_t)(FLUSHES - 1) * PER_FLUSH,
+                      "flip %zu", at);
         read_without(file, &bytes, at, at + 1);
         ck_assert_msg(result.damage, "without %zu", at);
-        ck_assert_msg(at < ARCHIVE_MAGIC_SIZE || result.records >= (FLUSHES - 1) * PER_FLUSH,
+        ck_assert_msg(at < ARCHIVE_MAGIC_SIZE ||
+                          result.records >= (size_t)(FLUSHES - 1) * PER_FLUSH,
                       "without %zu", at);
     }
     buffer_free(&bytes);

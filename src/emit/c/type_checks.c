@@ -71,13 +71,16 @@ static void emit_check_title(Emitter *emitter, size_t arity, bool has_span)
     emit(emitter, ")");
 }
 
+/* The arguments stand in an array's size, since clang takes the inside of an enum for file scope.
+ */
 static void emit_check(Emitter *emitter, size_t arity, bool has_span)
 {
     emit_check_title(emitter, arity, has_span);
-    emit(emitter, " enum { tdfc_misfit =%s", has_span ? " !TDFC_IS_SPAN(span) ? -1 :" : "");
+    emit(emitter, " typedef char TdfcVerdict[2 + (%s",
+         has_span ? "!TDFC_IS_SPAN(span) ? -1 :" : "");
     for (size_t i = 1; i <= arity; i++)
         emit(emitter, " \\\n    !TDFC_FITS(a%zu, ut_$m_takes##s%zu) ? %zu :", i, i, i);
-    emit(emitter, " 0 };");
+    emit(emitter, " 0)]; \\\n    enum { tdfc_misfit = (int)sizeof(TdfcVerdict) - 2 };");
     if (has_span)
         emit(emitter, " \\\n    _Static_assert(tdfc_misfit != -1, name \": pass the TdfrtSpan from "
                       "\" name \"_begin() first, and by value; found (\" span_text \")\");");

@@ -23,6 +23,7 @@ typedef int TdfcSurveyed;
     TDFC_TELL(TDFC_LONG_DOUBLE, rest) TDFC_TELL(TDFC_POINTER, rest) TDFC_TELL(TDFC_BYTES, rest) \
     TDFC_TELL(TDFC_OTHER, rest) TDFC_TELL(TDFC_VIEW, rest)
 #define TDFC_SURVEY_OF(value, text, wanted, which) { \
-    enum { tdfc_sort = TDFC_FITS(value, wanted) ? 0 : TDFC_SORT_OF(value) }; \
+    typedef char TdfcVerdict[1 + (TDFC_FITS(value, wanted) ? 0 : TDFC_SORT_OF(value))]; \
+    enum { tdfc_sort = sizeof(TdfcVerdict) - 1 }; \
     TDFC_TELL_EACH(TDFC_MACHINE TDFC_NUMBER(__LINE__) which " " __FILE__ TDFC_SURVEY text) }
 /* clang-format on */

@@ -61,9 +61,9 @@ template <class T> typename When<!__is_class(T) && !__is_union(T), T>::Type oper
 template <class T> typename When<__is_class(T) || __is_union(T), const T &>::Type operator+(Unchanged, const T &);
 template <bool wide> struct Addend { typedef Unchanged Type; };
 template <> struct Addend<true> { typedef int Type; };
-template <bool is_null, class T>
-typename Addend<!is_null && !__is_enum(T) && sizeof(Of<T>) == TDFC_INT64>::Type addend(Of<T>);
-template <bool is_null, class T> Unchanged addend(Object<T>);
+template <int nullness, class T>
+typename Addend<nullness == 1 && !__is_enum(T) && sizeof(Of<T>) == TDFC_INT64>::Type addend(Sort<nullness>, Of<T>);
+template <int nullness, class T> Unchanged addend(Sort<nullness>, Object<T>);
 /* NULL is an integer, which only its conversion to a pointer gives away. */
 struct Any {
     template <class T, typename When<!__is_class(T) && !__is_union(T), int>::Type = 0> Any(T);
@@ -75,7 +75,7 @@ Sort<1> null(Any);
 }
 #define TDFC_WAS_NULL(value) (sizeof(::tdfc::sorts::null(value)) == 2)
 #define TDFC_SORT_OF(value) sizeof(::tdfc::sorts::of( \
-    ::tdfc::sorts::addend<TDFC_WAS_NULL(value)>(::tdfc::sorts::of(value)) + (value)))
+    ::tdfc::sorts::addend(::tdfc::sorts::null(value), ::tdfc::sorts::of(value)) + (value)))
 #define TDFC_FITS(value, wanted) \
     (0 != ((wanted) & TDFC_SORT_OF(value)) || \
      (0 != ((wanted) & TDFC_BYTES) && TDFC_WAS_NULL(value) && \
