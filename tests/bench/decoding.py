@@ -138,16 +138,16 @@ class Bench:
         os.unlink("big.trc")
 
     def babeltrace(self, threads: int, events: int) -> Command:
-        """On the same events. The channel blocks, so that none is lost."""
+        """On the same events. The channel can hold them all, so that none is lost."""
         if not has_lttng():
             return []
         build_program("workload", "-DWITH_LTTNG", "-llttng-ust")
         with lttng_session("lttng"):
-            lttng("enable-channel", "--userspace", "--blocking-timeout=inf", "all")
+            lttng("enable-channel", "--userspace", "--subbuf-size=8M", "--num-subbuf=8", "all")
             lttng("add-context", "--userspace", "--channel=all", "--type=vtid")
             lttng("enable-event", "--userspace", "--channel=all", "bench:pair")
             lttng("start")
-            output_of(["env", "LTTNG_UST_ALLOW_BLOCKING=1", "./workload", threads, 8, events])
+            output_of(["./workload", threads, 8, events])
             lttng("destroy")
         counts = output_of(["babeltrace2", "lttng", "-c", "sink.utils.counter", "-p", "step=+0"])
         if f" {threads * events} Event messages" not in counts:
