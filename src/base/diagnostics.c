@@ -65,6 +65,17 @@ Diagnostic *add_edit(Diagnostics *diagnostics, Diagnostic *diagnostic, Location 
     return diagnostic;
 }
 
+int compare_edits(const void *left, const void *right)
+{
+    const Edit *a = left;
+    const Edit *b = right;
+    if (a->location.begin != b->location.begin)
+        return COMPARE(a->location.begin, b->location.begin);
+    if (a->location.end != b->location.end)
+        return COMPARE(a->location.end, b->location.end);
+    return COMPARE(a->sequence, b->sequence);
+}
+
 void diagnose_unreadable(Diagnostics *diagnostics, const char *path)
 {
     if (errno == EFBIG) {
@@ -103,6 +114,8 @@ static int compare_findings(const void *left, const void *right)
 
 void diagnostics_sort(Diagnostics *diagnostics)
 {
+    for (size_t i = 0; i < diagnostics->found.count; i++)
+        ARRAY_SORT(&diagnostics->found.items[i].edits, compare_edits);
     ARRAY_SORT(&diagnostics->found, compare_findings);
 }
 

@@ -14,6 +14,9 @@ typedef struct Edit {
     size_t sequence; /* orders the insertions that several findings make at one place */
 } Edit;
 
+/* Orders the edits of one file by their places. */
+int compare_edits(const void *left, const void *right);
+
 typedef struct Diagnostic {
     Check check;
     Severity severity;
@@ -59,7 +62,7 @@ void diagnose_unreadable(Diagnostics *diagnostics, const char *path);
 
 /* Adds the findings of `other` whose checks are on here. */
 void diagnostics_adopt(Diagnostics *diagnostics, const Diagnostics *other);
-/* Sorts the findings by file and position. */
+/* Sorts the findings, and the edits of each, by file and position. */
 void diagnostics_sort(Diagnostics *diagnostics);
 /* Of sorted findings that say the same at one place, keeps the first. */
 void diagnostics_drop_repeats(Diagnostics *diagnostics);

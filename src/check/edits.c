@@ -2,17 +2,6 @@
 
 #include "base/buffer.h"
 
-static int compare_edits(const void *left, const void *right)
-{
-    const Edit *a = left;
-    const Edit *b = right;
-    if (a->location.begin != b->location.begin)
-        return COMPARE(a->location.begin, b->location.begin);
-    if (a->location.end != b->location.end)
-        return COMPARE(a->location.end, b->location.end);
-    return COMPARE(a->sequence, b->sequence);
-}
-
 Source *apply_edits(const Source *source, const Diagnostics *diagnostics, Arena *arena)
 {
     ARRAY_OF(Edit) edits = {0};

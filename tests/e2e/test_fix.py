@@ -59,8 +59,7 @@ class Fix(CheckCase):
     def test_edits_are_shown_as_a_diff(self) -> None:
         self.write("m.tdf", tdf(A, N, B, C))
         said = self.tdfc("check", "--against=old.tdf", "m.tdf", status=1).stderr
-        self.assertIn(f"    3 - {N}\n", said)
-        self.assertIn(f"    6 + {N}\n", said)
+        self.assertIn(f"    3 - {N}\n    6 + {N}\n", said)
 
     def test_lines_are_made_up_from_catalogs_and_without_lost_types(self) -> None:
         typed = event("t", '\\"%d\\" %d', "Args=x:E,y:errno")
