@@ -148,6 +148,11 @@ class Paths(CheckCase):
     def test_quiet_where_it_cannot_follow(self) -> None:
         self.assert_marks(NOT_FOLLOWED)
 
+    def test_a_definition_in_the_old_style(self) -> None:
+        self.write("m.tdf", MODULE)
+        self.write("old.c", "f(a) int a; { Trc_M_f_Entry();\nif (a) return;\nTrc_M_f_Exit(); }")
+        self.assert_finds(self.check(*QUIET, "--sources=old.c", "m.tdf"), "missing-exit 2")
+
     def test_baseline_outlasts_moved_lines(self) -> None:
         source = expand("IN\nif (a) return; OUT")
         self.assertEqual(self.found_in(source), [("missing-exit", 2, 8)])

@@ -85,8 +85,10 @@ static void open_scope(Finder *finder, CToken brace)
     const Head *head = &finder->head;
     Scope scope = finder->scopes[finder->depth];
     bool is_function = head->has_captures;
+    /* A constructor's initializers may end with a brace, and K&R parameters with a semicolon. */
     if (!scope.holds_statements && !head->names_type)
-        is_function |= head->has_parameters || c_token_is(head->last, "}");
+        is_function |=
+            head->has_parameters || c_token_is(head->last, "}") || c_token_is(head->last, ";");
     if (is_function) {
         scope.function = ARENA_NEW(finder->arena, Function, 1);
         scope.function->begin = brace.begin;
