@@ -1,6 +1,8 @@
 """tdfc check --fix and --prefix-of."""
 
 import random
+import resource
+import signal
 import unittest
 
 from findings import CheckCase, event, tdf
@@ -99,6 +101,31 @@ class Fix(CheckCase):
             "check", "--fix", "--against=old.tdf", "/dev/stdin", input=tdf(B, A, C), status=1
         )
         self.assertIn("not a regular file", done.stderr)
+
+    def test_a_file_that_may_be_a_release_is_left(self) -> None:
+        text = tdf(A, N, B, C)
+        paths = self.write("m.tdf", text), self.write("copy.tdf", text)
+        said = self.tdfc("check", "--fix", "--against=old.tdf", *paths, status=1).stderr
+        self.assertIn("another checked file defines its module", said)
+        self.assertEqual([path.read_text() for path in paths], [text, text])
+        text = tdf(A.replace("plate", "palte"))
+        self.write("m.tdf", text)
+        said = self.tdfc("check", "--fix", "--against=m.tdf", "m.tdf", status=1).stderr
+        self.assertIn("it is a release", said)
+        self.assertEqual(paths[0].read_text(), text)
+
+    def test_no_file_is_mended_unless_all_can_be(self) -> None:
+        def cap() -> None:
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+        slip = A.replace("plate", "palte")
+        texts = {"a.tdf": tdf(slip, module="a"), "z.tdf": tdf(slip, "// " + "long " * 400, module="z")}
+        for name, text in texts.items():
+            self.write(f"tree/{name}", text)
+        said = self.tdfc("check", "--fix", "tree", status=2, preexec_fn=cap).stderr
+        self.assertIn("z.tdf: File too large", said)
+        self.assertEqual({path.name: path.read_text() for path in (self.dir / "tree").iterdir()}, texts)
 
     def test_random_changes_are_mended_and_keep_every_live_line(self) -> None:
         chance = random.Random(1)
