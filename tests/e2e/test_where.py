@@ -46,7 +46,7 @@ PROGRAM = r"""
         Trc_state(3, 1);
         Trc_state(4, -1);
         Trc_open("\xC3\xA9.txt", 0x11, ENOENT);
-        Trc_open("a \"b\"\n", 0x42, -EPERM);
+        Trc_open("a \"b\"\n", 0x42, -EAGAIN);
         Trc_open(NULL, 1, 0);
         Trc_kill(SIGPIPE, 2, 'A');
         Trc_login(4, "\300\0\2\1", 3, "A\0B", 1234, 1);
@@ -70,8 +70,9 @@ MATCHES = {
     "to == busy": {0},
     "to == 'gone'": {1},
     "to ~ b*": {0},
-    "error == ENOENT || error == -EPERM": {2, 3},
+    "error == ENOENT || error == -EAGAIN": {2, 3},
     "error < 0": {3},
+    "error == -EWOULDBLOCK && error == -EAGAIN": {3},
     "mode == read|sync": {2},
     "mode == write|0x40": {3},
     "mode ~ read": {2, 4},

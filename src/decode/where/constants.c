@@ -28,13 +28,43 @@ static bool nth_constant(const TdfField *field, unsigned encoding, uint32_t inde
     }
 }
 
-static bool find_word(Arena *arena, const TdfField *field, unsigned encoding, const char *word,
-                      int64_t *value)
+static bool find_name(const TdfField *field, unsigned encoding, const char *word, int64_t *value)
 {
     const char *name;
     for (uint32_t i = 0; nth_constant(field, encoding, i, &name, value); i++)
         if (same_text(name, word))
             return true;
+    return false;
+}
+
+/* Where a system gives one number two names, only one of them is shown. */
+static bool find_synonym(Arena *arena, const TdfField *field, unsigned encoding, const char *word,
+                         int64_t *value)
+{
+    static const struct {
+        const char *other;
+        const char *shown;
+    } names[] = {{"EWOULDBLOCK", "EAGAIN"},
+                 {"ENOTSUP", "EOPNOTSUPP"},
+                 {"EDEADLOCK", "EDEADLK"},
+                 {"SIGIO", "SIGPOLL"}};
+    TdfMeaning meaning = tdf_field_meaning(field);
+    if (meaning != TDF_MEANING_ERRNO && meaning != TDF_MEANING_SIGNAL)
+        return false;
+    int sign = *word == '-';
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (same_text(word + sign, names[i].other))
+            return find_name(field, encoding,
+                             arena_format(arena, "%.*s%s", sign, word, names[i].shown), value);
+    return false;
+}
+
+static bool find_word(Arena *arena, const TdfField *field, unsigned encoding, const char *word,
+                      int64_t *value)
+{
+    if (find_name(field, encoding, word, value) ||
+        find_synonym(arena, field, encoding, word, value))
+        return true;
     Literal literal = read_literal(arena, word, false);
     *value = (int64_t)literal.number.whole;
     return tdf_field_meaning(field) == TDF_MEANING_FLAGS && literal.is_number &&
