@@ -81,7 +81,8 @@ class Contents(fixture.InstalledCase):
     @support.needs("mandoc")
     def test_man_pages_are_sound(self):
         pages = sorted(self.prefix().glob("share/man/man?/*"))
-        self.assertEqual(len(pages), 10)
+        titles = (re.match(r"# (\S+) - ", page.read_text()) for page in support.SOURCE.glob("docs/*.md"))
+        self.assertCountEqual([page.stem for page in pages], [title[1] for title in titles if title])
         for page in pages:
             with self.subTest(page.name):
                 self.output("mandoc", "-Tlint", "-Werror", page)
