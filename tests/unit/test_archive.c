@@ -391,9 +391,9 @@ START_TEST(a_flipped_or_missing_byte_is_noticed_and_costs_one_frame)
     File file = new_file();
     for (size_t at = 0; at < bytes.length; at++) {
         uint8_t *byte = (uint8_t *)&bytes.data[at];
-        *byte ^= 1U << at % 8;
+        *byte ^= (uint8_t)(1U << at % 8);
         read_without(file, &bytes, 0, 0);
-        *byte ^= 1U << at % 8;
+        *byte ^= (uint8_t)(1U << at % 8);
         ck_assert_msg(result.damage && result.records >= (size_t)(FLUSHES - 1) * PER_FLUSH,
                       "flip %zu", at);
         read_without(file, &bytes, at, at + 1);
