@@ -45,7 +45,7 @@ struct Batches {
 
 static void render_batch(Task *task)
 {
-    Batch *batch = (Batch *)task;
+    Batch *batch = (void *)task;
     char *end = batch->lines.data + batch->lines.length;
     for (char *at = batch->lines.data; at < end;) {
         BatchLine *line = (BatchLine *)(void *)at;
