@@ -160,7 +160,8 @@ class ChangeTest(ControlCase):
         self.select(longest)
         self.assertEqual(self.show()[0]["selection"], longest)
         self.tell(*(f"select booth.{number}" for number in range(100)))
-        notice, *kept = self.story()
+        # Under the sanitizers, so small a file has no room for the module, and says so.
+        notice, *kept = (line for line in self.story() if "has no room" not in line)
         self.assertEqual(kept, [f"[booth.{number}]" for number in range(100 - len(kept), 100)])
         lost = 101 - len(kept)
         self.assertEqual(notice, f"{lost} earlier changes of the selection are forgotten")
