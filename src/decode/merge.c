@@ -185,6 +185,15 @@ static int compare_starts(const void *left, const void *right)
                                       : COMPARE(a->stream, b->stream);
 }
 
+/* Of a stream without an extent. To look costs a second reading, which a few are not worth. */
+static int64_t earliest_order_ns(const TraceSet *set, const Stream *stream, Chunk *scratch)
+{
+    const Record *first = stream->is_fleeting && set->streams.count > FEW_STREAMS
+                              ? stream->peek(stream, scratch)
+                              : NULL;
+    return first ? stamp_of(first, &(const Clock *){NULL}).order_ns : INT64_MIN;
+}
+
 void merge_start_at(Merge *merge, const TraceSet *set, Extents *extents, const Filter *sieve,
                     int64_t from_ns)
 {
@@ -200,14 +209,18 @@ void merge_start_at(Merge *merge, const TraceSet *set, Extents *extents, const F
         .heap = must_reallocate(NULL, streams * sizeof(Cursor *)),
     };
     pthread_mutex_init(&merge->rules.lock, NULL);
+    Chunk scratch = {0};
     for (size_t i = 0; i < streams; i++) {
+        const Stream *stream = set->streams.items[i];
         const Extent *extent = extents->of_streams ? &extents->of_streams[i] : NULL;
         if (extent && (!extent->last_thread || extent->last.order_ns < from_ns))
             continue;
-        merge->cursors[merge->cursor_count++] =
-            (Cursor){.order_ns = extent ? extent->first.order_ns : INT64_MIN, .stream = i};
-        merge->chunk_total += set->streams.items[i]->chunk_count;
+        int64_t order_ns =
+            extent ? extent->first.order_ns : earliest_order_ns(set, stream, &scratch);
+        merge->cursors[merge->cursor_count++] = (Cursor){.order_ns = order_ns, .stream = i};
+        merge->chunk_total += stream->chunk_count;
     }
+    chunk_free(&scratch);
     sort_items(merge->cursors, merge->cursor_count, sizeof *merge->cursors, compare_starts);
 }
 

@@ -153,6 +153,9 @@ typedef struct Stream {
      */
     void (*read_chunk)(const struct Stream *stream, size_t index, Chunk *chunk);
     bool is_fleeting; /* a chunk may be gone at a second reading */
+    /* Of a fleeting stream: its first record as things stand, in `scratch`; or NULL if it has none.
+     */
+    const Record *(*peek)(const struct Stream *stream, Chunk *scratch);
 } Stream;
 
 /* A line of a trace's summary. */

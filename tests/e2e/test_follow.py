@@ -9,7 +9,7 @@ import threading
 import unittest
 
 from recording import RecordingCase, messages, tracepoints
-from support import SOURCE, TDFC
+from support import SANITIZED, SOURCE, TDFC
 
 SERVICE = {"TDF_TRACE": "all", "TDF_TRACE_DIR": ".", "TDF_TRACE_SIZE": "2M"}
 PATIENCE = int(os.environ.get("TDFC_TEST_TIMEOUT", 300))
@@ -124,6 +124,16 @@ class Records(FollowCase):
                 else:
                     first, second = (line.split() for line in self.lines[-2:])
                     self.assertEqual(first[1:], [f"*{second[1]}", "-", "Thread", name])
+
+    def test_memory_is_only_for_threads_that_overlap(self):
+        self.host = self.start("./program", env={"TDF_TRACE": "all", "TDF_TRACE_FILE": "crowd"})
+        self.tell("threads 4000")
+        cap = ":" if SANITIZED else "ulimit -v 49152"
+        self.follower = self.start("sh", "-c", f'{cap}; exec "$0" decode --follow crowd', TDFC)
+        self.lines = []
+        self.wait_for("step 0")
+        found = re.findall(r"step (\d+)", self.finish())
+        self.assertTrue(found == [str(step) for step in range(4000 * 150)])
 
     def test_a_new_name(self):
         self.follow("--format=json")

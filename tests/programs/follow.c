@@ -25,11 +25,17 @@ static void *run_named(void *name)
     return NULL;
 }
 
-static void in_thread(char *name)
+static void *run_briefly(void *unused)
 {
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, run_named, name) != 0 || pthread_join(thread, NULL) != 0)
-        exit(EXIT_FAILURE);
+    take_steps(150);
+    return unused;
+}
+
+static void in_threads(long count, void *(*run)(void *))
+{
+    for (pthread_t thread; count > 0; count--)
+        if (pthread_create(&thread, NULL, run, argument) != 0 || pthread_join(thread, NULL) != 0)
+            exit(EXIT_FAILURE);
 }
 
 static void in_child(const char *text)
@@ -51,7 +57,9 @@ int main(void)
         else if (strcmp(command, "note") == 0)
             Trc_Probe_note(argument);
         else if (strcmp(command, "thread") == 0)
-            in_thread(argument);
+            in_threads(1, run_named);
+        else if (strcmp(command, "threads") == 0)
+            in_threads(strtol(argument, NULL, 10), run_briefly);
         else if (strcmp(command, "fork") == 0)
             in_child(argument);
         else if (strcmp(command, "name") == 0)

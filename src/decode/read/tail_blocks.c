@@ -117,6 +117,23 @@ static void read_chunk(const Stream *base, size_t index, Chunk *chunk)
         thread->last_ticks = chunk->records[chunk->count - 1].ticks;
 }
 
+/* Should the block pass on before it is read, the notice of that takes this record's time. */
+static const Record *peek_first(const Stream *base, Chunk *scratch)
+{
+    const TailStream *stream = (const TailStream *)base;
+    for (const Piece *piece = stream->pieces; piece < stream->pieces + base->chunk_count; piece++) {
+        chunk_clear(scratch);
+        if (!read_piece(stream->tail, piece, scratch))
+            continue;
+        keep_piece(piece, scratch, piece->missed > 0);
+        if (scratch->count == 0)
+            continue;
+        piece->thread->last_ticks = scratch->records[0].ticks;
+        return scratch->records;
+    }
+    return NULL;
+}
+
 static uint64_t claim_in(const Tail *tail, const Buffer *claims, uint32_t index)
 {
     return load_u64(claims->data + (size_t)index * tail->pool.regions[REGION_CLAIMS].entry_size,
@@ -257,7 +274,9 @@ static void add_stream(Tail *tail, Piece *pieces, size_t count, Chunk *scratch, 
         return;
     TailStream *stream = ARENA_NEW(&tail->batch, TailStream, 1);
     *stream = (TailStream){
-        {.chunk_count = kept, .read_chunk = read_chunk, .is_fleeting = true}, tail, pieces};
+        {.chunk_count = kept, .read_chunk = read_chunk, .is_fleeting = true, .peek = peek_first},
+        tail,
+        pieces};
     *ARRAY_ADD(tail->pool.native.set->arena, &tail->pool.native.set->streams) = &stream->stream;
 }
 
