@@ -122,3 +122,15 @@ void json_end_line(Json *json)
     buffer_add_char(json->out, '\n');
     json->needs_comma = false;
 }
+
+void json_begin_entry(Json *json, const char *type)
+{
+    json_begin_object(json, NULL);
+    json_string(json, "type", type);
+}
+
+void json_end_entry(Json *json)
+{
+    json_end_object(json);
+    json_end_line(json);
+}

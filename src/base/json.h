@@ -110,5 +110,8 @@ void json_members(Json *json, const char *members);
 void json_break_line(Json *json);
 /* Ends the outermost value. Another may follow, as in JSON lines. */
 void json_end_line(Json *json);
+/* An *entry* is an object on a line of its own, whose first member is its "type". */
+void json_begin_entry(Json *json, const char *type);
+void json_end_entry(Json *json);
 
 #endif

@@ -1,9 +1,10 @@
 #include "cli/progress.h"
 
+#include "base/now.h"
+
 #include <stdbool.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { FIRST_DELAY_MS = 250, INTERVAL_MS = 100 };
@@ -16,9 +17,7 @@ static struct {
 
 static int64_t now_ms(void)
 {
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return monotonic_ns() / 1000000;
 }
 
 void progress_start(int output)

@@ -2,11 +2,12 @@
 #ifndef DECODE_CLOCK_H
 #define DECODE_CLOCK_H
 
+#include "base/now.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define NS_PER_SECOND INT64_C(1000000000)
 /* Times are held to the years 1970 to 2116, so that sums cannot overflow in a damaged trace. */
 #define LATEST_NS (INT64_MAX / 2)
 

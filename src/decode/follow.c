@@ -7,7 +7,6 @@
 #include "base/text.h"
 
 #include <poll.h>
-#include <time.h>
 
 enum {
     NS_PER_MS = 1000000,
@@ -30,13 +29,6 @@ typedef struct Follower {
     int64_t polled_ns;   /* on the monotonic clock */
     int64_t interval_ns; /* from then to the next poll */
 } Follower;
-
-static int64_t now_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
 
 static void check_holder(void *context, const TraceThread *thread)
 {
@@ -62,7 +54,7 @@ static bool write_poll(Follower *follower)
  */
 static bool wait_for_next_poll(const Follower *follower, const Output *output)
 {
-    int64_t left_ns = follower->polled_ns + follower->interval_ns - now_ns(CLOCK_MONOTONIC);
+    int64_t left_ns = follower->polled_ns + follower->interval_ns - monotonic_ns();
     int left_ms = left_ns > 0 ? (int)(left_ns / NS_PER_MS) + 1 : 0;
     return poll(&(struct pollfd){.fd = output->descriptor}, 1, left_ms) <= 0;
 }
@@ -70,7 +62,7 @@ static bool wait_for_next_poll(const Follower *follower, const Output *output)
 /* Returns whether it was the last. */
 static bool take_poll(Follower *follower)
 {
-    int64_t now = now_ns(CLOCK_MONOTONIC);
+    int64_t now = monotonic_ns();
     TailPoll poll = tail_poll(follower->tail);
     double elapsed_ns = (double)(now - follower->polled_ns);
     double parts = poll.pressure * POLLS_PER_LAP;
@@ -85,7 +77,7 @@ static void keep_following(Follower *follower, bool is_over, const Output *outpu
     /* The wait lets a record that was stamped just in time be finished. */
     int64_t until_ns = decoder_until_ns(follower->decoder);
     while (write_poll(follower) && !is_over && wait_for_next_poll(follower, output)) {
-        is_over = now_ns(CLOCK_REALTIME) - POLL_INTERVAL_NS > until_ns;
+        is_over = wall_ns() - POLL_INTERVAL_NS > until_ns;
         if (is_over)
             tail_last_poll(follower->tail);
         else
@@ -97,8 +89,8 @@ Status follow_trace(Tail *tail, const TraceSet *traces, Catalogs *catalogs, cons
                     const Output *output)
 {
     Request live = *request;
-    live.filters.now_ns = now_ns(CLOCK_REALTIME);
-    Follower follower = {.tail = tail, .traces = traces, .polled_ns = now_ns(CLOCK_MONOTONIC)};
+    live.filters.now_ns = wall_ns();
+    Follower follower = {.tail = tail, .traces = traces, .polled_ns = monotonic_ns()};
     bool is_over = tail_poll(tail).is_last;
     follower.decoder = decoder_open(traces, catalogs, &live, output);
     if (!follower.decoder)

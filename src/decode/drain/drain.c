@@ -14,7 +14,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <time.h>
 
 #define SHORTEST_PAUSE_NS (NS_PER_SECOND / 1000)
 #define LONGEST_BATCH_NS (NS_PER_SECOND * 3 / 4)
@@ -49,13 +48,6 @@ struct Drain {
     int64_t pause_ns;
     bool is_over;
 };
-
-int64_t monotonic_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
 
 static bool need_segment(Drain *drain)
 {

@@ -16,8 +16,6 @@ typedef struct DrainTally {
     uint64_t unwritten; /* read, but there was no room for it */
 } DrainTally;
 
-int64_t monotonic_ns(void);
-
 /*
  * It goes on from what the repository has of the same run, and adds to the tally, which several may
  * share. Returns NULL after a report, with the status.

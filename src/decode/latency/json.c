@@ -1,21 +1,9 @@
 #include "decode/latency/findings.h"
 #include "decode/write/json_arguments.h"
 
-static void begin_line(Json *json, const char *type)
-{
-    json_begin_object(json, NULL);
-    json_string(json, "type", type);
-}
-
-static void end_line(Json *json)
-{
-    json_end_object(json);
-    json_end_line(json);
-}
-
 static void add_row(Json *json, const Row *row, const char *by)
 {
-    begin_line(json, "latency");
+    json_begin_entry(json, "latency");
     json_string(json, "module", row->name->module);
     json_string(json, "name", row->name->text);
     if (by) {
@@ -36,7 +24,7 @@ static void add_row(Json *json, const Row *row, const char *by)
     json_unsigned(json, "p90_ns", histogram_percentile(&row->durations, 90));
     json_unsigned(json, "p99_ns", histogram_percentile(&row->durations, 99));
     json_unsigned(json, "max_ns", row->durations.most);
-    end_line(json);
+    json_end_entry(json);
 }
 
 static void add_contents(Job *job, const BoundRecord *bound)
@@ -86,7 +74,7 @@ static void add_slow_call(Job *job, Latencies *latencies, const SlowCall *slow)
     Json *json = &job->json;
     BoundRecord first = read_copy(&slow->first, latencies->values);
     const TraceThread *thread = first.record->thread;
-    begin_line(json, "span");
+    json_begin_entry(json, "span");
     json_string(json, "module", first.point->module->name);
     job->scratch.length = 0;
     add_call_name(&job->scratch, latencies->rows.spans, &first);
@@ -106,17 +94,17 @@ static void add_slow_call(Job *job, Latencies *latencies, const SlowCall *slow)
         begin_record(job, "exit", &slow->last, latencies->values);
         json_end_object(json);
     }
-    end_line(json);
+    json_end_entry(json);
 }
 
 static void add_unpaired(Json *json, const CallName *name)
 {
-    begin_line(json, "unpaired");
+    json_begin_entry(json, "unpaired");
     json_string(json, "module", name->module);
     json_string(json, "name", name->text);
     json_unsigned(json, "entries", name->without_exit);
     json_unsigned(json, "exits", name->without_entry);
-    end_line(json);
+    json_end_entry(json);
 }
 
 void write_latencies_as_json(Job *job, Latencies *latencies)

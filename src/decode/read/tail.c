@@ -12,7 +12,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <time.h>
 
 /* A writer that was stopped in mid-record finishes it without a new pulse. */
 #define LONGEST_REST_NS NS_PER_SECOND
@@ -277,9 +276,7 @@ static void begin_poll(Tail *tail)
     memset(&trace->notices, 0, sizeof trace->notices);
     memset(&trace->crashes, 0, sizeof trace->crashes);
     tail->pool.native.set->streams.count = 0;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    tail->now_ns = now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+    tail->now_ns = monotonic_ns();
 }
 
 TailPoll tail_poll(Tail *tail)

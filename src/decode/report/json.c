@@ -4,24 +4,12 @@
 #include "decode/report/findings.h"
 #include "decode/write/json_arguments.h"
 
-static void begin_line(Json *json, const char *type)
-{
-    json_begin_object(json, NULL);
-    json_string(json, "type", type);
-}
-
-static void end_line(Json *json)
-{
-    json_end_object(json);
-    json_end_line(json);
-}
-
 static void write_run(const Findings *findings)
 {
     Job *job = findings->job;
     Json *json = &job->json;
     const Survey *survey = &findings->survey;
-    begin_line(json, "report");
+    json_begin_entry(json, "report");
     json_string(json, "file", survey->trace->path);
     json_string(json, "program", survey->trace->program);
     json_string(json, "ending", ending_name(survey->trace->ending));
@@ -41,14 +29,14 @@ static void write_run(const Findings *findings)
         if (survey->trace->notices.items[i].type == RECORD_NOTICE)
             json_string(json, NULL, (const char *)survey->trace->notices.items[i].bytes);
     json_end_array(json);
-    end_line(json);
+    json_end_entry(json);
 }
 
 static void write_end(Job *job, const Fate *fate, const char *words)
 {
     Json *json = &job->json;
     const TraceProcess *process = fate->process;
-    begin_line(json, "end");
+    json_begin_entry(json, "end");
     add_json_time(job, "time", fate->end_ns);
     if (process->pid)
         json_unsigned(json, "pid", process->pid);
@@ -62,7 +50,7 @@ static void write_end(Job *job, const Fate *fate, const char *words)
     json_unsigned(json, "overwritten", process->overwritten);
     json_unsigned(json, "dropped", process->dropped);
     json_string(json, "message", words);
-    end_line(json);
+    json_end_entry(json);
 }
 
 static void add_thread(Json *json, const Story *story)
@@ -78,7 +66,7 @@ static void write_crash(const Findings *findings, const TraceCrash *crash)
     Job *job = findings->job;
     Json *json = &job->json;
     const Record *record = &crash->record;
-    begin_line(json, "crash");
+    json_begin_entry(json, "crash");
     add_json_time(job, "time", clock_time_ns(&findings->survey.trace->clock, record->ticks));
     add_thread(json, findings->survey.by_thread[record->thread->index]);
     json_string(json, "signal", crash->signal_name);
@@ -90,7 +78,7 @@ static void write_crash(const Findings *findings, const TraceCrash *crash)
     json_bool(json, "stack_overflow", crash->is_overflow);
     json_stack(json, "stack", symbols_of_stack(job->symbols, record));
     json_string(json, "message", (const char *)record->bytes);
-    end_line(json);
+    json_end_entry(json);
 }
 
 static void add_record(const Findings *findings, const Story *story, const KeptRecord *kept)
@@ -139,7 +127,7 @@ static void add_kernel_state(Json *json, const KernelState *kernel)
 static void write_thread(const Findings *findings, const Story *story, size_t place)
 {
     Json *json = &findings->job->json;
-    begin_line(json, "thread");
+    json_begin_entry(json, "thread");
     add_thread(json, story);
     json_unsigned(json, "place", place);
     json_bool(json, "ended", story->has_ended);
@@ -154,7 +142,7 @@ static void write_thread(const Findings *findings, const Story *story, size_t pl
     for (size_t back = story->last.count; back-- > 0;)
         add_record(findings, story, story_last(story, back));
     json_end_array(json);
-    end_line(json);
+    json_end_entry(json);
 }
 
 void write_report_json(const Findings *findings)

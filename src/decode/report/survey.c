@@ -3,8 +3,6 @@
 #include "decode/bind/subjects.h"
 #include "decode/merge.h"
 
-#include <time.h>
-
 enum { MOST_DAMAGE_REPORTS = 3 };
 
 typedef struct Surveyor {
@@ -283,13 +281,6 @@ static void end_story(Survey *survey, Story *story)
     end_at(fate, &survey->trace->clock, last->record.ticks);
 }
 
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
-
 static void settle_fates(Survey *survey)
 {
     const Trace *trace = survey->trace;
@@ -303,7 +294,7 @@ static void settle_fates(Survey *survey)
     for (size_t i = 0; i < survey->stories.count; i++)
         end_story(survey, survey->stories.items[i]);
     survey->end_ns = survey->start_ns;
-    int64_t now = now_ns();
+    int64_t now = wall_ns();
     for (size_t i = 0; i < trace->processes.count; i++) {
         const TraceProcess *process = trace->processes.items[i];
         Fate *fate = &survey->fates[process->index];
