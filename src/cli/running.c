@@ -53,8 +53,8 @@ static const char *trace_of_process(Arena *arena, uint32_t pid, Status *status)
                  pid, strerror(mapped.error));
         return fail_with(status, STATUS_FAILURE);
     }
-    complain("process %u has no trace; a program that is started with TDF_TRACE=none has one, and "
-             "records nothing until it is told to",
+    complain("process %u has no trace file; a program that is started with TDF_TRACE=none has one, "
+             "unless it is in :memory:, and records nothing until it is told to",
              pid);
     return fail_with(status, STATUS_BAD_INPUT);
 }

@@ -171,6 +171,7 @@ struct Trace {
     const struct TraceFormat *format;
     const char *path;
     const char *program;
+    bool is_from_core;
     uint32_t index;
     uint64_t run; /* the same for every tail of one recording; 0 if it does not come from one */
     unsigned encoding; /* TDF_ENCODING_ */

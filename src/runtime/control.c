@@ -1,4 +1,5 @@
 /* Starts, changes and stops recordings. */
+#include "base/text.h"
 #include "format/selection.h"
 #include "runtime/recorder.h"
 #include "runtime/stack/stack.h"
@@ -51,6 +52,14 @@ static size_t default_file_size(size_t ring_size)
     return roomy > DEFAULT_FILE_SIZE ? roomy : DEFAULT_FILE_SIZE;
 }
 
+static bool names_memory(const char *path)
+{
+    static const char blanks[] = " \t\r";
+    path += strspn(path, blanks);
+    const char *end = path + strcspn(path, blanks);
+    return spells(path, end, ":memory:") && !end[strspn(end, blanks)];
+}
+
 static TdfrtStatus fill_settings(Settings *settings, const TdfrtOptions *options)
 {
     size_t ring = options->ring_size;
@@ -65,6 +74,12 @@ static TdfrtStatus fill_settings(Settings *settings, const TdfrtOptions *options
     settings->is_directory = options->directory != NULL;
     STORE(&settings->sandboxed, (options->flags & TDFRT_SANDBOX) != 0);
     settings->catches_signals = !(options->flags & TDFRT_NO_CRASH_HANDLER);
+    settings->is_in_memory = !options->directory && options->path && names_memory(options->path);
+    if (settings->is_in_memory) {
+        cut_path(&settings->place, 0);
+        tdfrt__add_text(&settings->place, DEFAULT_PATH);
+        return TDFRT_OK;
+    }
     const char *place = options->directory ? options->directory
                         : options->path    ? options->path
                                            : DEFAULT_PATH;

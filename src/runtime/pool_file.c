@@ -4,6 +4,8 @@
  * No store may find the file system full, since that raises SIGBUS. A disk reserves all the space
  * at once, cheaply. tmpfs would have to zero it all, so there blocks get theirs as they are first
  * used. The descriptor is closed at once, so the host may close and reuse any that it likes.
+ *
+ * A pool in memory is shared and anonymous, which a core includes by default.
  */
 #include "format/liveness.h"
 #include "runtime/names.h"
@@ -96,7 +98,8 @@ static size_t mapped_size(const Pool *pool)
     return pool->size + UINT16_MAX + BLOCK_SIZE;
 }
 
-static bool map_file(Pool *pool, int file)
+/* `file` is -1 for memory. */
+static bool map_pool(Pool *pool, int file)
 {
     const int access = PROT_READ | PROT_WRITE;
     void *mapping =
@@ -104,10 +107,9 @@ static bool map_file(Pool *pool, int file)
     if (mapping == MAP_FAILED)
         return false;
     pool->header = mapping;
-    if (mmap(mapping, pool->size, access, MAP_SHARED | MAP_FIXED, file, 0) == MAP_FAILED)
+    int kind = MAP_SHARED | MAP_FIXED | (file < 0 ? MAP_ANONYMOUS : 0);
+    if (mmap(mapping, pool->size, access, kind, file, 0) == MAP_FAILED)
         return false;
-    /* The mapping keeps the lock after the descriptor is closed, until the last process ends. */
-    flock(file, LOCK_EX | LOCK_NB);
     pool->table = region_of(pool, REGION_TABLE);
     pool->anchors = region_of(pool, REGION_ANCHORS);
     pool->processes = region_of(pool, REGION_PROCESSES);
@@ -183,8 +185,11 @@ static bool fill_file(Pool *pool, int file)
 {
     struct statfs system;
     struct stat about;
-    if (fstatfs(file, &system) != 0 || fstat(file, &about) != 0 || !map_file(pool, file) ||
-        !reserve_space(pool, file, &system))
+    if (fstatfs(file, &system) != 0 || fstat(file, &about) != 0 || !map_pool(pool, file))
+        return false;
+    /* The mapping keeps the lock after the descriptor is closed, until the last process ends. */
+    flock(file, LOCK_EX | LOCK_NB);
+    if (!reserve_space(pool, file, &system))
         return false;
     pool->header->identity.inode = about.st_ino;
     pool->header->flags = system.f_type == OVERLAYFS_SUPER_MAGIC ? POOL_LOCK_IS_LOST : 0;
@@ -208,11 +213,19 @@ static bool create_file(Pool *pool, const Settings *settings, const Pool *parent
     int error = errno;
     if (!made)
         unlink(temporary.text);
-    if (!made && pool->header)
-        munmap(pool->header, mapped_size(pool));
     close(file);
     errno = error;
     return made;
+}
+
+static bool create_in_memory(Pool *pool, const Settings *settings)
+{
+    Anchor start = tdfrt__read_anchor();
+    if (!map_pool(pool, -1))
+        return false;
+    write_header(pool, settings, NULL, start);
+    tdfrt__join(pool, start.ticks, ORDINARY);
+    return true;
 }
 
 Pool *tdfrt__create_pool(const Settings *settings, const Pool *parent, Path *path)
@@ -223,7 +236,7 @@ Pool *tdfrt__create_pool(const Settings *settings, const Pool *parent, Path *pat
         return NULL;
     pool->ring_blocks = settings->ring_blocks;
     pool->sandboxed = settings->sandboxed;
-    pool->shared = settings->sandboxed || settings->is_directory;
+    pool->shared = settings->sandboxed || settings->is_directory || settings->is_in_memory;
     pool->key = pool->creator_key = tdfrt__new_key();
     TableNeeds needs = tdfrt__table_needs();
     size_t size = settings->file_size;
@@ -233,9 +246,12 @@ Pool *tdfrt__create_pool(const Settings *settings, const Pool *parent, Path *pat
             tdfrt__prepare_run(&settings->place, settings->keep, path);
         else
             tdfrt__expand_pattern(path, settings->place.text, parent != NULL);
-        if (create_file(pool, settings, parent, path))
+        if (settings->is_in_memory ? create_in_memory(pool, settings)
+                                   : create_file(pool, settings, parent, path))
             return pool;
     }
+    if (pool->header)
+        munmap(pool->header, mapped_size(pool));
     munmap(pool, sizeof *pool);
     return NULL;
 }

@@ -19,6 +19,7 @@ enum { MOST_STRING_LIMIT = MAX_ARGUMENT_BYTES - sizeof(uint16_t) };
 typedef struct Settings {
     Path place; /* an absolute directory, or a pattern with any %p still in it */
     bool is_directory;
+    bool is_in_memory; /* the place then only names snapshots */
     bool sandboxed;
     bool catches_signals;
     uint32_t keep;

@@ -41,7 +41,7 @@ enum {
 /* How to record. A member that is 0 or NULL has its default, so start from TDFRT_OPTIONS_INIT. */
 typedef struct TdfrtOptions {
     size_t size;           /* of this struct, which grows at its end */
-    const char *path;      /* in which %p is the process id; tdf-%p.trace */
+    const char *path;      /* in which %p is the process id, or :memory:; tdf-%p.trace */
     const char *directory; /* instead of a path: for a new name, and a file that children share */
     const char *selection; /* all */
     size_t file_size;      /* 32 MiB */

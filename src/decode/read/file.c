@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
@@ -76,14 +77,73 @@ static size_t read_from_shelf(TraceFile *file, uint64_t offset, char *bytes, siz
                      size < left ? size : (size_t)left);
 }
 
+TraceFile excerpt_file(const FileExcerpt *excerpt, uint64_t size)
+{
+    return (TraceFile){
+        .path = excerpt->whole->path, .descriptor = -1, .excerpt = excerpt, .size = size};
+}
+
+static int compare_with_part(const void *key, const void *item)
+{
+    uint64_t offset = *(const uint64_t *)key;
+    const FilePart *part = item;
+    return offset < part->start ? -1 : offset - part->start >= part->size;
+}
+
+const FilePart *excerpt_part(const FileExcerpt *excerpt, uint64_t offset)
+{
+    return excerpt->parts.count ? bsearch(&offset, excerpt->parts.items, excerpt->parts.count,
+                                          sizeof(FilePart), compare_with_part)
+                                : NULL;
+}
+
+const TraceFile *whole_of(const TraceFile *file, uint64_t *offset)
+{
+    for (; file->excerpt; file = file->excerpt->whole) {
+        const FilePart *part = excerpt_part(file->excerpt, *offset);
+        *offset = part ? part->source + (*offset - part->start) : file->excerpt->whole->size;
+    }
+    return file;
+}
+
+// NOLINTBEGIN(misc-no-recursion): as deep as excerpts of excerpts go, which is two
+static size_t read_excerpt(const FileExcerpt *excerpt, uint64_t offset, char *bytes, size_t size)
+{
+    size_t done = 0;
+    if (offset < excerpt->head_size) {
+        done = excerpt->head_size - offset < size ? excerpt->head_size - (size_t)offset : size;
+        memcpy(bytes, excerpt->head + offset, done);
+    }
+    for (const FilePart *part; done < size && (part = excerpt_part(excerpt, offset + done));) {
+        uint64_t within = offset + done - part->start;
+        size_t wanted =
+            part->size - within < size - done ? (size_t)(part->size - within) : size - done;
+        size_t got = read_at(excerpt->whole, part->source + within, bytes + done, wanted);
+        done += got;
+        if (got < wanted)
+            break;
+    }
+    return done;
+}
+
 size_t read_at(TraceFile *file, uint64_t offset, void *bytes, size_t size)
 {
     size_t got = file->descriptor >= 0 ? read_from(file->descriptor, file, offset, bytes, size)
+                 : file->excerpt       ? read_excerpt(file->excerpt, offset, bytes, size)
                  : file->shelf         ? read_from_shelf(file, offset, bytes, size)
                                        : read_by_path(file, offset, bytes, size);
     if (got < size)
         memset((char *)bytes + got, 0, size - got);
     return got;
+}
+// NOLINTEND(misc-no-recursion)
+
+uint64_t hole_size(const TraceFile *file, uint64_t offset)
+{
+    off_t data = lseek(file->descriptor, (off_t)offset, SEEK_DATA);
+    if (data < 0)
+        return errno == ENXIO && offset < file->size ? file->size - offset : 0;
+    return (uint64_t)data > offset ? (uint64_t)data - offset : 0;
 }
 
 /* A pool is mostly holes, and they stay holes. */

@@ -2,6 +2,7 @@
 #ifndef DECODE_READ_FILE_H
 #define DECODE_READ_FILE_H
 
+#include "base/memory.h"
 #include "base/reporter.h"
 
 #include <stdatomic.h>
@@ -14,10 +15,25 @@ typedef struct Inode {
     uint64_t birth_ns; /* 0 if the file system does not say */
 } Inode;
 
+typedef struct FilePart {
+    uint64_t start; /* in the excerpt */
+    uint64_t size;
+    uint64_t source; /* in the whole */
+} FilePart;
+
+/* Parts of a file that are read as a file of their own, after any bytes of the head. */
+typedef struct FileExcerpt {
+    struct TraceFile *whole;
+    const char *head;
+    size_t head_size;
+    ARRAY_OF(FilePart) parts; /* by rising start, none empty; a read ends at a gap */
+} FileExcerpt;
+
 /* Zero-initialise it, except for the descriptor. */
 typedef struct TraceFile {
     const char *path;
-    int descriptor; /* -1 once it is shelved */
+    int descriptor; /* -1 once it is shelved, and for an excerpt */
+    const FileExcerpt *excerpt;
     uint64_t size;
     atomic_int error; /* of the first read that failed, or 0 */
     /* Once shelved, it is opened for each read, or else it is a part of the shelf's file. */
@@ -33,6 +49,14 @@ typedef struct TraceFile {
  * may call it.
  */
 size_t read_at(TraceFile *file, uint64_t offset, void *bytes, size_t size);
+/* How many bytes from the offset on are known to be zeros without reading them. */
+uint64_t hole_size(const TraceFile *file, uint64_t offset);
+
+TraceFile excerpt_file(const FileExcerpt *excerpt, uint64_t size);
+/* The one that holds the offset, or NULL. */
+const FilePart *excerpt_part(const FileExcerpt *excerpt, uint64_t offset);
+/* The file that holds an excerpt, or else the file itself. The offset becomes one in that. */
+const TraceFile *whole_of(const TraceFile *file, uint64_t *offset);
 
 /* Lets any number of files do with half of the process's descriptors. Zero-initialise it. */
 typedef struct Shelf {

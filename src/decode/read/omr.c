@@ -111,7 +111,7 @@ static void index_file(OmrTrace *omr, TraceFile *file, uint32_t header_size)
 static OmrTrace *find_earlier_generation(const TraceSet *set, const OmrHeader *header)
 {
     for (size_t i = 0; i < set->traces.count && header->external; i++) {
-        if (set->traces.items[i]->format != &omr_format)
+        if (set->traces.items[i]->format != &omr_format || set->traces.items[i]->is_from_core)
             continue;
         OmrTrace *omr = (OmrTrace *)set->traces.items[i];
         const OmrHeader *other = &omr->header;
@@ -129,12 +129,14 @@ static const char *open_file(TraceSet *set, TraceFile *file)
     const char *refusal = read_omr_header(file, &header);
     if (refusal)
         return refusal;
-    OmrTrace *omr = find_earlier_generation(set, &header);
+    bool is_from_core = file->excerpt != NULL;
+    OmrTrace *omr = is_from_core ? NULL : find_earlier_generation(set, &header);
     if (!omr) {
         omr = ARENA_NEW(set->arena, OmrTrace, 1);
         omr->header = header;
         omr->set = set;
-        omr->recycles = header.generations > 1;
+        omr->trace.is_from_core = is_from_core;
+        omr->recycles = header.generations > 1 || is_from_core;
         omr->threads.arena = omr->streams.arena = set->arena;
         omr->modules.by_name.arena = &set->locked_arena;
         trace_set_enrol(set, &omr->trace, &omr_format, file->path);

@@ -6,6 +6,13 @@
 #include "decode/read/trace.h"
 
 enum {
+    TAG_BLOCK_SIZE = 16, /* with which the header and each of its sections start */
+    ENGINE_VERSION = 5,
+    FIXED_HEADER_SIZE = 44,
+    BYTE_ORDER_MARK = 0x12345678,
+    MIN_BUFFER_SIZE = 128,
+    MAX_BUFFER_SIZE = 64 << 20,
+
     /* Offsets in a buffer. */
     BUFFER_LAST_TICKS = 0,
     BUFFER_START_TICKS = 8,

@@ -95,17 +95,18 @@ void describe_pool(PoolTrace *pool)
     trace_add_number(set, &native->trace, "blocks", "Blocks", pool->regions[REGION_CLAIMS].count);
 }
 
-const char *open_pool(const NativeTrace *start)
+static const char *open_copy_or_live(const NativeTrace *start, DumpedProcess dumped)
 {
     Arena *arena = start->set->arena;
     PoolTrace *pool = ARENA_NEW(arena, PoolTrace, 1);
     pool->native = *start;
+    pool->dumped = dumped;
     pool->by_handle.arena = pool->by_pid.arena = arena;
     const char *refusal = read_pool_header(pool);
     if (refusal)
         return refusal;
     bool locked = false;
-    pool->is_moving = HEADER_U32(pool, state) == STATE_SNAPSHOT;
+    pool->is_moving = is_snapshot(pool);
     if (!pool->is_moving && is_being_written(pool, &locked)) {
         pool->is_moving = true;
         if (!freeze_live_pool(pool))
@@ -122,4 +123,20 @@ const char *open_pool(const NativeTrace *start)
     add_selection_stream(pool);
     close_processes(pool);
     return NULL;
+}
+
+const char *open_pool(const NativeTrace *start)
+{
+    return open_copy_or_live(start, (DumpedProcess){0});
+}
+
+const char *open_dumped_pool(TraceSet *set, TraceFile *excerpt, DumpedProcess process)
+{
+    NativeTrace start;
+    bool is_pool = false;
+    const char *refusal = native_start(set, excerpt, &start, &is_pool);
+    if (refusal)
+        return refusal;
+    start.trace.is_from_core = true;
+    return is_pool ? open_copy_or_live(&start, process) : open_rings(&start);
 }

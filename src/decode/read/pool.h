@@ -2,6 +2,7 @@
 #ifndef DECODE_READ_POOL_H
 #define DECODE_READ_POOL_H
 
+#include "decode/read/core.h"
 #include "decode/read/native.h"
 #include "decode/stack.h"
 #include "format/pool.h"
@@ -22,6 +23,7 @@ typedef struct PoolTrace {
     uint32_t ring_blocks;
     bool is_moving; /* it is, or was copied while it was, being written */
     bool has_damage;
+    DumpedProcess dumped; /* if the trace is from a core */
     ARRAY_OF(PoolProcess *) processes;
     Map by_handle;
     Map by_pid;
@@ -29,6 +31,12 @@ typedef struct PoolTrace {
 
 #define HEADER_U32(pool, member) U32_OF(&(pool)->native, &(pool)->header, PoolHeader, member)
 #define HEADER_U64(pool, member) U64_OF(&(pool)->native, &(pool)->header, PoolHeader, member)
+
+/* A core is one too: the pool's other processes go on while it is written. */
+static inline bool is_snapshot(const PoolTrace *pool)
+{
+    return HEADER_U32(pool, state) == STATE_SNAPSHOT || pool->native.trace.is_from_core;
+}
 
 static inline uint64_t pool_block_offset(const PoolTrace *pool, uint32_t index)
 {

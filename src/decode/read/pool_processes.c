@@ -1,5 +1,6 @@
 /* The processes of a pool: how each ended, and how many of its records are lost. */
 #include "decode/read/pool.h"
+#include "decode/read/signals.h"
 #include "format/liveness.h"
 
 #include <inttypes.h>
@@ -54,7 +55,7 @@ static Ending ending_of(const PoolTrace *pool, const ProcessSlot *slot, bool is_
         return ENDING_STOPPED;
     case PROCESS_RECORDING:
     case PROCESS_CRASHED:
-        if (HEADER_U32(pool, state) == STATE_SNAPSHOT)
+        if (is_snapshot(pool))
             return tenant_presence(slot->tenant) == PRESENCE_HERE ? ENDING_SNAPSHOT
                                                                   : ENDING_ABNORMAL;
         return is_running ? ENDING_RUNNING : ENDING_ABNORMAL;
@@ -71,6 +72,20 @@ void settle_process(const PoolTrace *pool, TraceProcess *process, const ProcessS
     process->status = slot->status;
     process->end_ticks = slot->pulse;
     process->dropped = slot->dropped;
+}
+
+/* A core knows the fate of its own process, also where no handler has recorded it. */
+static void settle_by_core(const PoolTrace *pool, TraceProcess *process, const ProcessSlot *slot)
+{
+    bool has_crashed = slot->ending == PROCESS_CRASHED;
+    if (process->pid == pool->dumped.pid && (has_crashed || slot->ending == PROCESS_RECORDING))
+        process->ending = pool->dumped.signal ? ENDING_ABNORMAL : ENDING_SNAPSHOT;
+    else if (has_crashed)
+        process->ending = ENDING_ABNORMAL;
+    if (process->pid == pool->dumped.pid && pool->dumped.signal &&
+        slot->ending == PROCESS_RECORDING)
+        process->killed_by =
+            name_signal(pool->native.set->arena, pool->native.trace.encoding, pool->dumped.signal);
 }
 
 const char *process_departure(const ProcessSlot *slot)
@@ -108,7 +123,9 @@ void read_processes(PoolTrace *pool, bool locked)
         added->slot = slot;
         added->written = slot.retired;
         settle_process(pool, added->process, &slot,
-                       pool->is_moving && is_recording(pool, &slot, locked));
+                       pool->is_moving && !is_snapshot(pool) && is_recording(pool, &slot, locked));
+        if (pool->native.trace.is_from_core)
+            settle_by_core(pool, added->process, &slot);
     }
     buffer_free(&bytes);
 }
@@ -187,8 +204,10 @@ void close_processes(PoolTrace *pool)
         const PoolProcess *account = pool->processes.items[i];
         TraceProcess *process = account->process;
         const char *how = process_departure(&account->slot);
-        if (account->moved_on && process->ending == ENDING_ABNORMAL &&
-            account->slot.ending == PROCESS_RECORDING) {
+        if (pool->native.trace.is_from_core && process->ending == ENDING_SNAPSHOT) {
+            how = "the process was running when the core was written";
+        } else if (account->moved_on && process->ending == ENDING_ABNORMAL &&
+                   account->slot.ending == PROCESS_RECORDING && !process->killed_by) {
             process->ending = ENDING_RUNNING;
             how = "the process was running when the file was copied";
         }

@@ -96,6 +96,12 @@ static const char *cause_of(Arena *arena, TraceCrash *crash, const Signal *signa
     return arena_format(arena, "%s 0x%" PRIx64, code->words ? code->words : "at", crash->address);
 }
 
+const char *name_signal(Arena *arena, unsigned encoding, uint32_t number)
+{
+    const char *name = tdf__signal_name(encoding, number);
+    return name ? name : arena_format(arena, "signal %" PRIu32, number);
+}
+
 void describe_signal(Arena *arena, TraceCrash *crash, const char *name, unsigned encoding,
                      uint32_t detail, uint32_t pid)
 {
@@ -104,9 +110,7 @@ void describe_signal(Arena *arena, TraceCrash *crash, const char *name, unsigned
         if (strcmp(signals[i].name, name) == 0)
             signal = &signals[i];
     crash->signal_name = signal->name ? arena_format(arena, "SIG%s", name)
-                                      : tdf__signal_name(encoding, crash->signal);
-    if (!crash->signal_name)
-        crash->signal_name = arena_format(arena, "signal %" PRIu32, crash->signal);
+                                      : name_signal(arena, encoding, crash->signal);
     const char *cause = crash->has_code ? cause_of(arena, crash, signal, detail, pid) : NULL;
     crash->words = cause ? arena_format(arena, "%s: %s", signal->words, cause) : signal->words;
 }

@@ -4,6 +4,9 @@
 
 #include "decode/stack.h"
 
+/* "SIGSEGV", or else "signal 77". */
+const char *name_signal(Arena *arena, unsigned encoding, uint32_t number);
+
 /*
  * Fills in the crash's names and words from its numbers. `name` lacks the SIG, and is empty for an
  * unusual signal. `detail` is the refused system call, or the sender.

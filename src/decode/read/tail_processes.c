@@ -1,5 +1,5 @@
 /* The processes that a tail knows: whether they live, their crashes, and how they end. */
-#include "catalog/numbering.h"
+#include "decode/read/signals.h"
 #include "decode/read/tail_parts.h"
 #include "format/liveness.h"
 
@@ -212,9 +212,8 @@ static void apply_known_ending(Tail *tail, TailProcess *closing, int wait_status
     closing->slot.status = process->status;
     if (process->has_status || process->crash)
         return;
-    const char *name = tdf__signal_name(tail->pool.native.trace.encoding, WTERMSIG(wait_status));
-    process->killed_by =
-        name ? name : arena_format(&closing->crashes, "signal %d", WTERMSIG(wait_status));
+    process->killed_by = name_signal(&closing->crashes, tail->pool.native.trace.encoding,
+                                     (uint32_t)WTERMSIG(wait_status));
 }
 
 static void close_process(Tail *tail, TailProcess *closing)

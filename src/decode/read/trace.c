@@ -13,6 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define ZSTD_MAGIC "\x28\xB5\x2F\xFD"
+
 static bool open_seekable(TraceFile *file, const Reporter *reporter)
 {
     file->descriptor = open(file->path, O_RDONLY);
@@ -47,7 +49,7 @@ static const TraceFormat *format_starting(const char *start)
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (starts_with(start, formats[i]->magic))
             return formats[i];
-    return NULL;
+    return starts_as_core((const uint8_t *)start) ? &core_format : NULL;
 }
 
 static const TraceFormat *format_of(TraceFile *file, const char *start)
@@ -59,15 +61,14 @@ static const TraceFormat *format_of(TraceFile *file, const char *start)
 /* Without zlib, any gzipped file may be one. */
 static bool is_gzipped_trace(TraceFile *file)
 {
-    char start[CATALOG_MAGIC_SIZE + 1] = "";
-    return is_gzipped(file) &&
-           (!peek_gzipped(file, start, CATALOG_MAGIC_SIZE) || format_starting(start));
+    char start[START_SIZE + 1] = "";
+    return is_gzipped(file) && (!peek_gzipped(file, start, START_SIZE) || format_starting(start));
 }
 
 static const char *open_by_magic(TraceSet *set, TraceFile *file)
 {
-    char start[CATALOG_MAGIC_SIZE + 1] = "";
-    if (read_at(file, 0, start, CATALOG_MAGIC_SIZE) == 0)
+    char start[START_SIZE + 1] = "";
+    if (read_at(file, 0, start, START_SIZE) == 0)
         return "it is empty";
     const TraceFormat *format = format_of(file, start);
     if (format)
@@ -76,10 +77,14 @@ static const char *open_by_magic(TraceSet *set, TraceFile *file)
         return "it is gzipped, but does not start with a trace; unpack a tar archive first";
     if (starts_with(start, "\xE4\xE3\xE3\xC8"))
         return "its text is in EBCDIC, which is not supported";
+    if (starts_with(start, ZSTD_MAGIC))
+        return "it is compressed with zstd, as systemd keeps cores; unpack it first";
+    if (starts_with(start, core_format.magic))
+        return "it is a program or a library, not a core; give such files with --catalog";
     if (starts_with(start, CATALOG_MAGIC) || ends_with_any_case(file->path, ".tdf") ||
         ends_with_any_case(file->path, ".dat"))
         return "it is not a trace; give definitions and catalogs with --catalog";
-    return "it is not a trace of libtdfrt, OMR or OpenJ9";
+    return "it is not a trace of libtdfrt, OMR or OpenJ9, nor an ELF core";
 }
 
 static bool is_readable(const TraceSet *set, const TraceFile *file)
@@ -127,11 +132,11 @@ static Status add_file(TraceSet *set, const char *path)
 
 bool is_trace_file(const char *path)
 {
-    char start[CATALOG_MAGIC_SIZE + 1] = "";
+    char start[START_SIZE + 1] = "";
     TraceFile file = {.descriptor = open(path, O_RDONLY | O_NONBLOCK)};
     if (file.descriptor < 0)
         return false;
-    read_at(&file, 0, start, CATALOG_MAGIC_SIZE);
+    read_at(&file, 0, start, START_SIZE);
     bool is_trace = format_of(&file, start) || is_gzipped_trace(&file);
     close(file.descriptor);
     return is_trace;
@@ -149,14 +154,23 @@ static bool belongs_to_directory(const char *path)
            (strstr(path_name(path), ".tr") && access(path, R_OK) != 0 && errno != ENOENT);
 }
 
-static bool is_pack(const char *path)
+/* The later ones repeat the records of the earlier, so a directory gives only one kind. */
+typedef enum FileRank { RANK_TRACE, RANK_PACK, RANK_CORE, RANK_COUNT } FileRank;
+
+static FileRank rank_of(const char *path)
 {
     TraceFile file = {.descriptor = open(path, O_RDONLY | O_NONBLOCK)};
     if (file.descriptor < 0)
-        return false;
-    bool found = starts_as_pack(&file);
+        return RANK_TRACE;
+    uint8_t start[START_SIZE];
+    read_at(&file, 0, start, sizeof start);
+    if (is_gzipped(&file))
+        peek_gzipped(&file, start, sizeof start);
+    FileRank rank = starts_as_core(start)   ? RANK_CORE
+                    : starts_as_pack(&file) ? RANK_PACK
+                                            : RANK_TRACE;
     close(file.descriptor);
-    return found;
+    return rank;
 }
 
 static Status add_directory(TraceSet *set, const char *directory)
@@ -165,22 +179,24 @@ static Status add_directory(TraceSet *set, const char *directory)
     FileSearch search = {.suffixes = (const char *[]){"", NULL}, .shallow = true};
     if (!find_files(set->arena, directory, search, set->reporter, &paths))
         return STATUS_FAILURE;
-    StringList originals = {0};
-    StringList packs = {0};
+    StringList ranked[RANK_COUNT] = {0};
     for (size_t i = 0; i < paths.count; i++) {
         if (!belongs_to_directory(paths.items[i]))
             continue;
-        StringList *list = is_pack(paths.items[i]) ? &packs : &originals;
+        StringList *list = &ranked[rank_of(paths.items[i])];
         *ARRAY_ADD(set->arena, list) = paths.items[i];
     }
-    const StringList *chosen = originals.count ? &originals : &packs;
+    const StringList *chosen = ranked;
+    while (!chosen->count && chosen < &ranked[RANK_COUNT - 1])
+        chosen++;
     if (chosen->count == 0) {
         report_problem(set->reporter, "there is no trace in the directory %s", directory);
         return STATUS_FAILURE;
     }
-    for (size_t i = 0; originals.count && i < packs.count; i++)
+    const StringList *packs = &ranked[RANK_PACK];
+    for (size_t i = 0; chosen < packs && i < packs->count; i++)
         report_problem(set->reporter, "note: %s is left out, since a pack repeats other traces",
-                       packs.items[i]);
+                       packs->items[i]);
     Status status = STATUS_OK;
     for (size_t i = 0; i < chosen->count; i++)
         status = worse_status(status, add_file(set, chosen->items[i]));
@@ -292,7 +308,7 @@ void divide_reading(TraceSet *set, size_t count, RangeVisitor *visit, void *cont
 Record damage_notice(Arena *arena, const TraceThread *thread, TraceFile *file, uint64_t offset,
                      uint64_t size, const char *why)
 {
-    const char *why_gone = file->why_gone;
+    const char *why_gone = whole_of(file, &offset)->why_gone;
     return make_notice(arena, RECORD_DAMAGE, thread, size,
                        "%s: %" PRIu64 " bytes at offset %" PRIu64 " are lost: %s", file->path, size,
                        offset, why_gone ? why_gone : why);

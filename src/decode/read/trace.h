@@ -42,6 +42,11 @@ typedef struct TraceFormat {
 extern const TraceFormat omr_format;
 extern const TraceFormat native_format;
 extern const TraceFormat archive_format;
+extern const TraceFormat core_format; /* its traces have the formats above */
+
+enum { START_SIZE = 18 };
+/* By START_SIZE bytes, since programs have the same magic. */
+bool starts_as_core(const uint8_t *start);
 
 /* Knows an archive whose magic is damaged. */
 bool has_archive_frame(TraceFile *file);
@@ -50,7 +55,7 @@ void close_archives(TraceSet *set);
 
 /*
  * Reports a file that it cannot add. A pipe is first copied to a temporary file. Of a directory, it
- * takes the traces that lie in it.
+ * takes the traces that lie in it, or else its packs, or else its cores.
  */
 Status trace_set_add(TraceSet *set, const char *path);
 bool is_trace_file(const char *path);

@@ -145,6 +145,8 @@ static Outcome outcome_of(Arena *arena, const Fate *fate)
         outcome.words = arena_format(arena, "was killed by %s", process->killed_by);
     else if (process->has_status && process->status)
         outcome.words = arena_format(arena, "exited with status %u", process->status);
+    else if (process->ending == ENDING_SNAPSHOT && process->nobody.trace->is_from_core)
+        outcome.words = "running when this core was written";
     else if (process->ending == ENDING_RUNNING && !fate->is_live)
         outcome.words = "running when this file was copied";
     else if (process->ending <= ENDING_ABNORMAL && process->ending != ENDING_NORMAL &&
