@@ -185,6 +185,11 @@ void fuzz_omr_trace(Arena *arena, const uint8_t *data, size_t size)
     fuzz_trace(&omr_format, arena, data, size);
 }
 
+void fuzz_core(Arena *arena, const uint8_t *data, size_t size)
+{
+    fuzz_trace(&core_format, arena, data, size);
+}
+
 void fuzz_native_trace(Arena *arena, const uint8_t *data, size_t size)
 {
     fuzz_trace(&native_format, arena, data, size);

@@ -24,6 +24,7 @@ FuzzTarget fuzz_omr_trace;
 FuzzTarget fuzz_native_trace;
 FuzzTarget fuzz_tail; /* a part of the one before */
 FuzzTarget fuzz_archive;
+FuzzTarget fuzz_core;
 FuzzTarget fuzz_gzip;
 FuzzTarget fuzz_unwinding;
 

@@ -32,6 +32,7 @@ static const struct {
     {"omr-trace", fuzz_omr_trace},
     {"native-trace", fuzz_native_trace},
     {"archive", fuzz_archive},
+    {"core", fuzz_core},
     {"gzip", fuzz_gzip},
     {"unwinding", fuzz_unwinding},
 };

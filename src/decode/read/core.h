@@ -67,6 +67,7 @@ typedef struct EngineBuffer {
     uint64_t address; /* of what a trace file would hold */
     uint32_t size;    /* by its tag, or 0 */
     uint64_t start_ticks;
+    uint64_t write_ticks;
     uint64_t write_ms;
 } EngineBuffer;
 

@@ -129,6 +129,8 @@ static void read_segments(Core *core, uint64_t offset, uint64_t count, size_t en
         else if (type == PT_NOTE && !notes.size)
             notes = part;
     }
+    if (offset < end && !core->missing)
+        core->missing = offset + entry_size - core->file->size;
     drop_overlaps(&core->segments, true);
     drop_overlaps(&core->segments, false);
     read_notes(core, notes);

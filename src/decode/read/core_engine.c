@@ -130,9 +130,9 @@ static bool has_buffer_shape(const Core *core, const uint8_t *bytes)
 static void add_buffer(Search *search, uint64_t address, const uint8_t *bytes, uint32_t size)
 {
     bool big = search->core->big_endian;
-    *ARRAY_ADD(search->arena, &search->engine.buffers) =
-        (EngineBuffer){address, size, load_u64(bytes + BUFFER_START_TICKS, big),
-                       load_u64(bytes + BUFFER_WRITE_MS, big)};
+    *ARRAY_ADD(search->arena, &search->engine.buffers) = (EngineBuffer){
+        address, size, load_u64(bytes + BUFFER_START_TICKS, big),
+        load_u64(bytes + BUFFER_WRITE_TICKS, big), load_u64(bytes + BUFFER_WRITE_MS, big)};
 }
 
 /* The engine's own members stand between the tag and the buffer. Their size varies by release. */

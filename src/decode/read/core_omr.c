@@ -42,13 +42,16 @@ static void add_trace_options(Core *core, Buffer *bytes, uint64_t address)
     }
 }
 
-/* Without the state, the oldest buffer stands in for the start: it has both clocks. */
+/* Without the state, the earliest write time stands in for the start: it has both clocks. */
 static void add_timing(const Core *core, Buffer *bytes, const Engine *engine)
 {
     const EngineState *state = &engine->state;
     const EngineBuffer *oldest = &engine->buffers.items[0];
+    for (size_t i = 1; i < engine->buffers.count; i++)
+        if (engine->buffers.items[i].write_ticks < oldest->write_ticks)
+            oldest = &engine->buffers.items[i];
     add_integer(core, bytes, sizeof(uint64_t),
-                state->start_ms ? state->start_ticks : oldest->start_ticks);
+                state->start_ms ? state->start_ticks : oldest->write_ticks);
     add_integer(core, bytes, sizeof(uint64_t),
                 state->start_ms ? state->start_ms : oldest->write_ms);
     add_integer(core, bytes, sizeof(uint32_t), state->external);
