@@ -5,8 +5,6 @@
 #include "format/name_hash.h"
 #include "runtime/recorder.h"
 
-enum { ROOM_FOR_NOTICES = 1024 };
-
 static size_t entry_size(const TdfrtModule *module)
 {
     return padded(sizeof(ModuleEntry) + module->count * sizeof(uint32_t) + strlen(module->name) +

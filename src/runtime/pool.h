@@ -20,6 +20,8 @@
     __atomic_compare_exchange_n(place, expected, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)
 
 enum { NO_BLOCK = MAX_POOL_BLOCKS };
+/* Bytes of the table that modules leave free. */
+enum { ROOM_FOR_NOTICES = 1024 };
 
 /* It is never freed, nor its address space reused, since a thread may be in mid-record. */
 typedef struct Pool {

@@ -160,11 +160,23 @@ class ChangeTest(ControlCase):
         self.select(longest)
         self.assertEqual(self.show()[0]["selection"], longest)
         self.tell(*(f"select booth.{number}" for number in range(100)))
-        # Under the sanitizers, so small a file has no room for the module, and says so.
-        notice, *kept = (line for line in self.story() if "has no room" not in line)
+        notice, *kept = self.story()
         self.assertEqual(kept, [f"[booth.{number}]" for number in range(100 - len(kept), 100)])
         lost = 101 - len(kept)
         self.assertEqual(notice, f"{lost} earlier changes of the selection are forgotten")
+
+    def test_the_paths_of_libraries_leave_room_for_modules(self):
+        self.build_native("-shared", self.write("empty.c", "int unused;"), output="empty")
+        libraries = [self.dir / f"lib{number}.so" for number in range(20)]
+        for library in libraries:
+            shutil.copy(self.dir / "empty", library)
+        sources = (PROGRAMS / "controlled.c", "ut_booth.c")
+        self.build_native("-D_GNU_SOURCE", *sources, "-Wl,--no-as-needed", *libraries, "-ldl")
+        self.start(selection="all", size="28K")
+        self.tell("load ./p", "say hello")
+        entries = self.decode()
+        self.assertEqual([entry for entry in entries if entry["type"] == "notice"], [])
+        self.assertLessEqual({"booth", "plugin"}, {entry.get("module") for entry in entries})
 
     def test_changes_at_once_are_all_kept_and_the_last_one_holds(self):
         pid = self.start()

@@ -178,7 +178,10 @@ typedef struct Listing {
     bool is_under_way;
 } Listing;
 
-/* Modules come first, so half the table is left to them. A frame lists its object in any case. */
+/*
+ * Modules come first, so half the table is left to them, besides the room that they must leave. A
+ * frame lists its object in any case.
+ */
 static int list_loaded_object(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)size;
@@ -194,7 +197,8 @@ static int list_loaded_object(struct dl_phdr_info *object, size_t size, void *co
     STORE(&listed_loads, object->dlpi_adds);
     Identity identity =
         identify(object->dlpi_name, object->dlpi_addr, object->dlpi_phdr, object->dlpi_phnum);
-    list_object(listing->pool, &identity, pool_count(listing->pool, REGION_TABLE) / 2);
+    list_object(listing->pool, &identity,
+                pool_count(listing->pool, REGION_TABLE) / 2 + ROOM_FOR_NOTICES);
     return 0;
 }
 
