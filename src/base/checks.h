@@ -19,7 +19,7 @@ typedef enum CheckClass {
 /* clang-format off */
 #define FOR_EACH_CHECK(X) \
     X(SYNTAX, "syntax", ESSENTIAL, "A line or element is malformed.") \
-    X(ENCODING, "encoding", ESSENTIAL, "The file is UTF-16 or binary, or has typographic quotes or spaces.") \
+    X(ENCODING, "encoding", ESSENTIAL, "The file is UTF-16, EBCDIC or binary, or has typographic quotes or spaces.") \
     X(LIMIT, "limit", ESSENTIAL, "The input is past a stated limit.") \
     X(UNKNOWN_KEYWORD, "unknown-keyword", ESSENTIAL, "A kind, header, field or element is not known.") \
     X(MISSING_MODULE, "missing-module", ESSENTIAL, "No Executable= line comes before the tracepoints.") \

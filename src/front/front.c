@@ -2,6 +2,16 @@
 #include "front/front.h"
 
 #include "base/bounds.h"
+#include "base/ebcdic.h"
+
+bool refuse_ebcdic(Source *source, Check check, Diagnostics *diagnostics)
+{
+    if (!looks_like_ebcdic(source->text, source->size))
+        return false;
+    diagnose(diagnostics, check, whole_file(source), "the file is in EBCDIC; %s",
+             ebcdic_advice(diagnostics->arena, source->path));
+    return true;
+}
 
 bool require_text(Source *source, Diagnostics *diagnostics)
 {
@@ -10,6 +20,8 @@ bool require_text(Source *source, Diagnostics *diagnostics)
                  "the file is in UTF-16; save it as UTF-8");
         return false;
     }
+    if (refuse_ebcdic(source, CHECK_ENCODING, diagnostics))
+        return false;
     size_t length = strlen(source->text);
     if (length < source->size) {
         const char *nul = source->text + length;

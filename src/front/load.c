@@ -32,7 +32,8 @@ static Format format_of(const Source *source)
         return FORMAT_TDF;
     if (ends_with_any_case(source->path, ".xml") || *start == '<')
         return FORMAT_XML;
-    if (ends_with_any_case(source->path, ".pdat") || looks_like_text_catalog(source))
+    if (ends_with_any_case(source->path, ".pdat") || looks_like_text_catalog(source) ||
+        looks_like_ebcdic_catalog(source))
         return FORMAT_TEXT_CATALOG;
     return ends_with_any_case(source->path, ".dat") ? FORMAT_UNKNOWN : FORMAT_TDF;
 }
@@ -57,6 +58,8 @@ void load_source(Loader *loader, Source *source)
         read_program(source, -1, diagnostics, &loader->modules);
         break;
     case FORMAT_UNKNOWN:
+        if (refuse_ebcdic(source, CHECK_BAD_CATALOG, diagnostics))
+            break;
         diagnose(diagnostics, CHECK_BAD_CATALOG, whole_file(source), "%s",
                  source_is_utf16(source) ? "the file is in UTF-16; save it as UTF-8"
                                          : "the file is neither a binary nor a text catalog");
@@ -83,7 +86,7 @@ static bool is_ours(const char *path, Buffer *contents)
         return looks_like_jfr_xml(&peek);
     /* A .dat of numbers may begin as a text catalog does, but it has no quoted text. */
     if (format == FORMAT_TEXT_CATALOG && ends_with_any_case(path, ".dat"))
-        return strchr(peek.text, '"') != NULL;
+        return strchr(peek.text, '"') || looks_like_ebcdic_catalog(&peek);
     return format != FORMAT_UNKNOWN && format != FORMAT_PROGRAM;
 }
 

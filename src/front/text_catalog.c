@@ -6,6 +6,7 @@
  * the rest of that module is dropped. There are no fields, so the template gives them.
  */
 #include "base/bounds.h"
+#include "base/ebcdic.h"
 #include "base/text.h"
 #include "front/front.h"
 
@@ -98,6 +99,13 @@ bool looks_like_text_catalog(const Source *source)
     return false;
 }
 
+/* Its version starts with "5.", and unlike a file of numbers it has quotes. */
+bool looks_like_ebcdic_catalog(const Source *source)
+{
+    return starts_with(source->text, "\xF5\x4B") && strchr(source->text, '\x7F') &&
+           looks_like_ebcdic(source->text, source->size);
+}
+
 static Name name_of(const TextCatalogReader *reader, Line text)
 {
     Location location = location_of(reader->source, text.begin, text.end);
@@ -169,7 +177,8 @@ static void read_line(TextCatalogReader *reader, Line line)
 
 void read_text_catalog(Source *source, Diagnostics *diagnostics, ModuleList *modules)
 {
-    if (!require_text(source, diagnostics))
+    /* As a bad catalog, it is reported even where a search has found it. */
+    if (refuse_ebcdic(source, CHECK_BAD_CATALOG, diagnostics) || !require_text(source, diagnostics))
         return;
     TextCatalogReader reader = {.source = source, .diagnostics = diagnostics, .modules = modules};
     for (Line whole = {0}; source_next_line(source, &whole);) {
