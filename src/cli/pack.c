@@ -61,15 +61,21 @@ static void extract_module(void *context, const Candidate *candidate, Buffer *ca
         buffer_add(catalog, candidate->catalog, candidate->catalog_size);
 }
 
+static bool has_file(const StringList *paths, const char *path)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        if (same_file(paths->items[i], path))
+            return true;
+    return false;
+}
+
 static bool is_input(const Settings *settings, const TraceSet *traces)
 {
     for (size_t i = 0; i < traces->files.count; i++)
         if (same_file(traces->files.items[i]->path, settings->output))
             return true;
-    for (size_t i = 0; i < settings->inputs.catalogs.count; i++)
-        if (same_file(settings->inputs.catalogs.items[i], settings->output))
-            return true;
-    return false;
+    return has_file(&settings->inputs.catalogs, settings->output) ||
+           has_file(&settings->inputs.javacores.paths, settings->output);
 }
 
 /* Even without its secrets a pack has a program's data, so only its owner may read it. */

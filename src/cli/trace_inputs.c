@@ -5,10 +5,22 @@
 #include "base/text.h"
 #include "cli/definition_options.h"
 #include "cli/progress.h"
+#include "decode/read/javacore_search.h"
 #include "decode/where/where.h"
 
 #include <stdio.h>
 #include <unistd.h>
+
+static bool take_javacore(void *target, const char *value, Arena *arena)
+{
+    JavacoreChoice *choice = target;
+    choice->is_made = true;
+    if (same_text(value, "none"))
+        choice->paths.count = 0;
+    else
+        *ARRAY_ADD(arena, &choice->paths) = value;
+    return true;
+}
 
 const Option catalog_options[] = {
     {"--catalog", "PATH",
@@ -17,6 +29,10 @@ const Option catalog_options[] = {
      ADDS_TO_LIST(TraceInputs, catalogs)},
     {"--module", "NAME", "name the module of a JFR .xml given as a catalog",
      CALLS(take_module_name, TraceInputs, xml_module, const char *)},
+    {"--javacore", "FILE",
+     "name OpenJ9's unnamed threads by this javacore, not by the one beside the trace; repeatable. "
+     "'none' leaves them unnamed",
+     CALLS(take_javacore, TraceInputs, javacores, JavacoreChoice)},
     {0},
 };
 
@@ -182,6 +198,13 @@ Status open_catalogs(CatalogSearch *search, const TraceInputs *inputs, const Tra
                : STATUS_FAILURE;
 }
 
+static Status name_threads(const JavacoreChoice *choice, TraceSet *traces)
+{
+    if (!choice->is_made)
+        name_threads_by_search(traces);
+    return choice->paths.count ? name_threads_by_javacores(traces, &choice->paths) : STATUS_OK;
+}
+
 Status consume_traces(const TraceInputs *inputs, Arena *arena, TraceConsumer *consume,
                       void *context)
 {
@@ -190,6 +213,8 @@ Status consume_traces(const TraceInputs *inputs, Arena *arena, TraceConsumer *co
     for (size_t i = 0; i < inputs->paths.count; i++)
         status = worse_status(status, trace_set_add(&traces, inputs->paths.items[i]));
     trace_set_finish(&traces);
+    if (traces.traces.count && status != STATUS_FAILURE)
+        status = worse_status(status, name_threads(&inputs->javacores, &traces));
     if (traces.traces.count && status != STATUS_FAILURE) {
         CatalogSearch search;
         status = worse_status(status, open_catalogs(&search, inputs, &traces, false));

@@ -8,18 +8,24 @@
 #include "cli/cli.h"
 #include "decode/decoder.h"
 
+typedef struct JavacoreChoice {
+    bool is_made; /* by the user, so there is no search */
+    StringList paths;
+} JavacoreChoice;
+
 /* Zero-initialise it. The options fill the request's filters and calendar, and the command the
  * rest. */
 typedef struct TraceInputs {
     StringList paths; /* the operands */
     StringList catalogs;
     const char *xml_module;
+    JavacoreChoice javacores;
     const char *since;
     const char *until;
     Request request;
 } TraceInputs;
 
-/* --catalog and --module. */
+/* --catalog, --module and --javacore: the files that explain a trace. */
 extern const Option catalog_options[];
 #define CATALOG_OPTIONS(Settings, member)                                                          \
     catalog_options, .offset = TYPED_OFFSET(Settings, member, TraceInputs)

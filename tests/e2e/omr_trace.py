@@ -57,6 +57,7 @@ class Thread:
     name: str
     output: list[bytes] = field(default_factory=list)
     is_ring: bool = False
+    handle: int = 0  # its omrthread_t
 
     def __post_init__(self) -> None:
         self.first = 64 + len(self.name.encode()) + 1
@@ -74,7 +75,7 @@ class Thread:
         now_ms = START_MS + (self.last - START_TICKS) // self.machine.ticks_per_ms
         times = self.machine.pack("4Q", self.last, self.started, self.last, now_ms)
         newest = -1 if self.next is None else self.next
-        places = self.machine.pack("3Qii", self.identity, 0, 0, self.first, newest)
+        places = self.machine.pack("3Qii", self.identity, self.handle, 0, self.first, newest)
         self.bytes[: self.first] = times + places + self.name.encode() + b"\0"
         self.output.append(bytes(self.bytes))
 

@@ -25,6 +25,7 @@ FuzzTarget fuzz_native_trace;
 FuzzTarget fuzz_tail; /* a part of the one before */
 FuzzTarget fuzz_archive;
 FuzzTarget fuzz_gzip;
+FuzzTarget fuzz_javacore;
 FuzzTarget fuzz_unwinding;
 
 /* Ends the run as a finding unless the condition holds. */

@@ -33,6 +33,7 @@ static const struct {
     {"native-trace", fuzz_native_trace},
     {"archive", fuzz_archive},
     {"gzip", fuzz_gzip},
+    {"javacore", fuzz_javacore},
     {"unwinding", fuzz_unwinding},
 };
 
