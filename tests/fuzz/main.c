@@ -34,6 +34,7 @@ static const struct {
     {"archive", fuzz_archive},
     {"core", fuzz_core},
     {"gzip", fuzz_gzip},
+    {"javacore", fuzz_javacore},
     {"unwinding", fuzz_unwinding},
 };
 
