@@ -36,6 +36,7 @@ typedef struct TraceThread {
     const struct TraceProcess *process;
     uint32_t index; /* among the threads of all traces */
     ThreadLife life;
+    bool is_named_by_javacore;
     uint64_t serial;   /* not 0, and its own in the whole run, though a tail reuses the index */
     uint64_t position; /* from a tail: its records so far, whether they were read or missed */
 } TraceThread;

@@ -137,6 +137,15 @@ class Bench:
             report(f"{words[0]} of {megabytes} MB: memory", f"{peak:.1f} MB")
         os.unlink("big.trc")
 
+    def cores(self) -> None:
+        megabytes = self.scaled(1000)
+        words = ("decode", OMR, "core")
+        for what, is_listed in ("a core", True), ("a core that must be searched", False):
+            inputs.write_core(Path("core"), megabytes, is_listed)
+            race(f"{what}, {megabytes} MB", [TDFC, *words], {"cat": ["cat", "core"]})
+            report(f"{what}: memory", f"{peak_megabytes([TDFC, *words]):.1f} MB")
+        os.unlink("core")
+
     def babeltrace(self, threads: int, events: int) -> Command:
         """On the same events. The channel can hold them all, so that none is lost."""
         if not has_lttng():
@@ -192,6 +201,7 @@ def bench_decoding(options: argparse.Namespace) -> None:
     bench = Bench(options)
     bench.omr()
     bench.large_omr()
+    bench.cores()
     bench.native()
     bench.large_native()
     bench.threads()

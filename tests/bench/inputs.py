@@ -4,6 +4,7 @@ import random
 import struct
 from pathlib import Path
 
+from core_file import Heap, elf_core
 from omr_trace import START_TICKS, Machine, Thread
 
 WORK = """Executable=work
@@ -77,6 +78,20 @@ def write_omr_threads(path: Path, threads: int, records: int) -> None:
     writers = [Thread(machine, t + 1, f"t{t}", buffers) for t in range(threads)]
     fill(writers, threads * records, records)
     path.write_bytes(machine.header() + b"".join(buffers))
+
+
+def write_core(path: Path, megabytes: int, is_listed: bool) -> None:
+    """OpenJ9's 1,000 buffers beside a heap of noise. Without their list, all must be searched."""
+    machine = Machine(buffer_size=8192)
+    buffers: list[bytes] = []
+    fill([Thread(machine, t + 1, f"t{t}", buffers, True) for t in range(1000)], 10_000, 10)
+    heap = Heap(machine)
+    if is_listed:
+        heap.add_openj9(buffers)
+    else:
+        heap.add_openj9_buffers(buffers)
+    noise = random.Random(1).randbytes(10**6) * megabytes
+    path.write_bytes(elf_core(machine, [(1 << 40, noise), (heap.address, bytes(heap.memory))]))
 
 
 def write_scaling_inputs(directory: Path, size: int) -> None:

@@ -6,6 +6,7 @@ import os
 import unittest
 from datetime import datetime, timezone
 
+from core_file import Heap
 from omr_trace import START_MS, START_TICKS, Machine, Thread
 from support import Case
 
@@ -88,11 +89,21 @@ class JavacoreCase(Case):
 
 
 class Naming(JavacoreCase):
+    def test_a_core_has_the_names_too(self):
+        machine = Machine()
+        heap = Heap(machine)
+        heap.add_openj9([trace((0x100, UNNAMED))[-machine.buffer_size :]])
+        self.write("core.20231114.151341.412.0001.dmp", heap.core())
+        self.write(JAVACORE, javacore({0x100: "Sampler"}))
+        self.assertEqual(self.names("core.20231114.151341.412.0001.dmp"), ["Sampler"])
+
     def test_every_command_and_output_has_the_names(self):
         self.write(SNAP, trace((0x100, UNNAMED), (0x200, UNNAMED), (0x300, UNNAMED)))
         self.write(JAVACORE, javacore({0x200: "Finalizer", 0x100: "Sampler", 0x400: "other"}))
         note = f"tdfc: note: {JAVACORE} names 2 of the 3 unnamed threads of {SNAP}\n"
         self.assertEqual(self.names(), ["Sampler", "Finalizer", UNNAMED])
+        self.assertRegex(self.tdfc("decode", SNAP).stdout, r"0200 - +Thread +Finalizer\n")
+        self.assertNotIn(" Thread  ", self.tdfc("decode", "--javacore=none", SNAP).stdout)
         self.assertEqual(self.names("--thread=Finalizer", SNAP), ["Finalizer"])
         self.assertEqual(self.names('--where=thread == "Sampler"', SNAP), ["Sampler"])
         for command in (

@@ -105,6 +105,8 @@ bool read_omr_buffer(const OmrTrace *omr, TraceFile *file, uint64_t offset, OmrB
  * Ids are reused, so a thread is an id with a name. It is nobody if it is new and may not be added.
  */
 const TraceThread *omr_thread(const OmrStream *stream, const OmrBuffer *buffer, bool may_add);
+/* Its buffers keep the old name, and still lead to it. */
+void rename_omr_thread(OmrTrace *omr, TraceThread *thread, const char *name);
 void read_omr_chunk(const Stream *base, size_t index, Chunk *chunk);
 /* Makes the stream external if its buffers continue each other. */
 void try_joining_buffers(OmrStream *stream);

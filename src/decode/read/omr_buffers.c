@@ -77,21 +77,40 @@ static bool read_nth_buffer(const OmrStream *stream, size_t index, OmrBuffer *bu
     return load_header(stream->omr, start, bytes->length, buffer);
 }
 
+typedef struct ThreadKey {
+    char bytes[sizeof(uint64_t) + MAX_THREAD_NAME];
+    size_t length;
+} ThreadKey;
+
+static void make_key(ThreadKey *key, uint64_t id, const char *name)
+{
+    key->length = sizeof id + strnlen(name, MAX_THREAD_NAME);
+    memcpy(key->bytes, &id, sizeof id);
+    memcpy(key->bytes + sizeof id, name, key->length - sizeof id);
+}
+
 const TraceThread *omr_thread(const OmrStream *stream, const OmrBuffer *buffer, bool may_add)
 {
     const TraceThread *first = stream->first_thread;
     if (first->id == buffer->thread_id && same_text(first->name, buffer->name))
         return first;
     OmrTrace *omr = stream->omr;
-    char key[sizeof buffer->thread_id + MAX_THREAD_NAME];
-    size_t length = sizeof buffer->thread_id + strlen(buffer->name);
-    memcpy(key, &buffer->thread_id, sizeof buffer->thread_id);
-    memcpy(key + sizeof buffer->thread_id, buffer->name, length - sizeof buffer->thread_id);
-    TraceThread *thread = map_find(&omr->threads, key, length);
+    ThreadKey key;
+    make_key(&key, buffer->thread_id, buffer->name);
+    TraceThread *thread = map_find(&omr->threads, key.bytes, key.length);
     if (!thread && may_add)
-        *map_slot(&omr->threads, key, length) = thread =
+        *map_slot(&omr->threads, key.bytes, key.length) = thread =
             trace_add_thread(omr->set, &omr->trace, buffer->thread_id, buffer->name);
     return thread ? thread : omr->trace.nobody;
+}
+
+void rename_omr_thread(OmrTrace *omr, TraceThread *thread, const char *name)
+{
+    ThreadKey key;
+    make_key(&key, thread->id, thread->name);
+    *map_slot(&omr->threads, key.bytes, key.length) = thread;
+    thread->name = arena_copy(omr->set->arena, name, strlen(name));
+    thread->is_named_by_javacore = true;
 }
 
 /* Adds the start of a record that earlier buffers began. Returns the ticks of the first of them. */

@@ -127,19 +127,7 @@ Overlap overlap_with(const Roster *roster, const Javacore *javacore)
     return overlap;
 }
 
-/* Its buffers keep the old name, so omr_thread must still find it by that. */
-static void rename_thread(OmrTrace *omr, TraceThread *thread, const char *name)
-{
-    Buffer key = {0};
-    buffer_add(&key, &thread->id, sizeof thread->id);
-    buffer_add_string(&key, thread->name);
-    *map_slot(&omr->threads, key.data, key.length) = thread;
-    buffer_free(&key);
-    thread->name = arena_copy(omr->set->arena, name, strlen(name));
-}
-
-/* Whether the trace has another thread of that id and name, whose buffers would then be mistaken.
- */
+/* By another thread of that id, whose buffers would then be mistaken for this one's. */
 static bool is_taken(const OmrTrace *omr, const TraceThread *thread, const char *name)
 {
     OmrBuffer buffer = {.thread_id = thread->id};
@@ -159,7 +147,7 @@ size_t adopt_names(const Roster *roster, const Javacore *javacore)
             identity->is_superseded || !is_placeholder(thread->name) || !*listed->name ||
             is_taken(roster->omr, thread, listed->name))
             continue;
-        rename_thread(roster->omr, thread, listed->name);
+        rename_omr_thread(roster->omr, thread, listed->name);
         named++;
     }
     return named;

@@ -232,7 +232,7 @@ static void write_notice(Job *job, const BoundRecord *bound, const char *label, 
     add_line_end(job, start, false);
 }
 
-/* The ids of a native trace mean little to its reader, so each thread is introduced by name. */
+/* A thread is introduced by name in a native trace, and where a javacore has named it. */
 static void introduce(Job *job, const BoundRecord *bound, ThreadState *state)
 {
     const TraceThread *thread = bound->record->thread;
@@ -243,7 +243,8 @@ static void introduce(Job *job, const BoundRecord *bound, ThreadState *state)
     state->id_length = (size_t)length;
     bool tells_something =
         *thread->name || (!is_nobody(thread) && has_several_processes(job, thread->trace));
-    if (tells_something && (thread->trace->encoding & TDF_ENCODING_NATIVE))
+    if (tells_something &&
+        ((thread->trace->encoding & TDF_ENCODING_NATIVE) || thread->is_named_by_javacore))
         write_notice(job, bound, "Thread", thread->name);
 }
 
