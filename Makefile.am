@@ -89,16 +89,17 @@ CLEANFILES += $(embedded_headers)
 	$(AM_V_GEN)$(MKDIR_P) src/emit/c/support && \
 		$(SED) -e '/clang-format o/d' -e 's/[\\"?]/\\&/g' -e 's/.*/"&\\n",/' $< >$@
 
-## tdfc stands in for OMR's tools when it is started under their names.
+## tdfc stands in for the tools of OMR and OpenJ9 when it is started under their names.
 if BUILD_TOOLS
 install-exec-hook:
 	$(MKDIR_P) "$(DESTDIR)$(pkglibexecdir)"
-	for tool in tracegen tracemerge; do \
+	for tool in tracegen tracemerge traceformat; do \
 		ln -sfr "$(DESTDIR)$(bindir)/tdfc$(EXEEXT)" "$(DESTDIR)$(pkglibexecdir)/$$tool" || exit; \
 	done
 
 uninstall-hook:
-	rm -f "$(DESTDIR)$(pkglibexecdir)/tracegen" "$(DESTDIR)$(pkglibexecdir)/tracemerge"
+	rm -f "$(DESTDIR)$(pkglibexecdir)/tracegen" "$(DESTDIR)$(pkglibexecdir)/tracemerge" \
+		"$(DESTDIR)$(pkglibexecdir)/traceformat"
 endif
 
 EXTRA_DIST += examples/render/render.c examples/shop/demo.sh examples/shop/main.c \

@@ -117,6 +117,19 @@ void escape_for_terminal(Buffer *out, const char *text, size_t length)
     }
 }
 
+void escape_all_but_layout(Buffer *out, const char *text, size_t length)
+{
+    size_t start = 0;
+    for (size_t i = 0; i < length; i++) {
+        if (text[i] != '\n' && text[i] != '\t')
+            continue;
+        escape_for_terminal(out, text + start, i - start);
+        buffer_add_char(out, text[i]);
+        start = i + 1;
+    }
+    escape_for_terminal(out, text + start, length - start);
+}
+
 void escape_string_for_terminal(Buffer *out, const char *text)
 {
     escape_for_terminal(out, text, strlen(text));

@@ -268,6 +268,15 @@ __attribute__((noinline)) static void print_meant(Printer *printer, const TdfMes
     print_run(printer, ' ', left ? padding : 0);
 }
 
+void tdf__fill_specifier(Printer *printer, const TdfMessage *message, uint32_t field)
+{
+    const Part *part = &message->plan->parts[field];
+    if (part->has_meaning)
+        print_meant(printer, message, part, field_value(message, field));
+    else
+        print_styled(printer, part, field_value(message, field));
+}
+
 /*
  * Returns the end, or NULL unless the value is an integer that a bare specifier prints as digits.
  */
@@ -311,9 +320,7 @@ void tdf__fill_template(Printer *printer, const TdfMessage *message)
             print_bytes(printer, value->string, value->length);
         else if (value->value_class == TDF_VALUE_MISSING)
             print_string(printer, missing_mark(message, (uint32_t)(part - message->plan->parts)));
-        else if (part->has_meaning)
-            print_meant(printer, message, part, value);
         else
-            print_styled(printer, part, value);
+            tdf__fill_specifier(printer, message, (uint32_t)(part - message->plan->parts));
     }
 }

@@ -48,6 +48,8 @@ void tdf__print_hex(Printer *printer, uint64_t value);
 void tdf__print_format(Printer *printer, const char *format, ...)
     __attribute__((__format__(printf, 2, 3)));
 
+/* What the field's specifier makes of its value, which must not be missing. */
+void tdf__fill_specifier(Printer *printer, const TdfMessage *message, uint32_t field);
 void tdf__fill_template(Printer *printer, const TdfMessage *message);
 
 #endif

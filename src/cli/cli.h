@@ -34,6 +34,7 @@ extern const Command record_command;
 extern const Command pack_command;
 extern const Command tracegen_command;
 extern const Command tracemerge_command;
+extern const Command traceformat_command;
 
 /* terminal.c */
 

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/follow.h"
 #include "cli/running.h"
+#include "cli/traceformat_options.h"
 
 #include <unistd.h>
 
@@ -87,7 +88,8 @@ static Status follow(Settings *settings, Arena *arena)
 static Status run(Arena *arena, int argc, char **argv)
 {
     Settings settings = {0};
-    if (!parse_options(&decode_command, argc, argv, &settings, arena, &settings.inputs.paths) ||
+    if (refuse_traceformat_options(&decode_command, argc, argv) ||
+        !parse_options(&decode_command, argc, argv, &settings, arena, &settings.inputs.paths) ||
         !settle_output(&settings) || !settle_filters(&settings.inputs))
         return STATUS_FAILURE;
     if (settings.follows)

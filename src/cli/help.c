@@ -23,7 +23,7 @@ static const char *label_of(const Option *option, OptionSyntax syntax, Arena *ar
         buffer_format(&label, "-%c%s", option->letter, option->name ? ", " : "");
     buffer_add_string(&label, option->name ? option->name : "");
     if (option->type != OPTION_FLAG)
-        buffer_add_char(&label, syntax == SYNTAX_GNU && option->name ? '=' : ' ');
+        buffer_add_char(&label, syntax != SYNTAX_OMR && option->name ? '=' : ' ');
     buffer_add_string(&label, option->value ? option->value : "");
     for (size_t i = 0; option->choices && option->choices[i]; i++)
         buffer_format(&label, "%s%s", i ? "|" : "", option->choices[i]);
@@ -74,7 +74,7 @@ void add_overview(const Command *const *commands, Buffer *out)
     buffer_add_string(out, "Usage: tdfc COMMAND [OPTION]... FILE...\n"
                            "Compile tracepoint definitions, check them, and decode traces.\n\n");
     for (; *commands; commands++)
-        buffer_format(out, "  %-11s %s\n", (*commands)->name, (*commands)->summary);
+        buffer_format(out, "  %-12s %s\n", (*commands)->name, (*commands)->summary);
     buffer_add_string(
         out, "\n'tdfc COMMAND --help' describes a command; 'tdfc --version' names the release.\n"
              "Exit status: 0 success; 1 errors in the input; 2 wrong usage or an I/O failure.\n\n"

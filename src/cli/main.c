@@ -8,19 +8,13 @@
 #include <signal.h>
 
 static const Command *const commands[] = {
-    &compile_command,
-    &check_command,
-    &merge_command,
-    &list_command,
-    &report_command,
-    &decode_command,
-    &latency_command,
-    &control_command,
-    &record_command,
-    &pack_command,
-    &tracegen_command,
-    &tracemerge_command,
-    NULL,
+    &compile_command,     &check_command,
+    &merge_command,       &list_command,
+    &report_command,      &decode_command,
+    &latency_command,     &control_command,
+    &record_command,      &pack_command,
+    &tracegen_command,    &tracemerge_command,
+    &traceformat_command, NULL,
 };
 
 static const Command *command_named(const char *name)
@@ -64,7 +58,7 @@ static Status run(const Command *command, Arena *arena, int argc, char **argv)
 static Status dispatch(Arena *arena, int argc, char **argv)
 {
     const Command *command = argc > 0 ? command_named(path_name(argv[0])) : NULL;
-    if (command && command->syntax == SYNTAX_OMR)
+    if (command && command->syntax != SYNTAX_GNU)
         return run(command, arena, argc, argv);
     if (argc < 2)
         return usage_error(NULL, "no command given");

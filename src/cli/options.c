@@ -109,10 +109,6 @@ static GetoptTables getopt_tables(const Parser *parser)
 
 static void report_unknown_option(const Parser *parser, const char *word)
 {
-    if (!starts_with(word, "--")) {
-        usage_error(parser->command, "unknown option -%c", optopt);
-        return;
-    }
     Speller speller = speller_for(arena_copy(parser->arena, word, strcspn(word, "=")));
     for (size_t i = 0; i < parser->bindings.count; i++)
         if (parser->bindings.items[i].option->name)
@@ -128,6 +124,8 @@ static bool take_gnu_option(const Parser *parser, int code, const char *word)
         index++;
     if (code == ':')
         usage_error(parser->command, "%s needs a value", word);
+    else if (index == parser->bindings.count && !starts_with(word, "--"))
+        usage_error(parser->command, "unknown option -%c", optopt);
     else if (index == parser->bindings.count)
         report_unknown_option(parser, word);
     else if (optarg && !*optarg)
@@ -146,6 +144,18 @@ static bool parse_gnu_syntax(const Parser *parser, int argc, char **argv, String
     for (int i = optind; i < argc; i++)
         *ARRAY_ADD(parser->arena, operands) = same_text(argv[i], "-") ? "/dev/stdin" : argv[i];
     return true;
+}
+
+bool takes_next_word(const Command *command, const char *word)
+{
+    if (word[0] != '-' || !word[1])
+        return false;
+    for (const OptionGroup *group = command->groups; group->options; group++)
+        for (const Option *option = group->options; option->type; option++)
+            if (option->type != OPTION_FLAG && ((option->name && starts_with(option->name, word)) ||
+                                                (word[1] == option->letter && !word[2])))
+                return true;
+    return false;
 }
 
 /* OMR's tools look only at the start of a word, so -files works too. */
@@ -175,6 +185,56 @@ static bool parse_omr_syntax(const Parser *parser, int argc, char **argv)
     return true;
 }
 
+bool names_option(const char *word, const Option *option)
+{
+    size_t length = strcspn(word, "=");
+    return length == strlen(option->name) && memcmp(word, option->name, length) == 0;
+}
+
+static bool parse_switch(const Option *option, const char *value, bool *is_on)
+{
+    const char *end = value + strlen(value);
+    *is_on = spells(value, end, "yes") || spells(value, end, "true");
+    if (*is_on || spells(value, end, "no") || spells(value, end, "false"))
+        return true;
+    complain("%s takes yes, no, true or false, not '%s'", option->name, value);
+    return false;
+}
+
+/* A second dash is let pass, since the messages that all commands share name options with two. */
+static bool take_traceformat_option(const Parser *parser, const char *word)
+{
+    const char *equals = strchr(word, '=');
+    for (size_t i = 0; i < parser->bindings.count; i++) {
+        const Binding *binding = &parser->bindings.items[i];
+        const Option *option = binding->option;
+        if (!names_option(word + starts_with(word, "--"), option))
+            continue;
+        if (option->type == OPTION_FLAG)
+            return parse_switch(option, equals ? equals + 1 : "yes", binding->target);
+        const char *value = equals ? equals + 1 : option->implied;
+        if (value && *value)
+            return store(binding, value, parser->arena);
+        usage_error(parser->command, "%s needs a value, as in %s=%s", option->name, option->name,
+                    option->value);
+        return false;
+    }
+    report_unknown_option(parser, word);
+    return false;
+}
+
+static bool parse_traceformat_syntax(const Parser *parser, int argc, char **argv,
+                                     StringList *operands)
+{
+    for (int i = 1; i < argc; i++) {
+        if (argv[i][0] != '-' || !argv[i][1])
+            *ARRAY_ADD(parser->arena, operands) = argv[i];
+        else if (!take_traceformat_option(parser, argv[i]))
+            return false;
+    }
+    return true;
+}
+
 bool parse_options(const Command *command, int argc, char **argv, void *settings, Arena *arena,
                    StringList *operands)
 {
@@ -186,6 +246,8 @@ bool parse_options(const Command *command, int argc, char **argv, void *settings
                     (Binding){option, (char *)settings + group->offset + option->offset};
     if (command->syntax == SYNTAX_OMR)
         return parse_omr_syntax(&parser, argc, argv);
+    if (command->syntax == SYNTAX_TRACEFORMAT)
+        return parse_traceformat_syntax(&parser, argc, argv, operands);
     if (!parse_gnu_syntax(&parser, argc, argv, operands))
         return false;
     if (operands->count == 0 && !command->may_lack_operands)

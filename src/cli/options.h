@@ -32,7 +32,8 @@ typedef struct Option {
     const char *value;
     const char *help;
     char letter;
-    const char *label; /* for the help, in place of the name, the letter and the value */
+    const char *label;   /* for the help, in place of the name, the letter and the value */
+    const char *implied; /* in SYNTAX_TRACEFORMAT: the value if none is given, or NULL */
 
     /* The macros below set the rest. */
     OptionType type;
@@ -73,8 +74,9 @@ typedef struct OptionGroup {
 } OptionGroup;
 
 typedef enum OptionSyntax {
-    SYNTAX_GNU, /* --name=VALUE, any unambiguous abbreviation, and operands */
-    SYNTAX_OMR, /* -name VALUE, in any letter case and with any ending, and no operands */
+    SYNTAX_GNU,         /* --name=VALUE, any unambiguous abbreviation, and operands */
+    SYNTAX_OMR,         /* -name VALUE, in any letter case and with any ending, and no operands */
+    SYNTAX_TRACEFORMAT, /* -name=VALUE, spelt in full, and operands; a flag takes yes or no too */
 } OptionSyntax;
 
 struct Command;
@@ -85,6 +87,11 @@ struct Command;
  */
 bool parse_options(const struct Command *command, int argc, char **argv, void *settings,
                    Arena *arena, StringList *operands);
+
+/* Whether a word is the option, with or without =VALUE, and in full. */
+bool names_option(const char *word, const Option *option);
+/* In SYNTAX_GNU: whether the word after this one is its value. */
+bool takes_next_word(const struct Command *command, const char *word);
 
 /* Returns false after a complaint that names the option. */
 bool parse_count(const char *option, const char *value, uint64_t most, uint64_t *count);

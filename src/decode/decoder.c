@@ -148,6 +148,7 @@ static void begin_records(Decoder *decoder)
     decoder->values = record_values_new(job->arena);
     flow_open(&decoder->flow, &request->filters, &job->points, &job->presentation.calendar,
               (FlowHooks){decoder, note_damage, NULL, request->on_progress});
+    decoder->flow.favours_latest = request->writer->favours_latest_thread;
     if (request->writer->begin)
         request->writer->begin(job);
     visit_threads(job->traces, meet_first, decoder);

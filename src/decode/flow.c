@@ -161,6 +161,7 @@ void flow_start(Flow *flow)
     bool sieves = !flow->hooks.on_rejected && filter_can_reject(&flow->filter);
     merge_start_at(&flow->merge, set_of(flow), &flow->extents, sieves ? &flow->filter : NULL,
                    flow->from_ns);
+    flow->merge.favours_latest = flow->favours_latest;
     flow->chunks_shown = 0;
     flow->is_drained = false;
 }

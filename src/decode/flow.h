@@ -21,8 +21,9 @@ typedef struct Flow {
     int64_t from_ns;  /* the order at which reading starts */
     uint64_t to_skip; /* of the records that pass the rest, for --last */
     Merge merge;
-    Delay *delay;    /* NULL unless the selection has a threshold */
-    bool is_drained; /* all that is left of this pass waits there */
+    Delay *delay;        /* NULL unless the selection has a threshold */
+    bool is_drained;     /* all that is left of this pass waits there */
+    bool favours_latest; /* see Merge; set it before flow_start */
     uint64_t chunks_shown;
     ARRAY_OF(uint64_t) latest_ticks; /* of a record, by process, whether it passes or not */
 } Flow;

@@ -5,6 +5,7 @@
  *
  * Records come by order, then by ticks, and then by the place of their stream. That depends on
  * nothing else, so leaving records out, or starting late, does not change the order of the rest.
+ * A merge that `favours_latest` instead gives a tie to the stream that last had its turn.
  */
 #include "decode/merge.h"
 
@@ -19,6 +20,7 @@ enum {
 typedef struct Cursor {
     int64_t order_ns; /* of its next record; before it is admitted, of its first at the earliest */
     uint64_t ticks;
+    int64_t rank; /* the lower wins a tie */
     size_t stream;
     RunEntry *next;
     Run *runs; /* the present one and the one ahead, or NULL while it does not read */
@@ -112,7 +114,7 @@ static inline bool is_earlier(const Cursor *a, const Cursor *b)
 {
     if (a->order_ns != b->order_ns)
         return a->order_ns < b->order_ns;
-    return a->ticks != b->ticks ? a->ticks < b->ticks : a->stream < b->stream;
+    return a->ticks != b->ticks ? a->ticks < b->ticks : a->rank < b->rank;
 }
 
 static inline void sift_down(Merge *merge)
@@ -159,6 +161,8 @@ RunEntry *merge_turn(Merge *merge)
 {
     if (merge->current) {
         Cursor *cursor = merge->heap[0];
+        if (merge->favours_latest)
+            cursor->rank = --merge->lowest_rank;
         RunEntry *next = entry_after(merge->current);
         if ((char *)next != merge->end)
             point_at(cursor, next);
@@ -217,7 +221,8 @@ void merge_start_at(Merge *merge, const TraceSet *set, Extents *extents, const F
             continue;
         int64_t order_ns =
             extent ? extent->first.order_ns : earliest_order_ns(set, stream, &scratch);
-        merge->cursors[merge->cursor_count++] = (Cursor){.order_ns = order_ns, .stream = i};
+        merge->cursors[merge->cursor_count++] =
+            (Cursor){.order_ns = order_ns, .rank = (int64_t)i, .stream = i};
         merge->chunk_total += stream->chunk_count;
     }
     chunk_free(&scratch);

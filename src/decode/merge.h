@@ -8,6 +8,8 @@ typedef struct Merge {
     const TraceSet *set;
     RunRules rules;
     bool reads_ahead;
+    bool favours_latest; /* among streams that tie; set it before the first record */
+    int64_t lowest_rank;
     struct Cursor *cursors; /* by the time at which they start */
     size_t cursor_count;
     size_t prepared;      /* so many have begun to read */

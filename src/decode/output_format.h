@@ -58,6 +58,8 @@ typedef struct OutputFormat {
      */
     bool (*cue)(Job *job, BoundRecord *bound, Cue *cue);
     void (*render)(Job *job, const BoundRecord *bound, Cue cue);
+
+    bool favours_latest_thread; /* of records with equal ticks, where the first thread is usual */
 } OutputFormat;
 
 extern const OutputFormat text_output;

@@ -19,6 +19,7 @@ void points_init(Points *points, const TraceSet *traces, Catalogs *catalogs, con
                        .selection = selection,
                        .where = catalogs->where,
                        .fate_of_unknown = "are shown in hex",
+                       .catalog_option = "--catalog",
                        .bindings = {.arena = arena},
                        .module_contents = {.arena = arena},
                        .by_place = {.arena = arena}};
@@ -130,8 +131,8 @@ void points_report(Points *points, const Point *point, Problem problem)
     else if (problem == PROBLEM_NO_CATALOG)
         report_problem(points->catalogs->reporter,
                        "no catalog has module '%s', so its records %s; give one with "
-                       "--catalog or TDF_CATALOG_PATH",
-                       name, points->fate_of_unknown);
+                       "%s or TDF_CATALOG_PATH",
+                       name, points->fate_of_unknown, points->catalog_option);
     else if (problem == PROBLEM_TOO_NEW)
         report_problem(points->catalogs->reporter,
                        "%s.%u in %s has a kind or type that needs a later release of tdfc, so its "

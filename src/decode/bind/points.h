@@ -78,6 +78,7 @@ typedef struct Points {
     ARRAY_OF(Point *) all;
     const Point *cache[POINT_CACHE_SIZE];
     const char *fate_of_unknown; /* in messages: what becomes of records without a catalog */
+    const char *catalog_option;  /* and the option that names one */
     bool incomplete;             /* some record was not decoded in full */
 } Points;
 

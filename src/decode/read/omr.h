@@ -3,6 +3,7 @@
 #define DECODE_READ_OMR_H
 
 #include "base/map.h"
+#include "decode/read/omr_description.h"
 #include "decode/read/trace.h"
 
 enum {
@@ -47,6 +48,7 @@ typedef struct OmrModules {
 typedef struct OmrTrace {
     Trace trace;
     OmrHeader header;
+    OmrDescription description;
     TraceSet *set;
     bool recycles; /* buffers were overwritten by design, so a thread may start mid-record */
     WriteTime write_times[3]; /* the latest first; unused ones have no ticks */

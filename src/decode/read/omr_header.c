@@ -83,8 +83,9 @@ const char *read_omr_header(TraceFile *file, OmrHeader *header)
     return NULL;
 }
 
-/* A section's strings, which NULs or line ends separate. */
-static StringList read_strings(OmrTrace *omr, TraceFile *file, SectionIndex index)
+/* A section's strings, which NULs or any of `separators` end. */
+static StringList read_strings(OmrTrace *omr, TraceFile *file, SectionIndex index,
+                               const char *separators)
 {
     Arena *arena = omr->set->arena;
     HeaderSection section = find_section(file, &omr->header, index);
@@ -93,7 +94,7 @@ static StringList read_strings(OmrTrace *omr, TraceFile *file, SectionIndex inde
     read_at(file, section.offset + TAG_BLOCK_SIZE, text, size);
     StringList strings = {0};
     for (size_t at = 0, length; at < size; at += length + 1) {
-        length = strcspn(text + at, "\n");
+        length = strcspn(text + at, separators);
         text[at + length] = '\0';
         if (length)
             *ARRAY_ADD(arena, &strings) = text + at;
@@ -123,13 +124,19 @@ static void describe_processor(OmrTrace *omr, TraceFile *file)
     bool big = omr->header.big_endian;
     if (!read_section(file, &omr->header, PROCESSOR, bytes, sizeof bytes))
         return;
+    OmrDescription *description = &omr->description;
+    description->architecture =
+        name_in(omr, architectures, COUNT_OF(architectures), load_u32(bytes + 32, big));
+    description->processor = name_in(omr, subtypes, COUNT_OF(subtypes), load_u32(bytes + 64, big));
+    description->clock = name_in(omr, clocks, COUNT_OF(clocks), omr->header.clock_kind);
+    description->says_big_endian = load_u32(bytes + 36, big) != 0;
+    description->word_bits = load_u32(bytes + 40, big);
+    description->processors = load_u32(bytes + 44, big);
     trace_add_fact(omr->set, &omr->trace, "architecture", "Architecture",
-                   name_in(omr, architectures, COUNT_OF(architectures), load_u32(bytes + 32, big)));
-    trace_add_fact(omr->set, &omr->trace, "processor", "Processor",
-                   name_in(omr, subtypes, COUNT_OF(subtypes), load_u32(bytes + 64, big)));
-    trace_add_number(omr->set, &omr->trace, "processors", "Processors", load_u32(bytes + 44, big));
-    trace_add_fact(omr->set, &omr->trace, "clock", "Clock",
-                   name_in(omr, clocks, COUNT_OF(clocks), omr->header.clock_kind));
+                   description->architecture);
+    trace_add_fact(omr->set, &omr->trace, "processor", "Processor", description->processor);
+    trace_add_number(omr->set, &omr->trace, "processors", "Processors", description->processors);
+    trace_add_fact(omr->set, &omr->trace, "clock", "Clock", description->clock);
 }
 
 /* Only the service level tells, as in "JRE 1.8.0 Linux amd64-64". OMR's own has no system. */
@@ -166,16 +173,25 @@ void describe_omr_trace(OmrTrace *omr, TraceFile *file)
             trace_add_damage(omr->set, trace, file, HEADER_SECTIONS + (uint64_t)4 * index, 4,
                              "a section of the header is unreadable");
     }
-    StringList service = read_strings(omr, file, SERVICE);
+    StringList service = read_strings(omr, file, SERVICE, "\n");
     const char *service_level = service.count ? service.items[0] : "";
     trace->encoding |= system_of(service_level);
     trace_add_fact(omr->set, trace, "service_level", "Service level", service_level);
+    omr->description = (OmrDescription){.service_level = service_level,
+                                        .startup = read_strings(omr, file, STARTUP, ""),
+                                        .activation = read_strings(omr, file, ACTIVATION, ""),
+                                        .generations = header->generations};
     describe_processor(omr, file);
     trace_add_number(omr->set, trace, "generations", "Generations", header->generations);
-    trace->settings = read_strings(omr, file, ACTIVATION);
-    StringList startup = read_strings(omr, file, STARTUP);
+    trace->settings = read_strings(omr, file, ACTIVATION, "\n");
+    StringList startup = read_strings(omr, file, STARTUP, "\n");
     for (size_t i = 0; i < startup.count; i++)
         *ARRAY_ADD(omr->set->arena, &trace->settings) = startup.items[i];
+}
+
+const OmrDescription *omr_description_of(const Trace *trace)
+{
+    return trace->format == &omr_format ? &((const OmrTrace *)trace)->description : NULL;
 }
 
 void note_write_time(OmrTrace *omr, const OmrBuffer *buffer)

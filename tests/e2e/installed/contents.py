@@ -75,7 +75,7 @@ class Contents(fixture.InstalledCase):
             return Path(self.output("pkg-config", f"--variable={name}", "tdfc").strip())
 
         self.assertEqual(variable("tdfc"), self.prefix() / "bin/tdfc")
-        for tool in "tracegen", "tracemerge":
+        for tool in "tracegen", "tracemerge", "traceformat":
             self.assertEqual((variable("omrtoolsdir") / tool).resolve(), variable("tdfc"))
 
     @support.needs("mandoc")
