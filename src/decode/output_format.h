@@ -59,7 +59,8 @@ typedef struct OutputFormat {
     bool (*cue)(Job *job, BoundRecord *bound, Cue *cue);
     void (*render)(Job *job, const BoundRecord *bound, Cue cue);
 
-    bool favours_latest_thread; /* of records with equal ticks, where the first thread is usual */
+    /* Of records with equal ticks, those of the thread that had the latest turn come first. */
+    bool favours_latest_thread;
 } OutputFormat;
 
 extern const OutputFormat text_output;

@@ -103,7 +103,8 @@ class Bench:
         output_of([TDFC, "merge", "--format=text", "-o", "work.dat", "work.tdf"])
         text = ("decode", OMR, "big.trc")
         to_file = (*text, "-o", "out.txt")
-        for command in filter(None, ([TDFC, *to_file], self.formatting("out.txt"))):
+        stand_in = [TDFC, "traceformat", "big.trc", "out.txt", "-datfile=work.dat"]
+        for command in filter(None, ([TDFC, *to_file], stand_in, self.formatting("out.txt"))):
             seconds_from_clean([command])
             with open("out.txt", "rb") as lines:
                 if sum(b" work." in line for line in lines) != records:
@@ -112,6 +113,7 @@ class Bench:
         self.row("text to /dev/null", *text, formatter=self.formatting(os.devnull))
         peers = {"baseline": self.earlier(*to_file), "formatter": self.formatting("out.txt")}
         race("text to a new file", [TDFC, *to_file], peers)
+        race("traceformat to a new file", stand_in, {"formatter": self.formatting("out.txt")})
         self.row("JSON", *text, "--format=json", **{"baseline's text": self.earlier(*text)})
         for option in ENDS:
             self.row(option, *text, option)

@@ -40,6 +40,7 @@ class Completion(support.Case):
         self.assertEqual(self.complete("merge", "--o"), ["--output="])
         self.assertEqual(self.complete("decode", "--su"), ["--summary"])
         self.assertEqual(self.complete("tracegen", "-f"), ["-file", "-force"])
+        self.assertEqual(self.complete("traceformat", "-f"), ["-format_time="])
 
     def test_choices(self):
         self.assertEqual(self.complete("check", "--format", "=", "s"), ["sarif"])

@@ -3,6 +3,7 @@
 #include "decode/archive/frame.h"
 #include "decode/read/gzip.h"
 #include "decode/report/report.h"
+#include "decode/write/traceformat.h"
 #include "emit/emit.h"
 #include "fuzz.h"
 
@@ -140,6 +141,19 @@ void fuzz_selection(Arena *arena, const uint8_t *data, size_t size)
     free(text);
 }
 
+static void format_as_openj9(const TraceSet *traces, Catalogs *catalogs, unsigned choice,
+                             const Output *output)
+{
+    Buffer statistics = {0};
+    TraceformatSettings settings = {.is_for_terminal = choice & 1, .statistics = &statistics};
+    Request request = {
+        .writer = &traceformat_output,
+        .presentation = {.indent = true, .ticks = choice & 2, .settings = &settings}};
+    require(decode_traces(traces, catalogs, &request, output) != STATUS_FAILURE,
+            "damage is no failure of traceformat");
+    buffer_free(&statistics);
+}
+
 /* The last byte of the input also picks the writer and the options. */
 static void fuzz_trace(const TraceFormat *format, Arena *arena, const uint8_t *data, size_t size)
 {
@@ -176,6 +190,8 @@ static void fuzz_trace(const TraceFormat *format, Arena *arena, const uint8_t *d
     if (traces.traces.count)
         require(decode_traces(&traces, &catalogs, &request, &nowhere) != STATUS_FAILURE,
                 "damage is no failure");
+    if (traces.traces.count && format == &omr_format)
+        format_as_openj9(&traces, &catalogs, choice, &nowhere);
     catalogs_close(&catalogs);
     trace_set_close(&traces);
 }
