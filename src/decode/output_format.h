@@ -58,6 +58,9 @@ typedef struct OutputFormat {
      */
     bool (*cue)(Job *job, BoundRecord *bound, Cue *cue);
     void (*render)(Job *job, const BoundRecord *bound, Cue cue);
+
+    /* Of records with equal ticks, those of the thread that had the latest turn come first. */
+    bool favours_latest_thread;
 } OutputFormat;
 
 extern const OutputFormat text_output;
