@@ -121,7 +121,7 @@ void escape_all_but_layout(Buffer *out, const char *text, size_t length)
 {
     size_t start = 0;
     for (size_t i = 0; i < length; i++) {
-        if (text[i] != '\n' && text[i] != '\t')
+        if (text[i] != '\n' && text[i] != '\t' && text[i] != '\x7F')
             continue;
         escape_for_terminal(out, text + start, i - start);
         buffer_add_char(out, text[i]);

@@ -17,7 +17,7 @@ bool is_plain_json(const char *text, size_t length);
 /* One line of valid UTF-8: control characters and stray bytes become \n, \t, \r or \xNN. */
 void escape_for_terminal(Buffer *out, const char *text, size_t length);
 void escape_string_for_terminal(Buffer *out, const char *text);
-/* The same, but tabs and line feeds stay. */
+/* The same, but tabs, line feeds and DEL stay, none of which commands a terminal. */
 void escape_all_but_layout(Buffer *out, const char *text, size_t length);
 
 /* A quoted JSON string, in which stray bytes become U+FFFD. Returns whether there were none. */

@@ -115,7 +115,8 @@ static Status write_records(Formatter *formatter, const TraceSet *traces, Catalo
         complain("warning: %" PRIu64 " buffer%s lost while the trace was recorded",
                  settings->lost_buffers, settings->lost_buffers == 1 ? " was" : "s were");
     add_totals(formatter);
-    return status;
+    /* Few real traces fit their catalogs in every record, and scripts go on after those. */
+    return status == STATUS_BAD_INPUT && options->inputs.catalogs.count ? STATUS_OK : status;
 }
 
 /* The layout has room for the header of one run, and for no record but OMR's. */

@@ -61,10 +61,18 @@ class EngineTest(Case):
                         made = r"(?s)in memory.*buffers=1k\n  maximal=all\n  -Xone\n  -Xtwo\n"
                         self.assertRegex(summary, r"test build" if header else made)
 
-    def test_report_and_pack_take_a_core(self):
+    def test_the_other_commands_take_a_core(self):
         self.heap.add_openj9(self.buffers)
         self.write("core", self.heap.core())
         self.assertRegex(self.tdfc("report", "core").stdout, r'(?s)"worker 2".*step 144 0x1002')
+        self.write("Snap.trc", self.machine.header(False) + b"".join(self.buffers))
+        formatted = [
+            self.tdfc("traceformat", name, "-").stdout.partition("Active threads")[2]
+            for name in ("core", "Snap.trc")
+        ]
+        self.assertEqual(*formatted)
+        self.assertIn("step 144 0x1002", formatted[0])
+        self.assertRegex(self.tdfc("traceformat", "core", "-").stdout, r"Word size: +64\n")
         self.tdfc("pack", "-o", "p.tdfa", "core")
         self.assertEqual(self.tdfc("decode", "p.tdfa").stdout, self.snap())
 

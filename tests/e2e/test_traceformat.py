@@ -164,7 +164,7 @@ class LayoutTest(TraceformatCase):
         main.trace("ApplicationTrace", 0, at(5), b"bare\0")
         self.save(main)
         self.assertEqual(
-            [line[39:] for line in self.lines(status=1)],
+            [line[39:] for line in self.lines()],
             [
                 "app.9               ERROR     "
                 "This tracepoint's format string was not available in dat file.",
@@ -184,7 +184,7 @@ class LayoutTest(TraceformatCase):
         self.save(main)
         gap = "<missing in trace>"
         self.assertEqual(
-            self.messages(status=1),
+            self.messages(),
             ["  ??? 0x??? 0x??? ??? 5%", f"  0xa 0x{gap} 0x{gap} {gap} 5%", "  0xa 0x0 0x0 0x0 5%"],
         )
 
@@ -376,7 +376,7 @@ class FaultTest(TraceformatCase):
         main.put(b"no record, and no length")
         main.trace("app", 0, at(2), number(2))
         self.save(main)
-        self.assertEqual(self.steps(status=1), [1, 2])
+        self.assertEqual(self.steps(), [1, 2])
         self.assertRegex(self.text(), " - +Damage +t.trc: 24 bytes")
         self.assertIn("of 2 tracepoints with 0 warnings and 1 errors", self.done.stdout)
 
@@ -401,7 +401,7 @@ class FaultTest(TraceformatCase):
         main.trace("app", 0, START_TICKS, number(4))
         main.trace("app", 1, START_TICKS)
         self.save(main, clock=99)
-        self.assertEqual(self.messages(status=1), ["  4 is 5%", " >in"])
+        self.assertEqual(self.messages(), ["  4 is 5%", " >in"])
         self.assertIn("Using Trace Counter: 99\n", self.text())
 
     def test_a_failure_has_a_status_and_leaves_all_files_whole(self):

@@ -116,9 +116,11 @@ static void describe_processor(OmrTrace *omr, TraceFile *file)
                                          "STCK Timer",       "J9 timer"};
     uint8_t bytes[PROCESSOR_SECTION_SIZE];
     bool big = omr->header.big_endian;
+    OmrDescription *description = &omr->description;
+    description->says_big_endian = big;
+    description->word_bits = 8 * omr->header.pointer_size;
     if (!read_section(file, &omr->header, PROCESSOR, bytes, sizeof bytes))
         return;
-    OmrDescription *description = &omr->description;
     description->architecture =
         name_in(omr, architectures, COUNT_OF(architectures), load_u32(bytes + 32, big));
     description->processor = name_in(omr, subtypes, COUNT_OF(subtypes), load_u32(bytes + 64, big));
