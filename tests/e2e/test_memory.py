@@ -67,7 +67,7 @@ class MemoryTest(RecordingCase):
 
     @needs("gdb")
     @with_real_cores
-    def test_gdb_takes_the_trace_from_a_process_that_runs(self):
+    def test_gdb_takes_the_trace_from_a_process_that_runs_and_from_its_child(self):
         script = [
             "-ex",
             "set breakpoint pending on",
@@ -80,12 +80,13 @@ class MemoryTest(RecordingCase):
         ]
         environment = {"TDF_TRACE": "all", "TDF_TRACE_SIZE": "2M", **IN_MEMORY}
         self.run_program(
-            "gdb", "-nx", "-batch", *script, "--args", "./program", "one-of-each", env=environment
+            "gdb", "-nx", "-batch", *script, "--args", "./program", "forks", env=environment
         )
-        self.probe("one-of-each")
         entries = self.decode("core")
-        self.assertEqual(messages(entries), messages(self.decode()))
-        self.assertEqual(entries[-1]["ending"], "snapshot")
+        notes = ["note parent before", "note child", "note parent after"]
+        self.assertEqual(messages(entries), notes)
+        endings = sorted(entry["ending"] for entry in entries if entry["type"] == "end")
+        self.assertEqual(endings, ["abnormal", "snapshot"])
         self.assertIn("running when this core was written", self.tdfc("report", "core").stdout)
 
 
