@@ -38,7 +38,6 @@ static Status run(Arena *arena, int argc, char **argv)
     Control control = {.arena = arena, .reporter = &terminal, .selection = settings.selection};
     status = control_family(&control, path);
     review_control(&control);
-    review_thresholds(&control);
     Buffer out = {0};
     if (settings.format == CONTROL_JSON)
         show_as_json(&control, &out);

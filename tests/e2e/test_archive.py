@@ -35,6 +35,13 @@ class ArchiveTest(Case):
         self.write("run/2.tdfa", b"")
         self.assertEqual(self.tdfc("decode", "run").stdout, self.output(SEGMENT, "decode"))
 
+    def test_a_directory_passes_over_a_gzipped_pack(self):
+        self.write("run/1.tdfa", SEGMENT.read_bytes())
+        self.write("run/bug.tdfa.gz", gzip.compress(PACK.read_bytes()))
+        done = self.tdfc("decode", "run")
+        self.assertIn("bug.tdfa.gz is left out, since a pack repeats", done.stderr)
+        self.assertEqual(done.stdout, self.output(SEGMENT, "decode"))
+
     def test_a_damaged_magic_is_noticed_in_a_directory_and_costs_nothing(self):
         self.write("run/1.tdfa", b"x" + SEGMENT.read_bytes()[1:])
         done = self.tdfc("decode", "run", status=1)

@@ -1,5 +1,6 @@
 """`tdfc record`: the segments and their limits, a full disk, and processes that already run."""
 
+import os
 import resource
 import shlex
 import signal
@@ -10,6 +11,14 @@ from service_case import DIRECTORY, FILE
 from support import TDFC
 
 ROOMY = {**DIRECTORY, "TDF_TRACE_SIZE": "16M"}
+
+
+def end_of_first_flush(segment):
+    end, flags = 8, 0
+    while not flags & 2:
+        flags = segment[end + 5]
+        end += 88 + int.from_bytes(segment[end + 16 : end + 20], "little")
+    return end
 
 
 class SegmentTest(RecordCase):
@@ -158,6 +167,34 @@ class AttachedTest(RecordCase):
         said = [text for text in self.sayings() if text != "ended"]
         self.assertEqual(said, [f"round{index}" for index in range(4)])
         self.assertEqual(tally(self.tdfc("record", "-o", "out", "traces").stderr), (0, 0))
+
+    def test_a_restart_keeps_the_count_of_overwritten_records(self):
+        service = self.held("busy=300000 say=first hold say=second hold")
+        process = self.launch(service.pid)
+        self.wait_on_disk("first")
+        process.terminate()
+        _, missed = tally(self.finish(process))
+        self.assertGreater(missed, 0)
+        self.advance(service)
+        service.kill()
+        service.wait()
+        self.tdfc("record", "-o", "out", "traces")
+        (end,) = self.ends()
+        self.assertIn(f"({missed} records overwritten", end["message"])
+
+    def test_a_kill_between_the_parts_of_one_poll_skips_nothing(self):
+        service = self.held("busy=9000 hold")
+        service.kill()
+        service.wait()
+        words = ["record", "-o", "out", "--max-size=1M", "traces"]
+        self.tdfc(*words)
+        first, *later = self.segments()
+        for segment in later:
+            segment.unlink()
+        os.truncate(first, end_of_first_flush(first.read_bytes()))
+        self.assertIn(len(steps(self.stored())), range(1, 9000))
+        self.tdfc(*words)
+        self.assertEqual(steps(self.stored()), list(range(9000)))
 
     def test_a_worker_with_its_own_file_is_named(self):
         service = self.held("say=master { say=worker hold } wait", env=FILE)

@@ -13,6 +13,7 @@ enum {
     FRAME_MARK_SIZE = 4,
     FRAME_HEADER_SIZE = 88,
     MAX_FRAME_RECORDS = 1 << 15,
+    MAX_FRAME_SIZE = 128 << 20, /* stored or plain; twice the largest catalog */
     /* A frame unpacks to so many times its stored size. One of records has these on top. */
     MAX_EXPANSION = 16,
     FREE_FRAME_SIZE = 2 << 20,

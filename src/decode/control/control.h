@@ -39,8 +39,6 @@ typedef struct Control {
 /* recording.c */
 /* Changes the file if there is a selection, and then adds it to the recordings. */
 Status control_file(Control *control, const char *path);
-/* Warns if a threshold of the new selection falls on entries or exits. */
-void review_thresholds(const Control *control);
 
 /* workers.c */
 /* Does so for the file, and for those that its processes' children have made. */

@@ -112,21 +112,3 @@ Status control_file(Control *control, const char *path)
     *ARRAY_ADD(control->arena, &control->recordings) = recording;
     return STATUS_OK;
 }
-
-void review_thresholds(const Control *control)
-{
-    for (size_t r = 0; control->selection && r < control->recordings.count; r++) {
-        const LiveModules *modules = &control->recordings.items[r]->modules;
-        for (size_t m = 0; m < modules->count; m++) {
-            const LiveModule *module = modules->items[m];
-            for (uint32_t i = 0; module->points && i < module->count; i++) {
-                const Subject *subject = &module->points[i].subject;
-                if (has_threshold_for_decoder(control->selection, subject)) {
-                    report_problem(control->reporter, "warning: %s" THRESHOLD_FOR_DECODER,
-                                   subject->name);
-                    return;
-                }
-            }
-        }
-    }
-}

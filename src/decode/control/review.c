@@ -86,6 +86,25 @@ static void review_recording(const Control *control, const Recording *recording)
                        recording->path);
 }
 
+/* The first that falls on an entry or an exit gets a warning. */
+static void review_thresholds(const Control *control)
+{
+    for (size_t r = 0; r < control->recordings.count; r++) {
+        const LiveModules *modules = &control->recordings.items[r]->modules;
+        for (size_t m = 0; m < modules->count; m++) {
+            const LiveModule *module = modules->items[m];
+            for (uint32_t i = 0; module->points && i < module->count; i++) {
+                const Subject *subject = &module->points[i].subject;
+                if (has_threshold_for_decoder(control->selection, subject)) {
+                    report_problem(control->reporter, "warning: %s" THRESHOLD_FOR_DECODER,
+                                   subject->name);
+                    return;
+                }
+            }
+        }
+    }
+}
+
 void review_control(const Control *control)
 {
     Review review = {.control = control};
@@ -106,4 +125,5 @@ void review_control(const Control *control)
     for (size_t i = 0; i < review.modules.count; i++)
         review_module(control->reporter, review.modules.items[i]);
     tdfrt__parse_selection(control->selection, review_term, &review);
+    review_thresholds(control);
 }

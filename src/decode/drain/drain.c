@@ -164,17 +164,20 @@ static void add_record(Drain *drain, const Record *record)
     batch->bytes += record_extent(record) + BYTES_AROUND_RECORD;
 }
 
-/* Only under a small limit is a poll so large that it must be written in parts. */
-static void take_chunk(Drain *drain)
+/*
+ * Only under a small limit is a poll so large that it must be written in parts. A part ends between
+ * chunks, where the threads' positions are those of the records in it.
+ */
+static void take_chunk(Drain *drain, const Stream *stream, size_t index)
 {
-    uint64_t largest = repository_largest_write(drain->repository);
-    for (size_t i = 0; i < drain->chunk.count; i++) {
-        add_record(drain, &drain->chunk.records[i]);
-        if (drain->batch.bytes >= largest) {
-            end_batch(drain);
-            rotate_if_due(drain);
-        }
+    if (drain->batch.bytes >= repository_largest_write(drain->repository)) {
+        end_batch(drain);
+        rotate_if_due(drain);
     }
+    chunk_clear(&drain->chunk);
+    stream->read_chunk(stream, index, &drain->chunk);
+    for (size_t i = 0; i < drain->chunk.count; i++)
+        add_record(drain, &drain->chunk.records[i]);
 }
 
 static void add_closing(Drain *drain, const Record *notice)
@@ -188,11 +191,8 @@ static void take_poll(Drain *drain)
 {
     for (size_t i = 0; i < drain->set.streams.count; i++) {
         const Stream *stream = drain->set.streams.items[i];
-        for (size_t index = 0; index < stream->chunk_count; index++) {
-            chunk_clear(&drain->chunk);
-            stream->read_chunk(stream, index, &drain->chunk);
-            take_chunk(drain);
-        }
+        for (size_t index = 0; index < stream->chunk_count; index++)
+            take_chunk(drain, stream, index);
     }
     const Trace *trace = drain->trace;
     for (size_t i = 0; i < trace->notices.count; i++) {
@@ -204,6 +204,7 @@ static void take_poll(Drain *drain)
             add_closing(drain, &notice);
         }
     }
+    tail_note_taken(drain->tail);
     if (trace->crashes.count)
         begin_batch(drain);
     if (drain->batch.begun_ns && !drain->batch.error)
@@ -274,23 +275,15 @@ static void resume(Drain *drain)
         }
     }
     trace_set_finish(&earlier);
-    for (size_t i = 0; i < earlier.traces.count; i++) {
-        const Trace *trace = earlier.traces.items[i];
-        for (size_t each = 0; each < trace->threads.count; each++)
-            tail_resume(drain->tail, trace->threads.items[each]->serial,
-                        trace->threads.items[each]->position);
-        for (size_t each = 0; each < trace->processes.count; each++)
-            tail_resume(drain->tail, trace->processes.items[each]->nobody.serial,
-                        trace->processes.items[each]->nobody.position);
-    }
+    for (size_t i = 0; i < earlier.traces.count; i++)
+        tail_resume(drain->tail, earlier.traces.items[i]);
     trace_set_close(&earlier);
     arena_free(&arena);
 }
 
 static void free_drain(Drain *drain)
 {
-    if (drain->writer)
-        archive_writer_free(drain->writer);
+    archive_writer_free(drain->writer);
     if (drain->tail)
         tail_close(drain->tail);
     trace_set_close(&drain->set);

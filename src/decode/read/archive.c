@@ -79,6 +79,29 @@ ArchiveTrace *meet_archive_trace(ArchiveFile *archive, uint64_t key)
     return owner;
 }
 
+/* A scan has taken its place. */
+static bool is_long_index(const FrameHeader *header)
+{
+    return header->kind == FRAME_INDEX && is_oversized(header);
+}
+
+/*
+ * A frame pays with its stored size for the memory that it takes, but its padding costs nothing in
+ * a gzipped or sparse file. Descriptions count as they unpack, since they all stay in memory.
+ */
+static bool outgrows_its_file(const ArchiveFile *archive, const ArchiveFrames *frames)
+{
+    enum { FREE_SIZE = 16 << 20, MOST_PER_BYTE = 4 * MAX_EXPANSION };
+    uint64_t size = 0;
+    for (size_t i = 0; i < frames->count; i++) {
+        const FrameHeader *header = &frames->items[i].header;
+        bool describes = header->kind == FRAME_DESCRIPTIONS || header->kind == FRAME_REPEAT;
+        size += header->stored_size + (describes ? (uint64_t)header->size : 0);
+    }
+    uint64_t disk_size = archive->file->disk_size;
+    return disk_size && size > FREE_SIZE + MOST_PER_BYTE * disk_size;
+}
+
 /* Any frame but one of records is checked now. A repeat is used only if its original is lost. */
 static void read_descriptions(ArchiveFile *archive, Arena *scratch, const ArchiveFrames *frames)
 {
@@ -87,7 +110,7 @@ static void read_descriptions(ArchiveFile *archive, Arena *scratch, const Archiv
     for (const ArchiveFrame *frame = frames->items; frame < frames->items + frames->count;
          frame++) {
         const FrameHeader *header = &frame->header;
-        if (header->kind == FRAME_RECORDS)
+        if (header->kind == FRAME_RECORDS || is_long_index(header))
             continue;
         bool is_needed = header->kind == FRAME_DESCRIPTIONS ||
                          (header->kind == FRAME_REPEAT && !find_part(&originals, header->count));
@@ -128,6 +151,9 @@ static const char *read_archive(ArchiveFile *archive, Arena *scratch)
     const char *refusal = list_frames(archive, scratch, &frames);
     if (refusal)
         return refusal;
+    if (outgrows_its_file(archive, &frames))
+        return "it holds more than the limit of 64 times its size on disk; gunzip it first, or "
+               "copy it without holes";
     if (frames.count)
         read_descriptions(archive, scratch, &frames);
     if (archive->is_segment)
@@ -161,23 +187,18 @@ static const char *open_file(TraceSet *set, TraceFile *file)
     return refusal;
 }
 
-static bool load_first_header(TraceFile *file, FrameHeader *header)
+_Static_assert(ARCHIVE_MAGIC_SIZE + FRAME_HEADER_SIZE <= START_SIZE, "the start has a header");
+
+bool starts_as_archive(const uint8_t *start)
 {
-    uint8_t bytes[FRAME_HEADER_SIZE];
-    read_at(file, ARCHIVE_MAGIC_SIZE, bytes, sizeof bytes);
-    return load_frame_header(bytes, header);
+    return load_frame_header(start + ARCHIVE_MAGIC_SIZE, &(FrameHeader){0});
 }
 
-bool has_archive_frame(TraceFile *file)
+bool starts_as_pack(const uint8_t *start)
 {
     FrameHeader header;
-    return load_first_header(file, &header);
-}
-
-bool starts_as_pack(TraceFile *file)
-{
-    FrameHeader header;
-    return load_first_header(file, &header) && !(header.flags & FRAME_OF_SEGMENT);
+    return load_frame_header(start + ARCHIVE_MAGIC_SIZE, &header) &&
+           !(header.flags & FRAME_OF_SEGMENT);
 }
 
 const TraceFormat archive_format = {"archive", ARCHIVE_MAGIC, open_file, finish_archive_trace};

@@ -129,6 +129,11 @@ static inline uint64_t frame_extent(const ArchiveFrame *frame)
     return FRAME_HEADER_SIZE + (uint64_t)frame->header.stored_size;
 }
 
+static inline bool is_oversized(const FrameHeader *header)
+{
+    return header->stored_size > MAX_FRAME_SIZE || header->size > MAX_FRAME_SIZE;
+}
+
 /* archive.c */
 
 /* NULL if no entry has named it. */

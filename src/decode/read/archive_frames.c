@@ -47,6 +47,8 @@ void return_reader(Archives *archives, FrameReader *reader)
 static const char *read_frame_with(FrameReader *reader, const ArchiveFrame *frame, Buffer *plain)
 {
     const FrameHeader *header = &frame->header;
+    if (is_oversized(header))
+        return "a frame is larger than the limit of 128 MiB";
     uint8_t *bytes = (uint8_t *)buffer_reserve(&reader->stored, frame_extent(frame));
     if (read_at(frame->archive->file, frame->offset, bytes, frame_extent(frame)) <
         frame_extent(frame))
@@ -107,6 +109,7 @@ static uint64_t search_header(const ArchiveFile *archive, uint64_t offset)
     uint8_t window[SEARCH_SIZE + FRAME_HEADER_SIZE];
     FrameHeader header;
     for (; offset < archive->file->size; offset += SEARCH_SIZE) {
+        offset += hole_size(archive->file, offset);
         size_t got = read_at(archive->file, offset, window, sizeof window);
         for (size_t at = 0; at < SEARCH_SIZE && at + FRAME_HEADER_SIZE <= got; at++)
             if (window[at] == (uint8_t)FRAME_MARK[0] && load_frame_header(window + at, &header))

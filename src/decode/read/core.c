@@ -10,6 +10,8 @@
 
 /* A pool is a mapping of its own, but an emulator's core joins that with its neighbours. */
 enum { LEAST_PAGE = 4096 };
+/* A process has one, and one more for each further copy of libtdfrt in it. */
+enum { MOST_POOLS = 64 };
 
 typedef struct PoolSearch {
     Core *core;
@@ -82,6 +84,9 @@ static const char *open_traces(Core *core, Arena *scratch)
 {
     PoolSearch pools = {core, scratch, {0}};
     look_at_segments(&pools);
+    if (pools.addresses.count > MOST_POOLS)
+        return arena_format(core->set->arena, "it is a core with more than the limit of %d traces",
+                            MOST_POOLS);
     Engine engine = {0};
     if (!pools.addresses.count || core->maps_openj9)
         engine = find_engine(core, scratch);

@@ -111,7 +111,21 @@ static void drop_overlaps(FileExcerpt *segments, bool in_file)
     segments->parts.count = kept;
 }
 
-/* A count past 65,534 stands at the file's end, which may be gone. The table ends at the data. */
+/* Mappings are whole pages. In a row of crumbs, each look ahead would take hundreds of reads. */
+static void drop_crumbs(FileExcerpt *segments)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < segments->parts.count; i++) {
+        FilePart part = segments->parts.items[i];
+        FilePart last = kept ? segments->parts.items[kept - 1] : (FilePart){.size = SCAN_LOOKAHEAD};
+        if (last.size + part.size >= SCAN_LOOKAHEAD || last.start + last.size != part.start)
+            segments->parts.items[kept++] = part;
+    }
+    segments->parts.count = kept;
+}
+
+/* A count past 65,534 stands at the file's end, which may be gone. The table ends at the data, or
+ * at zeros. */
 static void read_segments(Core *core, uint64_t offset, uint64_t count, size_t entry_size)
 {
     uint64_t end = count == PN_XNUM ? core->file->size : offset + count * entry_size;
@@ -119,6 +133,8 @@ static void read_segments(Core *core, uint64_t offset, uint64_t count, size_t en
     uint8_t header[sizeof(Elf64_Phdr)];
     for (; offset < end && read_at(core->file, offset, header, entry_size) == entry_size;
          offset += entry_size) {
+        if (count == PN_XNUM && is_zeros(header, entry_size))
+            end = offset;
         uint64_t type = ELF_MEMBER(core, header, Phdr, p_type);
         if (type != PT_LOAD && type != PT_NOTE)
             continue;
@@ -133,6 +149,7 @@ static void read_segments(Core *core, uint64_t offset, uint64_t count, size_t en
         core->missing = offset + entry_size - core->file->size;
     drop_overlaps(&core->segments, true);
     drop_overlaps(&core->segments, false);
+    drop_crumbs(&core->segments);
     read_notes(core, notes);
 }
 

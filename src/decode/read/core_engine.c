@@ -156,8 +156,8 @@ static void follow_buffer_list(Search *search)
     const EngineState *state = &search->engine.state;
     uint64_t address = state->first_buffer;
     uint8_t bytes[SCAN_LOOKAHEAD];
-    for (uint64_t room = core->file->size; address && room >= state->buffer_size;
-         room -= state->buffer_size) {
+    Map met = {.arena = search->arena};
+    while (address && map_mark(&met, &address, sizeof address)) {
         read_at(&core->memory, address, bytes, sizeof bytes);
         if (!is_tag(core, bytes, "UTTB") || !add_tagged_buffer(&listed, address, bytes))
             return;

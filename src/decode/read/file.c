@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Each thread that reads may have one more open. */
@@ -33,15 +34,31 @@ static size_t read_from(int descriptor, TraceFile *file, uint64_t offset, char *
     return done;
 }
 
+/* Not every C library has statx, so this is the kernel's struct, as far as it is needed. */
+typedef struct KernelStatx {
+    uint32_t mask;
+    uint32_t before_birth[19];
+    uint64_t birth_seconds;
+    uint32_t birth_ns;
+    uint32_t after_birth[41];
+} KernelStatx;
+
+static uint64_t birth_of(int descriptor, const char *path)
+{
+    enum { HAS_BIRTH = 0x800 };
+    _Static_assert(sizeof(KernelStatx) == 256, "the kernel fills all of it");
+    KernelStatx about = {0};
+    syscall(SYS_statx, descriptor, path, AT_EMPTY_PATH, HAS_BIRTH, &about);
+    return about.mask & HAS_BIRTH ? about.birth_seconds * 1000000000 + about.birth_ns : 0;
+}
+
 /* Of an open file, or with AT_FDCWD of a path. It is zeros if there is no such file. */
 static Inode inode_of(int descriptor, const char *path)
 {
-    struct statx about;
-    if (statx(descriptor, path, AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &about) != 0)
+    struct stat about;
+    if (fstatat(descriptor, path, &about, AT_EMPTY_PATH) != 0)
         return (Inode){0};
-    uint64_t birth_ns = (uint64_t)about.stx_btime.tv_sec * 1000000000 + about.stx_btime.tv_nsec;
-    return (Inode){(uint64_t)about.stx_dev_major << 32 | about.stx_dev_minor, about.stx_ino,
-                   about.stx_mask & STATX_BTIME ? birth_ns : 0};
+    return (Inode){about.st_dev, about.st_ino, birth_of(descriptor, path)};
 }
 
 static bool same_inode(Inode a, Inode b)
@@ -136,15 +153,27 @@ size_t read_at(TraceFile *file, uint64_t offset, void *bytes, size_t size)
         memset((char *)bytes + got, 0, size - got);
     return got;
 }
-// NOLINTEND(misc-no-recursion)
+
+static uint64_t hole_in_excerpt(const FileExcerpt *excerpt, uint64_t offset)
+{
+    const FilePart *part = excerpt_part(excerpt, offset);
+    if (!part)
+        return 0;
+    uint64_t within = offset - part->start;
+    uint64_t hole = hole_size(excerpt->whole, part->source + within);
+    return hole < part->size - within ? hole : part->size - within;
+}
 
 uint64_t hole_size(const TraceFile *file, uint64_t offset)
 {
+    if (file->excerpt)
+        return hole_in_excerpt(file->excerpt, offset);
     off_t data = lseek(file->descriptor, (off_t)offset, SEEK_DATA);
     if (data < 0)
         return errno == ENXIO && offset < file->size ? file->size - offset : 0;
     return (uint64_t)data > offset ? (uint64_t)data - offset : 0;
 }
+// NOLINTEND(misc-no-recursion)
 
 /* A pool is mostly holes, and they stay holes. */
 static bool copy_sparsely(int from, int to, uint64_t offset)

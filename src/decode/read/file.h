@@ -7,6 +7,7 @@
 
 #include <stdatomic.h>
 #include <stdint.h>
+#include <string.h>
 
 /* A new file often gets the inode of one that was just removed, so its birth counts too. */
 typedef struct Inode {
@@ -35,7 +36,8 @@ typedef struct TraceFile {
     int descriptor; /* -1 once it is shelved, and for an excerpt */
     const FileExcerpt *excerpt;
     uint64_t size;
-    atomic_int error; /* of the first read that failed, or 0 */
+    uint64_t disk_size; /* less if it is gzipped or sparse; 0 if it is not known */
+    atomic_int error;   /* of the first read that failed, or 0 */
     /* Once shelved, it is opened for each read, or else it is a part of the shelf's file. */
     Inode inode;
     _Atomic(const char *) why_gone; /* NULL while its path leads to it */
@@ -49,8 +51,17 @@ typedef struct TraceFile {
  * may call it.
  */
 size_t read_at(TraceFile *file, uint64_t offset, void *bytes, size_t size);
-/* How many bytes from the offset on are known to be zeros without reading them. */
+/*
+ * How many bytes from the offset on are known to be zeros without reading them. A search passes
+ * over those, since a small file may claim any size.
+ */
 uint64_t hole_size(const TraceFile *file, uint64_t offset);
+
+static inline bool is_zeros(const void *bytes, size_t size)
+{
+    const char *first = bytes;
+    return size == 0 || (*first == 0 && memcmp(first, first + 1, size - 1) == 0);
+}
 
 TraceFile excerpt_file(const FileExcerpt *excerpt, uint64_t size);
 /* The one that holds the offset, or NULL. */

@@ -4,6 +4,7 @@
  */
 #include "decode/read/gzip.h"
 
+#include "base/bounds.h"
 #include "base/files.h"
 #include "base/library.h"
 #include "base/text.h"
@@ -19,6 +20,7 @@ enum {
     INPUT_SIZE = 16 << 10,
     OUTPUT_SIZE = 64 << 10,
     HOLE_SIZE = 4096,
+    MOST_EXPANSION = 100,
     GZIP_WINDOW_BITS = 16 + MAX_WBITS, /* zlib's way to ask for a gzip header */
 };
 
@@ -85,11 +87,6 @@ static bool refill(Inflater *inflater)
     return got > 0;
 }
 
-static bool is_zeros(const uint8_t *bytes, size_t size)
-{
-    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
-}
-
 static void stop(Inflater *inflater, const char *fault)
 {
     inflater->is_done = true;
@@ -105,8 +102,12 @@ static void end_member(Inflater *inflater)
         return;
     }
     bool is_padding = is_zeros(stream->next_in, stream->avail_in);
-    while (is_padding && refill(inflater))
+    while (is_padding) {
+        inflater->offset += hole_size(inflater->file, inflater->offset);
+        if (!refill(inflater))
+            break;
         is_padding = is_zeros(stream->next_in, stream->avail_in);
+    }
     stop(inflater, is_padding ? NULL : "is followed by other bytes");
 }
 
@@ -185,6 +186,15 @@ static bool inflate_all(Inflater *inflater, TraceFile *plain, uint64_t limit,
     }
     return ftruncate(plain->descriptor, (off_t)plain->size) == 0 ||
            report_errno(reporter, "write a temporary copy of", plain->path);
+}
+
+uint64_t gunzip_limit(const TraceFile *file)
+{
+    const uint64_t for_any_file = UINT64_C(1) << 30;
+    const uint64_t most = (uint64_t)MAX_GUNZIPPED_GIB << 30;
+    if (file->size > most / MOST_EXPANSION)
+        return most;
+    return file->size * MOST_EXPANSION > for_any_file ? file->size * MOST_EXPANSION : for_any_file;
 }
 
 Status gunzip(TraceFile *file, uint64_t limit, const Reporter *reporter)

@@ -16,6 +16,10 @@ bool is_beside_its_original(const char *path);
  */
 bool peek_gzipped(TraceFile *file, void *bytes, size_t size);
 
+/* What it may hold. A pool that never filled is nearly all zeros, so even a small file gets much.
+ */
+uint64_t gunzip_limit(const TraceFile *file);
+
 /*
  * Exchanges the file's descriptor and size for those of a scratch file with its contents, and
  * reports any fault. After STATUS_BAD_INPUT that holds what came before the fault; after

@@ -11,7 +11,6 @@
  */
 #include "decode/read/javacore.h"
 
-#include "base/bounds.h"
 #include "base/ebcdic.h"
 #include "base/source.h"
 #include "base/text.h"
@@ -229,7 +228,7 @@ static const char *why_no_javacore(const Javacore *javacore, const char *head, s
 
 static bool unpack(Javacore *javacore, TraceFile *file)
 {
-    if (gunzip(file, (uint64_t)MAX_GUNZIPPED_GIB << 30, NULL) != STATUS_FAILURE &&
+    if (gunzip(file, gunzip_limit(file), NULL) != STATUS_FAILURE &&
         lseek(file->descriptor, 0, SEEK_SET) == 0)
         return true;
     javacore->fault = "it is gzipped, and could not be unpacked; use gunzip first";
@@ -249,8 +248,9 @@ static void parse_file(JavacoreParser *parser, TraceFile *file, JavacoreReading 
     take_bytes(parser, block, size);
     if (!parser->has_tags && !javacore->fault)
         javacore->fault = why_no_javacore(javacore, block, size);
+    /* A block of zeros is where a file ends that was never written in full. */
     while (reading != JAVACORE_HEAD && !parser->is_past_threads &&
-           (size = read_block(javacore, file->descriptor, block)))
+           (size = read_block(javacore, file->descriptor, block)) && !is_zeros(block, size))
         take_bytes(parser, block, size);
     javacore->is_cut = !parser->is_past_threads;
     free(block);

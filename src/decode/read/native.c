@@ -8,6 +8,8 @@
 
 #include <inttypes.h>
 
+enum { MOST_CATALOG_BYTES = 256 << 20 };
+
 Anchor load_anchor(const NativeTrace *native, const void *bytes)
 {
     return (Anchor){U64_OF(native, bytes, Anchor, ticks),
@@ -110,12 +112,12 @@ const char *native_start(TraceSet *set, TraceFile *file, NativeTrace *start, boo
     TracePreamble preamble;
     if (read_at(file, 0, &preamble, sizeof preamble) < sizeof preamble)
         return HEADER_IS_CUT;
-    *start =
-        (NativeTrace){.set = set,
-                      .file = file,
-                      .big_endian = load_u32(&preamble.byte_order, true) == TRACE_BYTE_ORDER_MARK,
-                      .by_first_id = {.arena = set->arena},
-                      .catalog_budget = file->size};
+    *start = (NativeTrace){
+        .set = set,
+        .file = file,
+        .big_endian = load_u32(&preamble.byte_order, true) == TRACE_BYTE_ORDER_MARK,
+        .by_first_id = {.arena = set->arena},
+        .catalog_budget = file->size < MOST_CATALOG_BYTES ? file->size : MOST_CATALOG_BYTES};
     uint32_t oldest_reader = U32_OF(start, &preamble, TracePreamble, oldest_reader);
     *is_pool = oldest_reader > 1;
     if (U32_OF(start, &preamble, TracePreamble, byte_order) != TRACE_BYTE_ORDER_MARK)

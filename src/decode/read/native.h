@@ -17,7 +17,7 @@ typedef struct NativeTrace {
     uint64_t blocks_offset;       /* in a pool */
     ARRAY_OF(uint32_t) first_ids; /* of the trace's modules, rising */
     Map by_first_id;
-    uint64_t catalog_budget; /* bounds all catalogs together by the size of the file */
+    uint64_t catalog_budget; /* what further catalogs may take; at most the size of the file */
 } NativeTrace;
 
 /* A member of a struct whose bytes are in the trace's order. */

@@ -7,6 +7,9 @@
 #include "decode/stack.h"
 #include "format/pool.h"
 
+/* Far more than a recorder writes. Each costs a search of the processes. */
+enum { MOST_NOTICES = 1000 };
+
 /* Returns false if the entry is not sound. */
 static bool add_module(NativeTrace *native, const uint8_t *entry, size_t size)
 {
@@ -54,7 +57,7 @@ static void add_notice(NativeTrace *native, const uint8_t *entry, size_t size)
 {
     Arena *arena = native->set->arena;
     Trace *trace = &native->trace;
-    if (size <= sizeof(NoticeEntry) || trace->notices.count >= MAX_DIAGNOSTICS)
+    if (size <= sizeof(NoticeEntry) || trace->notices.count >= MOST_NOTICES)
         return;
     const TraceThread *about = trace->nobody;
     for (size_t i = 0; i < trace->processes.count; i++)
@@ -129,7 +132,8 @@ void native_list_modules(NativeTrace *native)
 void native_read_table(NativeTrace *native, uint64_t offset, size_t size, bool ends_at_zero)
 {
     Buffer table = {0};
-    size_t wanted = size < MAX_FILE_SIZE ? size : MAX_FILE_SIZE;
+    uint64_t most = native->file->size < MAX_FILE_SIZE ? native->file->size : MAX_FILE_SIZE;
+    size_t wanted = size < most ? size : (size_t)most;
     const uint8_t *bytes = (const uint8_t *)buffer_reserve(&table, wanted);
     size_t got = read_at(native->file, offset, table.data, wanted);
     size_t at = 0;

@@ -44,23 +44,23 @@ static void index_buffer(OmrTrace *omr, const OmrBuffer *buffer, uint32_t header
     Arena *arena = omr->set->arena;
     OmrStream *stream = stream_of(omr, buffer);
     omr_thread(stream, buffer, true);
-    size_t count = stream->segments.count;
-    if (!count || stream->segments.items[count - 1].file != buffer->file)
-        *ARRAY_ADD(arena, &stream->segments) = (Segment){
+    size_t count = stream->stretches.count;
+    if (!count || stream->stretches.items[count - 1].file != buffer->file)
+        *ARRAY_ADD(arena, &stream->stretches) = (Stretch){
             .file = buffer->file, .header_size = header_size, .first_started = buffer->start_ticks};
-    Segment *segment = &stream->segments.items[stream->segments.count - 1];
-    if (buffer->start_ticks < segment->last_started) {
-        segment->descents++;
-        segment->oldest = segment->buffers.count;
-        segment->oldest_started = buffer->start_ticks;
+    Stretch *stretch = &stream->stretches.items[stream->stretches.count - 1];
+    if (buffer->start_ticks < stretch->last_started) {
+        stretch->descents++;
+        stretch->oldest = stretch->buffers.count;
+        stretch->oldest_started = buffer->start_ticks;
     }
-    segment->last_started = buffer->start_ticks;
-    *ARRAY_ADD(arena, &segment->buffers) = number;
+    stretch->last_started = buffer->start_ticks;
+    *ARRAY_ADD(arena, &stretch->buffers) = number;
     stream->stream.chunk_count++;
     note_write_time(omr, buffer);
 }
 
-static void read_headers(void *context, size_t first, size_t end)
+static void read_buffer_headers(void *context, size_t first, size_t end)
 {
     const Batch *batch = context;
     uint64_t size = batch->omr->header.buffer_size;
@@ -69,41 +69,48 @@ static void read_headers(void *context, size_t first, size_t end)
             batch->omr, batch->file, batch->offset + i * size, &batch->found[i].buffer);
 }
 
-static void read_batch(Batch *batch, uint64_t offset)
+/* Returns how many headers it has read. */
+static size_t read_batch(Batch *batch, uint64_t offset)
 {
     uint64_t left = (batch->file->size - offset - 1) / batch->omr->header.buffer_size + 1;
     size_t count = left < BATCH_SIZE ? (size_t)left : BATCH_SIZE;
     if (!batch->found)
         batch->found = must_reallocate(NULL, count * sizeof *batch->found);
     batch->offset = offset;
-    divide_reading(batch->omr->set, count, read_headers, batch);
+    divide_reading(batch->omr->set, count, read_buffer_headers, batch);
+    return count;
+}
+
+static void report_unsound(OmrTrace *omr, TraceFile *file, uint64_t begin, uint64_t end)
+{
+    if (begin < end)
+        trace_add_damage(omr->set, &omr->trace, file, begin, end - begin,
+                         "the header of a buffer is damaged or cut short");
 }
 
 static void index_file(OmrTrace *omr, TraceFile *file, uint32_t header_size)
 {
     uint64_t size = omr->header.buffer_size;
-    uint64_t bad_bytes = 0;
-    uint64_t offset = header_size;
+    uint64_t sound_end = header_size;
     Batch batch = {.omr = omr, .file = file};
-    for (uint32_t number = 0; offset < file->size; offset += size, number++) {
-        if (number % BATCH_SIZE == 0)
-            read_batch(&batch, offset);
-        const struct Found *found = &batch.found[number % BATCH_SIZE];
-        uint64_t present = file->size - offset < size ? file->size - offset : size;
-        bool sound = found->is_sound;
-        bad_bytes += sound ? 0 : present;
-        if (bad_bytes && (sound || offset + size >= file->size)) {
-            trace_add_damage(omr->set, &omr->trace, file,
-                             offset + (sound ? 0 : present) - bad_bytes, bad_bytes,
-                             "the header of a buffer is damaged or cut short");
-            bad_bytes = 0;
+    for (uint64_t offset = header_size, number = 0;
+         offset < file->size && number <= UINT32_MAX - BATCH_SIZE;) {
+        size_t count = read_batch(&batch, offset);
+        for (size_t i = 0; i < count; i++, number++, offset += size) {
+            if (!batch.found[i].is_sound)
+                continue;
+            report_unsound(omr, file, sound_end, offset);
+            index_buffer(omr, &batch.found[i].buffer, header_size, (uint32_t)number);
+            sound_end = offset + size;
         }
-        if (sound)
-            index_buffer(omr, &found->buffer, header_size, number);
-        if (sound && present < size)
-            trace_add_damage(omr->set, &omr->trace, file, file->size, size - present,
-                             "the file is cut short");
+        uint64_t blank = sound_end < offset ? hole_size(file, offset) / size : 0;
+        number += blank;
+        offset += blank * size;
     }
+    report_unsound(omr, file, sound_end, file->size);
+    if (sound_end > file->size)
+        trace_add_damage(omr->set, &omr->trace, file, file->size, sound_end - file->size,
+                         "the file is cut short");
     free(batch.found);
 }
 
@@ -146,24 +153,24 @@ static const char *open_file(TraceSet *set, TraceFile *file)
     return NULL;
 }
 
-static int compare_segments(const void *a, const void *b)
+static int compare_stretches(const void *a, const void *b)
 {
-    return COMPARE(((const Segment *)a)->oldest_started, ((const Segment *)b)->oldest_started);
+    return COMPARE(((const Stretch *)a)->oldest_started, ((const Stretch *)b)->oldest_started);
 }
 
 /* Time goes back once in a rotated file, to before its first buffer. Else the clock was stepped. */
 static void put_in_order(OmrStream *stream)
 {
-    for (size_t i = 0; i < stream->segments.count; i++) {
-        Segment *segment = &stream->segments.items[i];
-        if (segment->descents == 1 && segment->last_started <= segment->first_started) {
+    for (size_t i = 0; i < stream->stretches.count; i++) {
+        Stretch *stretch = &stream->stretches.items[i];
+        if (stretch->descents == 1 && stretch->last_started <= stretch->first_started) {
             stream->omr->recycles = true;
         } else {
-            segment->oldest = 0;
-            segment->oldest_started = segment->first_started;
+            stretch->oldest = 0;
+            stretch->oldest_started = stretch->first_started;
         }
     }
-    ARRAY_SORT(&stream->segments, compare_segments);
+    ARRAY_SORT(&stream->stretches, compare_stretches);
 }
 
 static void finish_trace(TraceSet *set, Trace *trace)

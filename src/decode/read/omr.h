@@ -80,7 +80,7 @@ typedef struct OmrBuffer {
 } OmrBuffer;
 
 /* A thread's buffers in one file. */
-typedef struct Segment {
+typedef struct Stretch {
     TraceFile *file;
     ARRAY_OF(uint32_t) buffers;
     uint64_t first_started;
@@ -89,14 +89,14 @@ typedef struct Segment {
     uint32_t header_size;
     uint32_t descents; /* places where time goes back */
     size_t oldest;     /* index of the buffer after the last of them */
-} Segment;
+} Stretch;
 
 /* The buffers of all threads that have had one id. */
 typedef struct OmrStream {
     Stream stream;
     OmrTrace *omr;
     const TraceThread *first_thread;
-    ARRAY_OF(Segment) segments;
+    ARRAY_OF(Stretch) stretches;
     bool is_external; /* its buffers continue each other; otherwise each is a ring */
 } OmrStream;
 

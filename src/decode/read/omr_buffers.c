@@ -51,12 +51,12 @@ bool read_omr_buffer(const OmrTrace *omr, TraceFile *file, uint64_t offset, OmrB
 /* Gives the buffer its file and offset. */
 static void locate(const OmrStream *stream, size_t index, OmrBuffer *buffer)
 {
-    const Segment *segment = stream->segments.items;
-    for (; index >= segment->buffers.count; segment++)
-        index -= segment->buffers.count;
-    uint64_t number = segment->buffers.items[(segment->oldest + index) % segment->buffers.count];
-    buffer->file = segment->file;
-    buffer->offset = segment->header_size + number * stream->omr->header.buffer_size;
+    const Stretch *stretch = stream->stretches.items;
+    for (; index >= stretch->buffers.count; stretch++)
+        index -= stretch->buffers.count;
+    uint64_t number = stretch->buffers.items[(stretch->oldest + index) % stretch->buffers.count];
+    buffer->file = stretch->file;
+    buffer->offset = stretch->header_size + number * stream->omr->header.buffer_size;
 }
 
 static bool read_nth_header(const OmrStream *stream, size_t index, OmrBuffer *buffer)

@@ -9,6 +9,7 @@ enum {
     HEADER_BYTE_ORDER = 20,
     HEADER_SECTIONS = 24,
     MAX_HEADER_SIZE = 16 << 20,
+    MOST_STRINGS = 100000, /* of a section */
 };
 
 typedef enum SectionIndex { TRACE, SERVICE, STARTUP, ACTIVATION, PROCESSOR } SectionIndex;
@@ -23,7 +24,7 @@ typedef struct HeaderSection {
 
 static HeaderSection find_section(TraceFile *file, const OmrHeader *header, SectionIndex index)
 {
-    static const char tags[][4] = {{"UTTS"}, {"UTSS"}, {"UTSO"}, {"UTTA"}, {"UTPR"}};
+    static const char *const tags[] = {"UTTS", "UTSS", "UTSO", "UTTA", "UTPR"};
     uint8_t bytes[8];
     read_at(file, HEADER_SECTIONS + (uint64_t)4 * index, bytes, 4);
     HeaderSection section = {load_u32(bytes, header->big_endian), 0};
@@ -87,7 +88,7 @@ static StringList read_strings(OmrTrace *omr, TraceFile *file, SectionIndex inde
     char *text = arena_allocate(arena, size + 1);
     read_at(file, section.offset + TAG_BLOCK_SIZE, text, size);
     StringList strings = {0};
-    for (size_t at = 0, length; at < size; at += length + 1) {
+    for (size_t at = 0, length; at < size && strings.count < MOST_STRINGS; at += length + 1) {
         length = strcspn(text + at, separators);
         text[at + length] = '\0';
         if (length)

@@ -89,13 +89,13 @@ Roster read_roster(Arena *arena, OmrTrace *omr)
     Map met = {.arena = arena};
     for (size_t s = 0; s < omr->streams_in_order.count; s++) {
         const OmrStream *stream = omr->streams_in_order.items[s];
-        for (size_t f = 0; f < stream->segments.count; f++) {
-            const Segment *segment = &stream->segments.items[f];
-            for (size_t b = 0; b < segment->buffers.count; b++) {
-                uint64_t offset = segment->header_size +
-                                  (uint64_t)segment->buffers.items[b] * omr->header.buffer_size;
+        for (size_t f = 0; f < stream->stretches.count; f++) {
+            const Stretch *stretch = &stream->stretches.items[f];
+            for (size_t b = 0; b < stretch->buffers.count; b++) {
+                uint64_t offset = stretch->header_size +
+                                  (uint64_t)stretch->buffers.items[b] * omr->header.buffer_size;
                 OmrBuffer buffer;
-                if (read_omr_buffer(omr, segment->file, offset, &buffer))
+                if (read_omr_buffer(omr, stretch->file, offset, &buffer))
                     note_buffer(&roster, &met, stream, &buffer);
             }
         }

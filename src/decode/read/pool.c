@@ -15,7 +15,10 @@ const uint8_t *read_region(const PoolTrace *pool, RegionKind kind, Buffer *bytes
     return (const uint8_t *)bytes->data;
 }
 
-/* All but the blocks must be there whole, which bounds the memory that they take. */
+/*
+ * All but the blocks must be there whole. They may be holes, so however long a later version makes
+ * its entries, a region may take only twice what this version's can.
+ */
 const char *read_pool_header(PoolTrace *pool)
 {
     enum { MOST_ANCHORS = 1 << 16, MOST_CRASHES = 256 };
@@ -43,8 +46,10 @@ const char *read_pool_header(PoolTrace *pool)
         if (kind > REGION_BLOCKS)
             end = 0;
         if (region.count > limits[kind].count || region.entry_size < limits[kind].entry_size ||
-            region.entry_size > (kind == REGION_HISTORY ? 1 : BLOCK_SIZE) || region.offset < end ||
-            region.offset > INT64_MAX / 2)
+            region.entry_size > (kind == REGION_HISTORY ? 1 : BLOCK_SIZE) ||
+            (uint64_t)region.count * region.entry_size >
+                2 * (uint64_t)limits[kind].count * limits[kind].entry_size ||
+            region.offset < end || region.offset > INT64_MAX / 2)
             return HEADER_IS_DAMAGED;
         pool->regions[kind] = region;
         end = region.offset + (uint64_t)region.count * region.entry_size;

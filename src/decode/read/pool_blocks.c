@@ -1,18 +1,20 @@
 /*
- * The headers of all blocks are read first, on all cores, since any of them may show that the file
- * is a copy of a running one. The blocks are then counted by thread and dealt to their threads'
- * runs, which leaves a run in order unless the pool has wrapped.
+ * The headers of all blocks are read first, since any of them may show that the file is a copy of a
+ * running one. That goes a batch at a time, on all cores, and keeps only those that were ever used,
+ * so a large pool costs what was written to it. The blocks are then counted by thread and dealt to
+ * their threads' runs, which leaves a run in order unless the pool has wrapped.
  */
 #include "decode/read/pool_blocks.h"
 
-#include <stdlib.h>
+enum { BATCH_SIZE = 4096 };
 
-typedef struct Search {
-    BlockIndex *index;
-    Buffer claims;
-    FoundBlock *blocks; /* one for each that the file has */
-    uint32_t count;
-} Search;
+/* Neighbouring blocks. */
+typedef struct Batch {
+    const PoolTrace *pool;
+    uint32_t first;
+    const uint8_t *claims;
+    FoundBlock *blocks;
+} Batch;
 
 typedef struct Writer {
     Run run;
@@ -66,35 +68,71 @@ bool find_newest(const BlockIndex *index, uint64_t stamp, uint32_t *newest)
     return seated_process(tenant) && seated_thread(tenant, number) == claim_thread(stamp);
 }
 
-static uint64_t claim_of(const Search *search, size_t number)
+static void read_block_headers(void *context, size_t first, size_t end)
 {
-    const PoolTrace *pool = search->index->pool;
-    return load_u64(search->claims.data + number * pool->regions[REGION_CLAIMS].entry_size,
-                    pool->native.big_endian);
+    const Batch *batch = context;
+    const PoolTrace *pool = batch->pool;
+    const NativeTrace *native = &pool->native;
+    for (size_t i = first; i < end; i++) {
+        uint32_t number = batch->first + (uint32_t)i;
+        uint64_t claim = load_u64(batch->claims + i * pool->regions[REGION_CLAIMS].entry_size,
+                                  native->big_endian);
+        uint8_t header[BLOCK_HEADER_SIZE] = {0};
+        if (claim || number < HEADER_U64(pool, block_cursor))
+            read_at(native->file, pool_block_offset(pool, number), header, sizeof header);
+        batch->blocks[i] = (FoundBlock){
+            .stamp = U64_OF(native, header, PoolBlock, stamp),
+            .claim = claim,
+            .before = U64_OF(native, header, PoolBlock, thread_records),
+            .index = number,
+            .process = U32_OF(native, header, PoolBlock, process),
+            .thread_id = U32_OF(native, header, PoolBlock, thread_id),
+            .records = (uint16_t)fill_records(U32_OF(native, header, PoolBlock, fill)),
+            .has_records = U32_OF(native, header, PoolBlock, kind) == BLOCK_OF_RECORDS};
+    }
 }
 
-static void read_headers(void *context, size_t first, size_t end)
+static uint64_t claim_offset(const PoolTrace *pool, uint64_t number)
 {
-    const Search *search = context;
-    const PoolTrace *pool = search->index->pool;
-    const NativeTrace *native = &pool->native;
-    for (uint32_t number = (uint32_t)first; number < end; number++) {
-        uint64_t claim = claim_of(search, number);
-        if (number >= HEADER_U64(pool, block_cursor) && !claim)
-            continue;
-        uint8_t header[BLOCK_HEADER_SIZE];
-        read_at(native->file, pool_block_offset(pool, number), header, sizeof header);
-        uint64_t stamp = U64_OF(native, header, PoolBlock, stamp);
-        search->blocks[number] =
-            (FoundBlock){.stamp = stamp,
-                         .before = U64_OF(native, header, PoolBlock, thread_records),
-                         .index = number,
-                         .process = U32_OF(native, header, PoolBlock, process),
-                         .thread_id = U32_OF(native, header, PoolBlock, thread_id),
-                         .records = (uint16_t)fill_records(U32_OF(native, header, PoolBlock, fill)),
-                         .has_records = U32_OF(native, header, PoolBlock, kind) == BLOCK_OF_RECORDS,
-                         .is_pinned = claim == (stamp | CLAIM_PINNED)};
+    const Region *claims = &pool->regions[REGION_CLAIMS];
+    return claims->offset + number * claims->entry_size;
+}
+
+/* How many blocks from this one on are known to have neither a claim nor a header that counts. */
+static uint64_t count_unused(const PoolTrace *pool, uint64_t number)
+{
+    const TraceFile *file = pool->native.file;
+    uint64_t unclaimed =
+        hole_size(file, claim_offset(pool, number)) / pool->regions[REGION_CLAIMS].entry_size;
+    if (!unclaimed || number >= HEADER_U64(pool, block_cursor))
+        return unclaimed;
+    uint64_t blank = hole_size(file, pool_block_offset(pool, (uint32_t)number)) / BLOCK_SIZE;
+    return blank < unclaimed ? blank : unclaimed;
+}
+
+/* Adds a FoundBlock for each of the first `count` that has a stamp or a claim. */
+static void read_used_blocks(const PoolTrace *pool, uint32_t count, Buffer *used)
+{
+    Buffer claims = {0};
+    for (uint64_t first = 0; first < count; first += count_unused(pool, first)) {
+        size_t size = count - first < BATCH_SIZE ? (size_t)(count - first) : BATCH_SIZE;
+        size_t claim_bytes = size * pool->regions[REGION_CLAIMS].entry_size;
+        read_at(pool->native.file, claim_offset(pool, first), buffer_reserve(&claims, claim_bytes),
+                claim_bytes);
+        Batch batch = {pool, (uint32_t)first, (const uint8_t *)claims.data,
+                       (FoundBlock *)(void *)buffer_reserve(used, size * sizeof(FoundBlock))};
+        if (HEADER_U64(pool, block_cursor) < first + FEWEST_DIVIDED)
+            read_block_headers(&batch, 0, size);
+        else
+            divide_reading(pool->native.set, size, read_block_headers, &batch);
+        size_t kept = 0;
+        for (size_t i = 0; i < size; i++)
+            if (batch.blocks[i].stamp || batch.blocks[i].claim)
+                batch.blocks[kept++] = batch.blocks[i];
+        used->length += kept * sizeof(FoundBlock);
+        first += size;
     }
+    buffer_free(&claims);
 }
 
 static bool shows_movement(const BlockIndex *index, const FoundBlock *block)
@@ -105,18 +143,17 @@ static bool shows_movement(const BlockIndex *index, const FoundBlock *block)
 }
 
 /* Reports one that is damaged. */
-static bool is_usable(const Search *search, uint32_t number)
+static bool is_usable(BlockIndex *index, const FoundBlock *block)
 {
-    BlockIndex *index = search->index;
-    uint64_t stamp = search->blocks[number].stamp;
-    uint64_t claim = claim_of(search, number);
-    uint64_t unpinned = claim & ~CLAIM_PINNED;
-    if (stamp == STAMP_VOID || (!stamp && !claim))
+    uint32_t number = block->index;
+    uint64_t stamp = block->stamp;
+    uint64_t unpinned = block->claim & ~CLAIM_PINNED;
+    if (stamp == STAMP_VOID)
         return false;
     if (!stamp)
         lose_block(index, number, unpinned, "a block is blank");
     else if (stamp == unpinned || has_sound_stamp(index->pool, number, stamp))
-        return search->blocks[number].has_records;
+        return block->has_records;
     else if (!index->pool->is_moving)
         lose_block(index, number, unpinned, "the header of a block is damaged");
     return false;
@@ -194,24 +231,20 @@ void find_blocks(BlockIndex *index, Arena *scratch)
     const Region *region = &pool->regions[REGION_BLOCKS];
     uint64_t present =
         (native->file->size - region->offset + BLOCK_SIZE - BLOCK_HEADER_SIZE) / BLOCK_SIZE;
-    Search search = {.index = index,
-                     .count = present < region->count ? (uint32_t)present : region->count};
-    search.blocks = must_have(calloc((size_t)search.count + 1, sizeof *search.blocks));
-    read_region(pool, REGION_CLAIMS, &search.claims);
-    if (HEADER_U64(pool, block_cursor) < FEWEST_DIVIDED)
-        read_headers(&search, 0, search.count);
-    else
-        divide_reading(native->set, search.count, read_headers, &search);
-    for (uint32_t i = 0; i < search.count && !pool->is_moving; i++)
-        pool->is_moving = shows_movement(index, &search.blocks[i]);
+    Buffer used = {0};
+    read_used_blocks(pool, present < region->count ? (uint32_t)present : region->count, &used);
+    FoundBlock *blocks = (FoundBlock *)(void *)used.data;
+    size_t count = used.length / sizeof *blocks;
+
+    for (size_t i = 0; i < count && !pool->is_moving; i++)
+        pool->is_moving = shows_movement(index, &blocks[i]);
     size_t usable = 0;
-    for (uint32_t i = 0; i < search.count; i++)
-        if (is_usable(&search, i))
-            search.blocks[usable++] = search.blocks[i];
+    for (size_t i = 0; i < count; i++)
+        if (is_usable(index, &blocks[i]))
+            blocks[usable++] = blocks[i];
     report_lost_blocks(index);
-    buffer_free(&search.claims);
-    deal_blocks(index, search.blocks, usable, scratch);
-    free(search.blocks);
+    deal_blocks(index, blocks, usable, scratch);
+    buffer_free(&used);
 
     uint64_t end = pool_block_offset(pool, region->count);
     pool->has_damage |= native->file->size < end;

@@ -6,6 +6,7 @@
 
 typedef struct FoundBlock {
     uint64_t stamp;
+    uint64_t claim;
     uint64_t before;      /* the thread's records in earlier blocks */
     uint64_t overwritten; /* of those, since the last block that is kept */
     uint32_t index;
@@ -13,7 +14,6 @@ typedef struct FoundBlock {
     uint32_t thread_id;
     uint16_t records;
     bool has_records; /* by its kind */
-    bool is_pinned;
 } FoundBlock;
 
 /* The blocks of one thread, oldest first. */

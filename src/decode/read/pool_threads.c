@@ -91,7 +91,7 @@ static void account_for(const BlockIndex *index, Run run, PoolProcess *account)
         account->process->overwritten += block->overwritten;
         account->kept += block->records;
         /* Its process has not yet counted a late record in a block that is still pinned. */
-        account->written += block < run.last && block->is_pinned &&
+        account->written += block < run.last && block->claim == (block->stamp | CLAIM_PINNED) &&
                             block->before + block->records > block[1].before;
     }
 }

@@ -97,6 +97,10 @@ static size_t find_blocks(RingsTrace *rings, uint32_t ring, Buffer *list)
         uint8_t header[sizeof(RingBlock)];
         if (read_at(rings->native.file, offset, header, sizeof header) < sizeof header)
             break;
+        uint64_t blank = is_zeros(header, sizeof header)
+                             ? hole_size(rings->native.file, offset) / BLOCK_SIZE
+                             : 0;
+        index += blank ? blank - 1 : 0;
         Block block = {U64_OF(&rings->native, header, RingBlock, sequence),
                        U64_OF(&rings->native, header, RingBlock, thread_serial)};
         if (block.sequence && block_offset(layout, ring, block.sequence) == offset)

@@ -16,6 +16,9 @@
 /* A writer that was stopped in mid-record finishes it without a new pulse. */
 #define LONGEST_REST_NS NS_PER_SECOND
 
+/* Each poll reads them all, twice. */
+enum { MOST_CLAIM_BYTES = 128 << 20 };
+
 /* The position of the trace's nobody is the changes of selection, and then its lost records. */
 enum { LOSS_BITS = 44 };
 #define LOSS_MASK ((UINT64_C(1) << LOSS_BITS) - 1)
@@ -34,6 +37,9 @@ static const char *open_as_pool(Tail *tail, TraceSet *set, TraceFile *file)
     Region *blocks = &tail->pool.regions[REGION_BLOCKS];
     if (!refusal && (file->size - blocks->offset) / BLOCK_SIZE < blocks->count)
         return "it is cut short; decode it instead";
+    const Region *claims = &tail->pool.regions[REGION_CLAIMS];
+    if (!refusal && (uint64_t)claims->count * claims->entry_size > MOST_CLAIM_BYTES)
+        return "it is larger than the limit of 64 GiB for that; decode it instead";
     return refusal;
 }
 
@@ -102,20 +108,35 @@ void tail_close(Tail *tail)
         buffer_free(buffers[i]);
 }
 
-void tail_resume(Tail *tail, uint64_t serial, uint64_t position)
+static void resume_thread(Tail *tail, const TraceThread *thread)
 {
-    if (serial == tail->pool.native.trace.nobody->serial) {
-        tail->changes_read = tail->changes_shown = position >> LOSS_BITS;
-        tail->losses_told = tail->losses_to_skip = position & LOSS_MASK;
-        return;
+    if (thread->serial == tail->pool.native.trace.nobody->serial) {
+        tail->changes_read = tail->changes_shown = thread->position >> LOSS_BITS;
+        tail->losses_told = tail->losses_to_skip = thread->position & LOSS_MASK;
+        tail_note_taken(tail);
     }
-    uint64_t **known = (uint64_t **)map_slot(&tail->resumed, &serial, sizeof serial);
-    if (!*known)
-        *known = ARENA_NEW(tail->resumed.arena, uint64_t, 1);
-    if (position > **known) {
-        tail->resumed_unmatched += position - **known;
-        **known = position;
+    void **slot = map_slot(&tail->resumed, &thread->serial, sizeof thread->serial);
+    Resumed *known = *slot ? *slot : (*slot = ARENA_NEW(tail->resumed.arena, Resumed, 1));
+    if (is_nobody(thread)) {
+        known->overwritten = thread->process->overwritten;
+    } else if (thread->position > known->position) {
+        tail->resumed_unmatched += thread->position - known->position;
+        known->position = thread->position;
     }
+}
+
+void tail_resume(Tail *tail, const Trace *earlier)
+{
+    for (size_t i = 0; i < earlier->threads.count; i++)
+        resume_thread(tail, earlier->threads.items[i]);
+    for (size_t i = 0; i < earlier->processes.count; i++)
+        resume_thread(tail, &earlier->processes.items[i]->nobody);
+}
+
+void tail_note_taken(Tail *tail)
+{
+    tail->first->process->nobody.position =
+        tail->changes_shown << LOSS_BITS | (tail->losses_told & LOSS_MASK);
 }
 
 void tail_ask_endings(Tail *tail, EndingOracle *ask, void *context)
@@ -304,8 +325,6 @@ TailPoll tail_poll(Tail *tail)
     report_unseen(tail, settle_threads(tail));
     report_drops(tail);
     close_tail_processes(tail);
-    tail->first->process->nobody.position =
-        tail->changes_shown << LOSS_BITS | (tail->losses_told & LOSS_MASK);
     poll.is_last = tail->is_ending;
     return poll;
 }

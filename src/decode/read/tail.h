@@ -29,9 +29,13 @@ Tail *tail_open(TraceSet *set, const char *path, TailOrder order, Status *status
 /* The set must still be open. */
 void tail_close(Tail *tail);
 
-/* Before the first poll: passes over what an earlier tail of the run has had of that thread. The
- * trace's nobody counts as one. */
-void tail_resume(Tail *tail, uint64_t serial, uint64_t position);
+/* Before the first poll: passes over what an earlier tail of the run has had, by its positions. */
+void tail_resume(Tail *tail, const Trace *earlier);
+/*
+ * A thread's position moves as its chunks are read. This moves that of the trace's nobody, once all
+ * the streams and notices of a poll have been taken.
+ */
+void tail_note_taken(Tail *tail);
 
 /*
  * For a parent, who knows more than the file. It is asked once, when a process is found gone, which

@@ -113,6 +113,9 @@ static void read_chunk(const Stream *base, size_t index, Chunk *chunk)
         *chunk_add(chunk) = native_gap_notice(&chunk->texts, thread->thread, piece->missed);
         chunk->records[0].ticks = thread->last_ticks;
     }
+    bool is_told = !piece->is_gone || piece->missed;
+    if (is_told && piece->before + piece->end > thread->thread->position)
+        thread->thread->position = piece->before + piece->end;
     if (chunk->count)
         thread->last_ticks = chunk->records[chunk->count - 1].ticks;
 }
@@ -235,7 +238,7 @@ static bool take_piece(Tail *tail, Piece *piece, uint16_t due)
     progress->taken = due > progress->taken ? due : progress->taken;
     if (piece->first == piece->end)
         return false;
-    uint64_t *position = &thread->thread->position;
+    uint64_t *position = &thread->position;
     piece->missed = piece->before > *position ? piece->before - *position : 0;
     thread->owner->process->overwritten += piece->missed;
     thread->accounted += piece->missed + piece->end - piece->first;
@@ -263,8 +266,8 @@ static void add_stream(Tail *tail, Piece *pieces, size_t count, Chunk *scratch, 
             due = progress->taken;
         if (take_piece(tail, &piece, due))
             pieces[kept++] = piece;
-        if (due < records && piece.before + records > thread->thread->position)
-            thread->waiting = piece.before + records - thread->thread->position;
+        if (due < records && piece.before + records > thread->position)
+            thread->waiting = piece.before + records - thread->position;
         tail->holds_back |= due < records;
         progress->ripe = records;
         progress->is_done = due >= records && (is_final || (i + 1 < count && !piece.is_pinned));

@@ -30,6 +30,7 @@ typedef struct TailThread {
     uint32_t process_handle;
     uint64_t first_poll;
     uint64_t resumed;   /* the position up to which an earlier tail has had it */
+    uint64_t position;  /* once its pieces have been read */
     uint64_t accounted; /* handed out or said to be missed; past the position by its late records */
     uint64_t waiting;   /* found, and held back for the next poll */
     uint64_t last_ticks; /* of the last record that was read */
@@ -38,6 +39,12 @@ typedef struct TailThread {
     bool has_ended;
     char name[THREAD_NAME_SIZE + 1];
 } TailThread;
+
+/* What an earlier tail has left. */
+typedef struct Resumed {
+    uint64_t position;    /* of a thread */
+    uint64_t overwritten; /* of a process */
+} Resumed;
 
 /* How far a block has been read. */
 typedef struct BlockProgress {
@@ -97,7 +104,7 @@ struct Tail {
     Buffer claims;
     TailThread **threads; /* by slot */
     TailThread *spare_threads;
-    Map resumed; /* serial -> position */
+    Map resumed; /* serial -> Resumed */
     uint64_t resumed_unmatched;
     BlockProgress *blocks;
     uint64_t watermark; /* the latest ticks that the poll before found */

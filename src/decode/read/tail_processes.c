@@ -40,6 +40,8 @@ static TailProcess *add_process(Tail *tail, uint32_t handle, uint32_t pid)
                               .nobody = process->nobody};
     if (added != tail->first)
         process->nobody.serial = make_serial(handle, (uint64_t)pid << 32);
+    const Resumed *resumed = map_find(&tail->resumed, &process->nobody.serial, sizeof(uint64_t));
+    process->overwritten = resumed ? resumed->overwritten : 0;
     tail->process_total++;
     TailProcess **link = &tail->processes;
     while (*link)

@@ -35,8 +35,8 @@ TailThread *tail_thread(Tail *tail, TailProcess *owner, uint32_t process_handle,
     while (found && found->thread->serial != serial)
         found = found->next;
     if (!found) {
-        const uint64_t *resumed = map_find(&tail->resumed, &serial, sizeof serial);
-        uint64_t position = resumed ? *resumed : 0;
+        const Resumed *resumed = map_find(&tail->resumed, &serial, sizeof serial);
+        uint64_t position = resumed ? resumed->position : 0;
         found = new_thread(tail);
         *found = (TailThread){.thread = found->thread,
                               .next = *list,
@@ -44,6 +44,7 @@ TailThread *tail_thread(Tail *tail, TailProcess *owner, uint32_t process_handle,
                               .process_handle = process_handle,
                               .first_poll = tail->polls,
                               .resumed = position,
+                              .position = position,
                               .accounted = position,
                               .last_ticks = tail->watermark};
         *list = found;
@@ -97,7 +98,7 @@ uint64_t settle_threads(Tail *tail)
         for (TailThread *thread = tail->threads[slot]; thread; thread = thread->next) {
             thread->has_ended = has_left(tail, thread) && !thread->waiting && !thread->is_behind;
             /* A record that was finished late is retired at once. */
-            known += is_seated(tail, thread) ? thread->accounted - thread->thread->position
+            known += is_seated(tail, thread) ? thread->accounted - thread->position
                                              : thread->accounted + thread->waiting;
             thread->waiting = 0;
             thread->is_behind = false;

@@ -15,6 +15,8 @@
 
 #define ZSTD_MAGIC "\x28\xB5\x2F\xFD"
 
+enum { STAT_BLOCK_SIZE = 512 };
+
 static bool open_seekable(TraceFile *file, const Reporter *reporter)
 {
     file->descriptor = open(file->path, O_RDONLY);
@@ -22,6 +24,7 @@ static bool open_seekable(TraceFile *file, const Reporter *reporter)
     if (file->descriptor < 0 || fstat(file->descriptor, &about) != 0)
         return report_errno(reporter, "read", file->path);
     file->size = (uint64_t)about.st_size;
+    file->disk_size = (uint64_t)about.st_blocks * STAT_BLOCK_SIZE;
     if (S_ISREG(about.st_mode) || S_ISCHR(about.st_mode))
         return true;
     int pipe = file->descriptor;
@@ -49,13 +52,9 @@ static const TraceFormat *format_starting(const char *start)
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (starts_with(start, formats[i]->magic))
             return formats[i];
+    if (starts_as_archive((const uint8_t *)start))
+        return &archive_format;
     return starts_as_core((const uint8_t *)start) ? &core_format : NULL;
-}
-
-static const TraceFormat *format_of(TraceFile *file, const char *start)
-{
-    const TraceFormat *format = format_starting(start);
-    return !format && has_archive_frame(file) ? &archive_format : format;
 }
 
 /* Without zlib, any gzipped file may be one. */
@@ -70,7 +69,7 @@ static const char *open_by_magic(TraceSet *set, TraceFile *file)
     char start[START_SIZE + 1] = "";
     if (read_at(file, 0, start, START_SIZE) == 0)
         return "it is empty";
-    const TraceFormat *format = format_of(file, start);
+    const TraceFormat *format = format_starting(start);
     if (format)
         return format->open(set, file);
     if (is_gzipped(file))
@@ -105,9 +104,8 @@ static Status open_trace(TraceSet *set, TraceFile *file)
 {
     if (!open_seekable(file, set->reporter))
         return STATUS_FAILURE;
-    Status status = is_gzipped_trace(file)
-                        ? gunzip(file, (uint64_t)MAX_GUNZIPPED_GIB << 30, set->reporter)
-                        : STATUS_OK;
+    Status status =
+        is_gzipped_trace(file) ? gunzip(file, gunzip_limit(file), set->reporter) : STATUS_OK;
     if (status == STATUS_FAILURE)
         return status;
     const char *refusal = open_by_magic(set, file);
@@ -137,7 +135,7 @@ bool is_trace_file(const char *path)
     if (file.descriptor < 0)
         return false;
     read_at(&file, 0, start, START_SIZE);
-    bool is_trace = format_of(&file, start) || is_gzipped_trace(&file);
+    bool is_trace = format_starting(start) || is_gzipped_trace(&file);
     close(file.descriptor);
     return is_trace;
 }
@@ -167,7 +165,7 @@ static FileRank rank_of(const char *path)
     if (is_gzipped(&file))
         peek_gzipped(&file, start, sizeof start);
     FileRank rank = starts_as_core(start)   ? RANK_CORE
-                    : starts_as_pack(&file) ? RANK_PACK
+                    : starts_as_pack(start) ? RANK_PACK
                                             : RANK_TRACE;
     close(file.descriptor);
     return rank;

@@ -44,13 +44,13 @@ extern const TraceFormat native_format;
 extern const TraceFormat archive_format;
 extern const TraceFormat core_format; /* its traces have the formats above */
 
-enum { START_SIZE = 18 };
-/* By START_SIZE bytes, since programs have the same magic. */
+/* So many of a file's first bytes tell what it is. */
+enum { START_SIZE = 96 };
+/* Programs have the same magic. */
 bool starts_as_core(const uint8_t *start);
-
-/* Knows an archive whose magic is damaged. */
-bool has_archive_frame(TraceFile *file);
-bool starts_as_pack(TraceFile *file);
+/* Also if its magic is damaged. */
+bool starts_as_archive(const uint8_t *start);
+bool starts_as_pack(const uint8_t *start);
 void close_archives(TraceSet *set);
 
 /*
