@@ -28,10 +28,10 @@ def set_limits():
         resource.setrlimit(resource.RLIMIT_DATA, (1024 * MIB, 1024 * MIB))
 
 
-def frame_header(kind, sequence, stored_size):
+def frame_header(kind, sequence, stored_size, count=0, key=0):
     checksum = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
     checksum.argtypes, checksum.restype = (ctypes.c_char_p, ctypes.c_size_t), ctypes.c_uint64
-    members = struct.pack("<4B4I", kind, 3, 1, 1, sequence, 0, stored_size, 0)
+    members = struct.pack("<4B4I2Q", kind, 3, 1, 1, sequence, count, stored_size, 0, 0, key)
     header = (b"\xf7TFR" + members).ljust(80, b"\0")
     return header + struct.pack("<Q", checksum(header, len(header)))
 
@@ -104,6 +104,14 @@ class HollowTest(Case):
         frames = [(8 + i * step, frame_header(1, i, 100 * MIB)) for i in range(5000)]
         self.sparse("segment", 8 + len(frames) * step, (0, SEGMENT[:8]), *frames)
         self.assertIn("64 times its size on disk", self.decode("segment", status=1).stderr)
+
+    def test_full_frames_of_very_many_traces(self):
+        def said(traces):
+            frames = (frame_header(2, i, 0, 32768, i % traces) for i in range(10000))
+            return self.decode(self.write("a", SEGMENT[:8] + b"".join(frames)), status=1).stderr
+
+        self.assertIn("more memory than the limit of 512 MiB", said(10000))
+        self.assertIn("it holds no trace", said(1))
 
     def test_a_gzip_bomb(self):
         bomb = gzip.compress(POOL) + gzip.compress(bytes(16 * MIB)) * 300

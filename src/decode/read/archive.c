@@ -85,23 +85,6 @@ static bool is_long_index(const FrameHeader *header)
     return header->kind == FRAME_INDEX && is_oversized(header);
 }
 
-/*
- * A frame pays with its stored size for the memory that it takes, but its padding costs nothing in
- * a gzipped or sparse file. Descriptions count as they unpack, since they all stay in memory.
- */
-static bool outgrows_its_file(const ArchiveFile *archive, const ArchiveFrames *frames)
-{
-    enum { FREE_SIZE = 16 << 20, MOST_PER_BYTE = 4 * MAX_EXPANSION };
-    uint64_t size = 0;
-    for (size_t i = 0; i < frames->count; i++) {
-        const FrameHeader *header = &frames->items[i].header;
-        bool describes = header->kind == FRAME_DESCRIPTIONS || header->kind == FRAME_REPEAT;
-        size += header->stored_size + (describes ? (uint64_t)header->size : 0);
-    }
-    uint64_t disk_size = archive->file->disk_size;
-    return disk_size && size > FREE_SIZE + MOST_PER_BYTE * disk_size;
-}
-
 /* Any frame but one of records is checked now. A repeat is used only if its original is lost. */
 static void read_descriptions(ArchiveFile *archive, Arena *scratch, const ArchiveFrames *frames)
 {
@@ -149,11 +132,9 @@ static const char *read_archive(ArchiveFile *archive, Arena *scratch)
     Archives *archives = archive->archives;
     ArchiveFrames frames = {0};
     const char *refusal = list_frames(archive, scratch, &frames);
+    refusal = refusal ? refusal : why_too_costly(archive, &frames, scratch);
     if (refusal)
         return refusal;
-    if (outgrows_its_file(archive, &frames))
-        return "it holds more than the limit of 64 times its size on disk; gunzip it first, or "
-               "copy it without holes";
     if (frames.count)
         read_descriptions(archive, scratch, &frames);
     if (archive->is_segment)

@@ -7,6 +7,8 @@
 #include "decode/read/trace.h"
 #include "decode/stack.h"
 
+enum { MAX_LANES = 512 }; /* of one trace; see archive_records.c */
+
 /* The memory in which one thread reads a frame. */
 typedef struct FrameReader {
     Codec *codec;
@@ -139,6 +141,9 @@ static inline bool is_oversized(const FrameHeader *header)
 /* NULL if no entry has named it. */
 ArchiveTrace *find_archive_trace(const ArchiveFile *archive, uint64_t key);
 ArchiveTrace *meet_archive_trace(ArchiveFile *archive, uint64_t key);
+
+/* archive_cost.c: NULL if it is not. */
+const char *why_too_costly(const ArchiveFile *archive, const ArchiveFrames *frames, Arena *scratch);
 
 /* archive_threads.c */
 

@@ -10,8 +10,6 @@
 
 #include "format/stack.h"
 
-enum { MAX_LANES = 512 };
-
 typedef struct Lane {
     Stream stream;
     ARRAY_OF(const ArchiveFrame *) frames;
