@@ -81,10 +81,10 @@ static size_t read_batch(Batch *batch, uint64_t offset)
     return count;
 }
 
-static void report_unsound(OmrTrace *omr, TraceFile *file, uint64_t begin, uint64_t end)
+static void report_unsound(OmrTrace *omr, TraceFile *file, uint64_t from, uint64_t to)
 {
-    if (begin < end)
-        trace_add_damage(omr->set, &omr->trace, file, begin, end - begin,
+    if (from < to)
+        trace_add_damage(omr->set, &omr->trace, file, from, to - from,
                          "the header of a buffer is damaged or cut short");
 }
 
