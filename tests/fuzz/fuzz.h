@@ -27,6 +27,7 @@ FuzzTarget fuzz_archive;
 FuzzTarget fuzz_core;
 FuzzTarget fuzz_gzip;
 FuzzTarget fuzz_javacore;
+FuzzTarget fuzz_symbols;
 FuzzTarget fuzz_unwinding;
 
 /* Ends the run as a finding unless the condition holds. */

@@ -35,6 +35,7 @@ static const struct {
     {"core", fuzz_core},
     {"gzip", fuzz_gzip},
     {"javacore", fuzz_javacore},
+    {"symbols", fuzz_symbols},
     {"unwinding", fuzz_unwinding},
 };
 

@@ -14,15 +14,32 @@ struct Build {
     Wanted wanted;
     ARRAY_OF(Part) parts;
     bool was_found;
+    bool was_refused; /* a file of it, with a report */
     Ranges functions; /* of the full symbol table */
     Ranges exports;   /* of the dynamic one */
     DebugInfo info;
 };
 
+static bool is_in_proportion(Build *build, ElfFile *file)
+{
+    const Search *search = build->search;
+    if (elf_file_weigh(file, search->dw))
+        return true;
+    if (!build->was_refused)
+        report_problem(search->reporter,
+                       "%s is not used: its sections would unpack to more than %d times its size",
+                       file->path, MOST_EXPANSION);
+    build->was_refused = true;
+    return false;
+}
+
+/* libdw would open a supplement's own supplement by its name, and dwz makes none. */
 static bool take_supplement(void *context, ElfFile *file)
 {
     Build *build = context;
-    Dwarf *dwarf = build->search->dw->dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    bool is_usable = is_in_proportion(build, file) && !file->has_supplement;
+    Dwarf *dwarf =
+        is_usable ? build->search->dw->dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
     *ARRAY_ADD(build->search->arena, &build->parts) = (Part){*file, dwarf};
     return dwarf != NULL;
 }
@@ -59,7 +76,7 @@ static bool read_dwarf(Build *build, const ElfFile *file)
     const Libdw *dw = build->search->dw;
     Dwarf *dwarf = dw->dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     build->parts.items[build->parts.count - 1].dwarf = dwarf;
-    build->info = (DebugInfo){.dw = dw, .arena = build->search->arena, .path = file->path};
+    debug_info_init(&build->info, dw, build->search->arena, file);
     return dwarf && attach_supplement(build, file, dwarf) && debug_info_index(&build->info, dwarf);
 }
 
@@ -76,6 +93,10 @@ static bool read_table(Build *build, const ElfFile *file, unsigned type, Ranges 
 static bool take_file(void *context, ElfFile *file)
 {
     Build *build = context;
+    if (!is_in_proportion(build, file)) {
+        elf_file_close(file, build->search->dw);
+        return false;
+    }
     size_t before = build->parts.count;
     *ARRAY_ADD(build->search->arena, &build->parts) = (Part){*file, NULL};
     if (!build->was_found)
@@ -123,6 +144,8 @@ static void report_missing(const Build *build, const char *path)
 /* A system's libraries are stripped as a rule, and the kernel's is no file at all. */
 static bool is_worth_a_note(const Build *build, const char *path)
 {
+    if (build->was_refused)
+        return false;
     if (!build->was_found)
         return !starts_with(path, "linux-vdso") && !starts_with(path, "linux-gate");
     return !build->functions.count && !starts_with(path, "/lib") && !starts_with(path, "/usr/lib");
@@ -133,6 +156,7 @@ Build *build_open(Search *search, const TraceObject *object, const char *trace_p
     Arena *arena = search->arena;
     Build *build = ARENA_NEW(arena, Build, 1);
     build->search = search;
+    build->info.arena = arena;
     if (!object->build_id_size) {
         open_without_build_id(build, object->path);
         return build;
@@ -158,7 +182,7 @@ void build_close(Build *build)
 }
 
 /* Without its version, or the compiler's suffix for a part or a clone: f.cold, f.constprop.0. */
-static const char *symbol_at(const Build *build, uint64_t address)
+static const char *symbol_at(const Build *build, uint64_t address, Buffer *room)
 {
     const char *name = ranges_find(&build->functions, address);
     name = name ? name : ranges_find(&build->exports, address);
@@ -166,26 +190,28 @@ static const char *symbol_at(const Build *build, uint64_t address)
         return NULL;
     static const char *const suffixes[] = {"@",      ".cold",  ".constprop.", ".isra.",
                                            ".part.", ".llvm.", ".lto_priv."};
-    char *copy = arena_copy(build->search->arena, name, strlen(name));
+    buffer_add(room, name, strlen(name) + 1);
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        char *suffix = strstr(copy + 1, suffixes[i]);
+        char *suffix = strstr(room->data + 1, suffixes[i]);
         if (suffix)
             *suffix = '\0';
     }
-    return copy;
+    return room->data;
 }
 
 void build_find(Build *build, uint64_t address, Demangler *demangler, PlaceList *places)
 {
     size_t first = places->count;
-    build->info.arena = build->search->arena;
+
     debug_info_find(&build->info, address, places);
     /* gcc gives a C++ function of internal linkage only its bare name in DWARF. */
     Place *outermost = &places->items[places->count - 1];
-    const char *symbol = symbol_at(build, address);
+    Buffer room = {0};
+    const char *symbol = symbol_at(build, address, &room);
     if (!outermost->function || (!is_mangled(outermost->function) && is_mangled(symbol)))
         outermost->function = symbol;
     for (size_t i = first; i < places->count; i++)
         if (places->items[i].function)
             places->items[i].function = demangle(demangler, places->items[i].function);
+    buffer_free(&room);
 }

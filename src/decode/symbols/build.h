@@ -3,6 +3,7 @@
 #define DECODE_SYMBOLS_BUILD_H
 
 #include "decode/symbols/debug_info.h"
+#include "decode/symbols/demangler.h"
 #include "decode/symbols/search.h"
 
 typedef struct Build Build;

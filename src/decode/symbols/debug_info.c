@@ -4,16 +4,20 @@
  *
  * Units are indexed by their own ranges, since clang writes no .debug_aranges. The functions of a
  * unit are indexed on its first address, since dwarf_getscopes would walk it for every one.
+ *
+ * libdw checks bounds, but not effort. Entries may share one long list of ranges, so those are
+ * rationed by the size of the file. An entry may name its own child as its sibling, which would
+ * double a walk at each level, so a walk never goes back.
  */
 #include "decode/symbols/debug_info.h"
 
-#include "base/files.h"
 #include "base/text.h"
+#include "decode/symbols/demangler.h"
 
 #include <dwarf.h>
-#include <sys/stat.h>
 
-enum { MOST_NESTING = 256 };
+/* Real files have hundreds of bytes for each range of a unit or a function. */
+enum { MOST_NESTING = 256, LEAST_BYTES_PER_RANGE = 16 };
 
 typedef struct Unit {
     Dwarf_Die die;     /* which has the line table */
@@ -24,17 +28,27 @@ typedef struct Unit {
 } Unit;
 
 /* Returns whether it has any. The linker leaves the ranges of discarded code at 0 or 1. */
-static bool add_ranges(const DebugInfo *info, Dwarf_Die *die, void *owner, Ranges *ranges)
+static bool add_ranges(DebugInfo *info, Dwarf_Die *die, void *owner, Ranges *ranges)
 {
     size_t before = ranges->count;
     Dwarf_Addr base;
     Dwarf_Addr start;
     Dwarf_Addr end;
-    for (ptrdiff_t at = 0; (at = info->dw->dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+    for (ptrdiff_t at = 0;
+         info->ranges_left && (at = info->dw->dwarf_ranges(die, at, &base, &start, &end)) > 0;
+         info->ranges_left--)
         if (start > 1 && start < end)
             *ARRAY_ADD(info->arena, ranges) =
                 (Range){.start = start, .end = end, .owner = owner, .rank = UINT64_MAX - before};
     return ranges->count != before;
+}
+
+void debug_info_init(DebugInfo *info, const Libdw *dw, Arena *arena, const ElfFile *file)
+{
+    *info = (DebugInfo){.dw = dw,
+                        .arena = arena,
+                        .split_files = {.dw = dw, .path = file->path, .openings.arena = arena},
+                        .ranges_left = file->unpacked_size / LEAST_BYTES_PER_RANGE};
 }
 
 bool debug_info_index(DebugInfo *info, Dwarf *dwarf)
@@ -66,31 +80,18 @@ static bool number_of(const DebugInfo *info, Dwarf_Die *die, unsigned name, Dwar
     return info->dw->dwarf_formudata(info->dw->dwarf_attr(die, name, &attribute), value) == 0;
 }
 
-static bool is_special_file(const char *path)
+/* Returns false for an entry that the walk has passed. `*latest` starts as NULL. */
+static bool advance_to(const Dwarf_Die *die, const char **latest)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-}
-
-/* libdw opens the .dwo file itself, and checks its id, but would wait on a FIFO. */
-static void open_split_unit(const DebugInfo *info, Unit *unit)
-{
-    Arena *arena = info->arena;
-    const char *name = string_of(info, &unit->die, DW_AT_dwo_name);
-    name = name ? name : string_of(info, &unit->die, DW_AT_GNU_dwo_name);
-    const char *built_in = string_of(info, &unit->die, DW_AT_comp_dir);
-    const char *beside = path_directory(arena, info->path);
-    if (!name || is_special_file(path_join(arena, beside, name)) ||
-        (built_in && is_special_file(path_join(arena, path_join(arena, beside, built_in), name))))
-        return;
-    Dwarf_Die split;
-    if (info->dw->dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
-        split.addr)
-        unit->entries = split;
+    if ((uintptr_t)die->addr <= (uintptr_t)*latest)
+        return false;
+    *latest = die->addr;
+    return true;
 }
 
 /* A function may lie in a namespace, or in a class that is local to another function. */
-static void index_functions(const DebugInfo *info, Unit *unit, Dwarf_Die *parent, unsigned depth)
+static void index_functions(DebugInfo *info, Unit *unit, Dwarf_Die *parent, unsigned depth,
+                            const char **latest)
 {
     const Libdw *dw = info->dw;
     Dwarf_Die die;
@@ -98,23 +99,26 @@ static void index_functions(const DebugInfo *info, Unit *unit, Dwarf_Die *parent
         return;
     Dwarf_Die *spare = NULL;
     do {
+        if (!advance_to(&die, latest))
+            return;
         if (dw->dwarf_tag(&die) == DW_TAG_subprogram) {
             spare = spare ? spare : ARENA_NEW(info->arena, Dwarf_Die, 1);
             *spare = die;
             if (add_ranges(info, &die, spare, &unit->functions))
                 spare = NULL;
         }
-        index_functions(info, unit, &die, depth + 1);
+        index_functions(info, unit, &die, depth + 1, latest);
     } while (dw->dwarf_siblingof(&die, &die) == 0);
 }
 
-static Dwarf_Die *function_at(const DebugInfo *info, Unit *unit, uint64_t address)
+static Dwarf_Die *function_at(DebugInfo *info, Unit *unit, uint64_t address)
 {
     if (!unit->is_indexed) {
         unit->is_indexed = true;
         if (unit->is_skeleton)
-            open_split_unit(info, unit);
-        index_functions(info, unit, &unit->entries, 0);
+            info->ranges_left += open_split_unit(&info->split_files, &unit->die, &unit->entries) /
+                                 LEAST_BYTES_PER_RANGE;
+        index_functions(info, unit, &unit->entries, 0, &(const char *){NULL});
         ranges_sort(&unit->functions);
     }
     return ranges_find(&unit->functions, address);
@@ -122,13 +126,15 @@ static Dwarf_Die *function_at(const DebugInfo *info, Unit *unit, uint64_t addres
 
 /* Finds the outermost inlined call below `scope` that covers the address. */
 static bool find_call(const DebugInfo *info, Dwarf_Die *scope, uint64_t address, unsigned depth,
-                      Dwarf_Die *call)
+                      const char **latest, Dwarf_Die *call)
 {
     const Libdw *dw = info->dw;
     Dwarf_Die die;
     if (depth == MOST_NESTING || dw->dwarf_child(scope, &die) != 0)
         return false;
     do {
+        if (!advance_to(&die, latest))
+            return false;
         int tag = dw->dwarf_tag(&die);
         if (tag == DW_TAG_inlined_subroutine && dw->dwarf_haspc(&die, address) > 0) {
             *call = die;
@@ -136,7 +142,7 @@ static bool find_call(const DebugInfo *info, Dwarf_Die *scope, uint64_t address,
         }
         /* A block need not have ranges of its own. */
         if ((tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block) &&
-            find_call(info, &die, address, depth + 1, call))
+            find_call(info, &die, address, depth + 1, latest, call))
             return true;
     } while (dw->dwarf_siblingof(&die, &die) == 0);
     return false;
@@ -160,7 +166,7 @@ static const char *file_name(const DebugInfo *info, Unit *unit, const char *path
         path += strlen(directory) + 1;
     while (starts_with(path, "./"))
         path += 2;
-    return arena_copy(info->arena, path, strlen(path));
+    return path;
 }
 
 static void set_call_site(const DebugInfo *info, Unit *unit, Dwarf_Die *call, Place *caller)
@@ -194,8 +200,9 @@ void debug_info_find(DebugInfo *info, uint64_t address, PlaceList *places)
     const Dwarf_Die *function = unit ? function_at(info, unit, address) : NULL;
     if (function) {
         Dwarf_Die scope = *function;
+        const char *latest = NULL;
         chain[0].function = name_of(info, &scope);
-        while (last + 1 < MOST_NESTING && find_call(info, &scope, address, 0, &scope)) {
+        while (last + 1 < MOST_NESTING && find_call(info, &scope, address, 0, &latest, &scope)) {
             set_call_site(info, unit, &scope, &chain[last]);
             chain[++last] = (Place){.function = name_of(info, &scope), .is_inlined = true};
         }

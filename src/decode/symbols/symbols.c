@@ -10,7 +10,7 @@ struct Symbols {
     bool was_dw_sought;
     Search search; /* its `dw` is NULL until libdw is loaded */
     Demangler demangler;
-    Map builds; /* by build id, or else by path: the processes of a service share them */
+    Map builds; /* by build id, or else by name: the processes of a service share them */
     ARRAY_OF(Build *) open_builds;
     Map frames; /* to Places */
     PlaceList found;
@@ -24,7 +24,7 @@ Symbols *symbols_open(Arena *arena, const StringList *directories, const Reporte
     symbols->search = (Search){.arena = arena, .reporter = reporter, .index.arena = arena};
     if (directories)
         symbols->search.directories = *directories;
-    symbols->demangler = (Demangler){.arena = arena, .reporter = reporter};
+    symbols->demangler = (Demangler){.names.arena = arena, .reporter = reporter};
     return symbols;
 }
 
@@ -42,9 +42,10 @@ static Build *build_of(Symbols *symbols, const TraceObject *object, const Trace 
     symbols->was_dw_sought = true;
     if (!symbols->search.dw)
         return NULL;
+    const char *name = path_name(object->path);
     void **slot = object->build_id_size
                       ? map_slot(&symbols->builds, object->build_id, object->build_id_size)
-                      : map_slot(&symbols->builds, object->path, strlen(object->path));
+                      : map_slot(&symbols->builds, name, strlen(name));
     if (!*slot)
         *slot = *ARRAY_ADD(symbols->arena, &symbols->open_builds) =
             build_open(&symbols->search, object, trace->path);

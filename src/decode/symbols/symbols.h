@@ -8,7 +8,7 @@
 
 typedef struct Symbols Symbols;
 
-/* A call in a stack. Its names are not escaped, and last as long as the arena. */
+/* A call in a stack. Its names are not escaped, and last until symbols_close. */
 typedef struct Place {
     const char *function; /* NULL if unknown */
     const char *file;     /* likewise */

@@ -1,10 +1,11 @@
 /*
- * libdw, libelf and the C++ demangler, loaded on first need so that no other command pays for them.
+ * libdw and libelf, loaded on first need so that no other command pays for them.
  * libdw's dwfl layer is left out on purpose: it asks the servers in DEBUGINFOD_URLS.
  */
-#ifndef DECODE_SYMBOLS_LIBRARIES_H
-#define DECODE_SYMBOLS_LIBRARIES_H
+#ifndef DECODE_SYMBOLS_LIBDW_H
+#define DECODE_SYMBOLS_LIBDW_H
 
+#include "base/memory.h"
 #include "base/reporter.h"
 
 #include <elfutils/libdw.h>
@@ -19,7 +20,8 @@
     X(dwarf_ranges) X(dwarf_setalt) X(dwarf_siblingof) X(dwarf_tag) \
     X(dwelf_dwarf_gnu_debugaltlink) X(dwelf_elf_gnu_build_id) X(dwelf_elf_gnu_debuglink) \
     X(elf_begin) X(elf_end) X(elf_getdata) X(elf_nextscn) X(elf_strptr) X(elf_version) \
-    X(gelf_getehdr) X(gelf_getshdr) X(gelf_getsym)
+    X(elf_getphdrnum) X(elf_getshdrstrndx) X(gelf_getehdr) X(gelf_getphdr) X(gelf_getshdr) \
+    X(gelf_getsym)
 /* clang-format on */
 
 #define LIBDW_MEMBER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
@@ -30,17 +32,5 @@ typedef struct Libdw {
 
 /* Returns false after a report. The libraries stay loaded. */
 bool libdw_load(Libdw *dw, const Reporter *reporter);
-
-/* Zero-initialise it, except for the arena and the reporter. */
-typedef struct Demangler {
-    Arena *arena;
-    const Reporter *reporter;
-    bool was_sought;
-    char *(*demangle)(const char *name, char *buffer, size_t *size, int *status);
-} Demangler;
-
-bool is_mangled(const char *name);
-/* The name as the source has it, in the arena. One that cannot be demangled stays as it is. */
-const char *demangle(Demangler *demangler, const char *name);
 
 #endif
