@@ -99,6 +99,17 @@ bool refuse_traceformat_options(const Command *command, int argc, char **argv)
     return false;
 }
 
+/* What came with a trace must not decide where its text goes. */
+static bool is_fit_default_output(const char *path)
+{
+    struct stat about;
+    if (lstat(path, &about) != 0 || S_ISREG(about.st_mode))
+        return true;
+    usage_error(traceformat_command.name,
+                "%s is a link or no regular file; name it as the output to write there", path);
+    return false;
+}
+
 static bool settle_operands(TraceformatOptions *options, const StringList *operands, Arena *arena)
 {
     size_t taken = 0;
@@ -118,11 +129,12 @@ static bool settle_operands(TraceformatOptions *options, const StringList *opera
         return false;
     }
     bool is_piped = same_text(options->input, "-");
-    if (!options->output)
-        options->output = is_piped ? "-" : arena_format(arena, "%s.fmt", options->input);
     if (is_piped)
         options->input = "/dev/stdin";
-    return true;
+    if (options->output)
+        return true;
+    options->output = is_piped ? "-" : arena_format(arena, "%s.fmt", options->input);
+    return is_piped || is_fit_default_output(options->output);
 }
 
 /* OpenJ9 puts one of these characters for the first # in the name of each generation's file. */

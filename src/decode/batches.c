@@ -1,7 +1,8 @@
 /*
  * A *batch* is a row of lines, each a record with its cue or a text that is ready. A few of them go
  * round: the decoder fills one, any thread renders it, and the decoder writes it out when its turn
- * comes to be filled again.
+ * comes to be filled again. A short record may have a very long message, so rendering pauses when
+ * there is much text, and the decoder does the rest as it writes.
  */
 #include "decode/batches.h"
 
@@ -11,6 +12,7 @@
 
 /* Its text should stay in the cache of a core. */
 enum { BATCH_BYTES = 96 << 10, BATCHES_PER_THREAD = 2, CACHE_LINES = 128 };
+enum { MOST_TEXT = 1 << 20 };
 
 /* Its record's bytes follow it. Without a point, those are the text. */
 typedef struct BatchLine {
@@ -30,6 +32,7 @@ typedef struct Batch {
     const OutputFormat *format;
     bool is_out; /* with the crew */
     Buffer lines;
+    size_t rendered; /* bytes of those */
     Buffer faults;
     TdfMessage *values;
     Job pen; /* has only what `render` may use */
@@ -47,7 +50,8 @@ static void render_batch(Task *task)
 {
     Batch *batch = (void *)task;
     char *end = batch->lines.data + batch->lines.length;
-    for (char *at = batch->lines.data; at < end;) {
+    char *at = batch->lines.data + batch->rendered;
+    while (at < end && batch->pen.out.length < MOST_TEXT) {
         BatchLine *line = (BatchLine *)(void *)at;
         __builtin_prefetch(at + PREFETCH_DISTANCE);
         at += sizeof *line + padded_extent(&line->record);
@@ -66,6 +70,7 @@ static void render_batch(Task *task)
             buffer_add(&batch->faults, &(Fault){bound.point, bound.problem}, sizeof(Fault));
         batch->format->render(&batch->pen, &bound, line->cue);
     }
+    batch->rendered = (size_t)(at - batch->lines.data);
 }
 
 Batches *batches_new(Job *job, const OutputFormat *format, Sink *sink)
@@ -103,11 +108,15 @@ void batches_free(Batches *batches)
 static void write_out(const Batches *batches, Batch *batch)
 {
     crew_finish(batches->job->traces->crew, &batch->task);
+    while (batch->rendered < batch->lines.length) {
+        sink_flush(batches->sink, &batch->pen.out);
+        render_batch(&batch->task);
+    }
     const Fault *faults = (const Fault *)(void *)batch->faults.data;
     for (size_t i = 0; i < batch->faults.length / sizeof *faults; i++)
         points_report(&batches->job->points, faults[i].point, faults[i].problem);
     sink_flush(batches->sink, &batch->pen.out);
-    batch->lines.length = batch->faults.length = 0;
+    batch->rendered = batch->lines.length = batch->faults.length = 0;
     batch->is_out = false;
 }
 

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { FLUSH_SIZE = 64 << 10, MOST_DAMAGE_REPORTS = 20 };
+enum { MOST_DAMAGE_REPORTS = 20 };
 
 struct Decoder {
     Job job;

@@ -38,6 +38,9 @@ bool has_fleeting_streams(const TraceSet *set);
 void extents_find(Extents *extents, const TraceSet *set);
 void extents_free(Extents *extents);
 
+/* A thread's times may go back a little, as when a signal handler records in mid-record. */
+enum { SEEK_MARGIN_NS = 1000 };
+
 /* The first chunk that may have a record of that order or later. The search starts at the end. */
 size_t seek_chunk(const Stream *stream, int64_t order_ns, Chunk *scratch);
 

@@ -44,6 +44,20 @@ void filter_free(Filter *filter)
     buffer_free(&filter->scratch);
 }
 
+static void meet(void *filter, const TraceThread *thread)
+{
+    filter_meet(filter, thread);
+}
+
+bool *find_wanted_threads(StringList names, Points *points)
+{
+    Filter filter;
+    filter_init(&filter, &(Filters){.threads = names}, points);
+    visit_threads(points->traces, meet, &filter);
+    filter_report_unknown_threads(&filter);
+    return filter.thread_wanted.items;
+}
+
 bool filter_can_reject(const Filter *filter)
 {
     return filter->looks_at_points || filter->threads.count;

@@ -37,6 +37,9 @@ void filter_free(Filter *filter);
 void filter_meet(Filter *filter, const TraceThread *thread);
 /* Warns of the threads that were asked for and never met. */
 void filter_report_unknown_threads(const Filter *filter);
+/* By index, for a set that does not grow. It warns of the names that no thread has. */
+bool *find_wanted_threads(StringList names, Points *points);
+
 bool filter_can_reject(const Filter *filter);
 
 static inline bool filter_wants_thread(const Filter *filter, const Record *record)

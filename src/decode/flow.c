@@ -5,11 +5,7 @@
  */
 #include "decode/flow.h"
 
-enum {
-    GROWTH = 8,
-    /* A thread's times may go back a little, as when a signal handler records in mid-record. */
-    SEEK_MARGIN_NS = 1000,
-};
+enum { GROWTH = 8 };
 
 static const TraceSet *set_of(const Flow *flow)
 {

@@ -56,7 +56,7 @@ typedef struct OutputFormat {
      * `render` is called later on any thread. Its job has no arena, points, symbols or state, and
      * what the cue points to must not change until the format next meets a thread.
      */
-    bool (*cue)(Job *job, BoundRecord *bound, Cue *cue);
+    bool (*cue)(Job *job, const BoundRecord *bound, Cue *cue);
     void (*render)(Job *job, const BoundRecord *bound, Cue cue);
 
     /* Of records with equal ticks, those of the thread that had the latest turn come first. */
@@ -85,6 +85,20 @@ static inline const Buffer *message_of(Job *job, const BoundRecord *bound)
     job->scratch.length = 0;
     add_message(&job->scratch, bound);
     return &job->scratch;
+}
+
+typedef void Escaper(Buffer *out, const char *text, size_t length);
+
+/* For text that was written in place, from `start` on, since it seldom needs escaping. */
+static inline void escape_in_place(Job *job, size_t start, Escaper *escape)
+{
+    Buffer *out = &job->out;
+    if (is_plain_text(out->data + start, out->length - start))
+        return;
+    job->scratch.length = 0;
+    buffer_add(&job->scratch, out->data + start, out->length - start);
+    out->length = start;
+    escape(out, job->scratch.data, job->scratch.length);
 }
 
 /* For people: a span's message does not say how long it took, so that goes before it. */

@@ -47,6 +47,7 @@ void run_rules_free(RunRules *rules)
         arena_free(&desk->arena);
         buffer_free(&desk->text);
     }
+    pthread_mutex_destroy(&rules->lock);
 }
 
 static size_t footprint(const Record *first, const Record *end)

@@ -5,6 +5,9 @@
 #include "base/buffer.h"
 #include "base/output.h"
 
+/* So many bytes are worth a write. */
+enum { FLUSH_SIZE = 64 << 10 };
+
 typedef struct Sink {
     const Output *output;
     bool failed; /* and has been reported */

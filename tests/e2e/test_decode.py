@@ -139,6 +139,16 @@ class LayoutTest(DecodeCase):
         lines = self.text(preexec_fn=cap)[1:]
         self.assertEqual([int(line.split()[5]) for line in lines], list(range(300_000)))
 
+    def test_short_records_with_long_messages_take_little_memory(self):
+        self.write("app.tdf", f'Executable=app\nTraceEvent=Trc_a Template="%d {"x" * 60_000}"\n')
+        thread = self.thread()
+        for n in range(1500):
+            thread.trace("app", 0, START_TICKS + 1000 * n, self.machine.pack("i", n))
+        self.save(thread)
+        cap = lambda: SANITIZED or resource.setrlimit(resource.RLIMIT_AS, (48 << 20, 48 << 20))
+        lines = self.text(preexec_fn=cap)[1:]
+        self.assertEqual([int(line.split()[4]) for line in lines], list(range(1500)))
+
     def test_more_traces_than_the_soft_limit_on_open_files(self):
         for n in range(100):
             self.buffers = []

@@ -1,10 +1,11 @@
-"""A report of so many threads that it reads their last records in a second pass."""
+"""Reports of very many threads, and of many runs."""
 
 import re
+import resource
 import unittest
 
-from omr_trace import START_TICKS, Machine, Thread
-from support import Case
+from omr_trace import START_MS, START_TICKS, Machine, Thread
+from support import SANITIZED, Case
 
 
 class CrowdTest(Case):
@@ -19,6 +20,23 @@ class CrowdTest(Case):
         self.write("t.trc", machine.header() + b"".join(buffers))
         items = re.findall(r"item (\d+)", self.tdfc("report", "t.trc").stdout)
         self.assertEqual(items, ["30003", "30004", "30005", "30000", "30001", "30002"])
+
+    def test_each_run_costs_only_its_own_threads(self):
+        self.write("app.tdf", 'Executable=app\nTraceEntry=Trc_in Template="item %d"\n')
+        machine = Machine(buffer_size=256)
+        for run in range(300):
+            buffers = []
+            for identity in range(1, 21):
+                thread = Thread(machine, identity, "worker", buffers)
+                thread.trace("app", 0, START_TICKS + 1000, machine.pack("i", run))
+                thread.flush()
+            header = machine.header().replace(*(machine.pack("Q", START_MS + n) for n in (0, run)))
+            self.write(f"{run}.trc", header + b"".join(buffers))
+        expected = [str(run) for run in range(300) for _ in ("the last writer", "the others")]
+        cap = lambda: SANITIZED or resource.setrlimit(resource.RLIMIT_AS, (64 << 20, 64 << 20))
+        done = self.tdfc("report", *(f"{run}.trc" for run in range(300)), preexec_fn=cap)
+        self.assertEqual(re.findall(r"item (\d+)", done.stdout), expected)
+        self.assertEqual(done.stdout.count("20 records of 20 threads"), 300)
 
 
 if __name__ == "__main__":

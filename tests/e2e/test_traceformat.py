@@ -250,6 +250,13 @@ class OptionTest(TraceformatCase):
             self.assertRegex(text, rf"\n{re.escape(heading)} .*\n{first} \*0x")
         self.assertIn("start time: 23:13:20.0", self.format("-timezone=+01:00", "-format_time=no"))
 
+    def test_only_an_output_that_is_named_may_be_a_link(self):
+        self.write("precious", "mine")
+        (self.dir / "t.trc.fmt").symlink_to("precious")
+        self.assertEqual(self.format(status=2), "mine")
+        self.assertIn("t.trc.fmt is a link", self.done.stderr)
+        self.assertEqual(self.format("t.trc.fmt"), SUMMARY + RECORDS)
+
     def test_summary(self):
         self.assertEqual(self.format("-summary"), SUMMARY)
         self.assertEqual(self.done.stdout, "Writing formatted trace output to file t.trc.fmt\n")

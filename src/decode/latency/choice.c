@@ -24,17 +24,10 @@ static void count_term(void *context, const Term *term)
     *ITEM_AT(choice->points->arena, &choice->has_matched, term->index) = false;
 }
 
-static void meet(void *filter, const TraceThread *thread)
-{
-    filter_meet(filter, thread);
-}
-
 void choice_init(Choice *choice, const Filters *filters, Points *points)
 {
-    *choice = (Choice){.points = points};
-    filter_init(&choice->threads, &(Filters){.threads = filters->threads}, points);
-    visit_threads(points->traces, meet, &choice->threads);
-    filter_report_unknown_threads(&choice->threads);
+    *choice =
+        (Choice){.points = points, .thread_wanted = find_wanted_threads(filters->threads, points)};
     if (!filters->selection)
         return;
     choice->selecting = ARENA_NEW(points->arena, Points, 1);
@@ -90,8 +83,8 @@ bool is_chosen(Choice *choice, const Call *call)
 {
     if (choice->selecting && !is_selected(choice, call))
         return false;
-    if (!filter_wants_thread(&choice->threads, call->first->record) &&
-        !filter_wants_thread(&choice->threads, call->last->record))
+    if (!choice->thread_wanted[call->first->record->thread->index] &&
+        !choice->thread_wanted[call->last->record->thread->index])
         return false;
     return !choice->points->where || meets_condition(choice, call, *call->first) ||
            (call->last != call->first && meets_condition(choice, call, *call->last));
@@ -128,6 +121,5 @@ void choice_finish(Choice *choice)
     if (choice->selecting)
         tdfrt__parse_selection(choice->selecting->selection, review_term, &review);
     end_item(&review);
-    filter_free(&choice->threads);
     buffer_free(&choice->scratch);
 }

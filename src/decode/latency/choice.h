@@ -10,8 +10,8 @@
 
 typedef struct Choice {
     Points *points;
-    Points *selecting; /* has only the selection, for text catalogs */
-    Filter threads;
+    Points *selecting;         /* has only the selection, for text catalogs */
+    const bool *thread_wanted; /* by index */
     bool starts_with_all;
     ARRAY_OF(bool) has_matched;      /* by term */
     ARRAY_OF(struct LastTerm) terms; /* by point */

@@ -29,17 +29,10 @@ static void add_row(Json *json, const Row *row, const char *by)
 
 static void add_contents(Job *job, const BoundRecord *bound)
 {
-    Json *json = &job->json;
     const Buffer *message = message_of(job, bound);
-    json_text(json, "message", message->data, message->length);
-    if (!bound->point)
-        return;
-    json_begin_object(json, "args");
-    bool lossless = add_json_arguments(job, bound);
-    json_end_object(json);
-    if (!lossless)
-        add_raw_arguments(job, "raw_args", bound);
-    add_removed_arguments(json, "removed", bound);
+    json_text(&job->json, "message", message->data, message->length);
+    if (bound->point)
+        add_json_values(job, bound);
 }
 
 /* Leaves the object open. */
@@ -69,7 +62,7 @@ static void add_inside(Job *job, const SlowCall *slow, TdfMessage *values)
     json_unsigned(&job->json, "omitted", omitted);
 }
 
-static void add_slow_call(Job *job, Latencies *latencies, const SlowCall *slow)
+static void add_span_entry(Job *job, Latencies *latencies, const SlowCall *slow)
 {
     Json *json = &job->json;
     BoundRecord first = read_copy(&slow->first, latencies->values);
@@ -113,7 +106,7 @@ void write_latencies_as_json(Job *job, Latencies *latencies)
     for (size_t i = 0; i < rows->all.count; i++)
         add_row(&job->json, rows->all.items[i], rows->by);
     for (size_t i = 0; i < latencies->slowest.calls.count; i++)
-        add_slow_call(job, latencies, latencies->slowest.calls.items[i]);
+        add_span_entry(job, latencies, latencies->slowest.calls.items[i]);
     for (size_t i = 0; i < rows->names.count; i++)
         if (rows->names.items[i]->without_exit || rows->names.items[i]->without_entry)
             add_unpaired(&job->json, rows->names.items[i]);

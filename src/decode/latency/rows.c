@@ -25,7 +25,7 @@ void rows_init(Rows *rows, Spans *spans, const char *by)
                    .by_value = empty};
 }
 
-static int find_field(const TdfTracepoint *tracepoint, const char *name)
+static int field_named(const TdfTracepoint *tracepoint, const char *name)
 {
     const TdfField *field;
     for (uint32_t i = 0; name && (field = tdf_tracepoint_field(tracepoint, i)); i++)
@@ -40,7 +40,7 @@ static inline PointRows *point_rows(Rows *rows, const Point *point)
         return &rows->points.items[point->index];
     PointRows *fresh = ITEM_AT(rows->arena, &rows->points, point->index);
     *fresh = (PointRows){true, names_each_call(rows->spans, point),
-                         find_field(point->tracepoint, rows->by), NULL};
+                         field_named(point->tracepoint, rows->by), NULL};
     return fresh;
 }
 
@@ -208,7 +208,7 @@ static bool consider_arguments(Speller *speller, const TdfModule *module)
         if (!is_entry_kind(kind) && !is_exit_kind(kind) &&
             !(tdf_tracepoint_flags(tracepoint) & TDF_TRACEPOINT_TIMED))
             continue;
-        if (find_field(tracepoint, speller->typed) != NO_FIELD)
+        if (field_named(tracepoint, speller->typed) != NO_FIELD)
             return true;
         const TdfField *field;
         for (uint32_t i = 0; (field = tdf_tracepoint_field(tracepoint, i)); i++)

@@ -3,9 +3,6 @@
 #include "decode/merge.h"
 #include "decode/spans.h"
 
-/* A thread's times may go back a little, as when a signal handler records in mid-record. */
-enum { SEEK_MARGIN_NS = 1000 };
-
 /* Of equals, the earlier one ranks higher. */
 static int compare_slowness(const void *left, const void *right)
 {

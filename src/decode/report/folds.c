@@ -102,6 +102,7 @@ Folds fold_threads(const Survey *survey, Arena *arena, const bool *wanted, bool 
             map_mark(&holders, &kernel->holder, sizeof kernel->holder);
     }
     ARRAY_OF(Ranked) ranking = {0};
+    ARRAY_RESERVE(arena, &ranking, survey->stories.count);
     for (size_t i = 0; i < survey->stories.count; i++) {
         const Story *story = survey->stories.items[i];
         Rank rank = rank_of(survey, story, &holders);

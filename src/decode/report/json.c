@@ -90,20 +90,10 @@ static void add_record(const Findings *findings, const Story *story, const KeptR
     json_begin_object(json, NULL);
     add_json_time(job, "time", bound.time_ns);
     json_signed(json, "age_ns", age_ns(&findings->survey, story, kept));
-    json_string(json, "module", point->module->name);
-    json_unsigned(json, "number", point->number);
-    json_string(json, "name", point->name);
-    json_string(json, "kind", has_known_kind(point) ? tdf_kind_name(point->kind) : NULL);
-    if (point->tracepoint)
-        add_units(json, "units", point->tracepoint);
+    add_json_point(json, point);
     if (is_timed(point))
         json_signed(json, "duration_ns", duration_ns_of(&bound));
-    json_begin_object(json, "args");
-    bool lossless = add_json_arguments(job, &bound);
-    json_end_object(json);
-    if (!lossless)
-        add_raw_arguments(job, "raw_args", &bound);
-    add_removed_arguments(json, "removed", &bound);
+    add_json_values(job, &bound);
     if (kept->record.frames)
         json_stack(json, "stack", symbols_of_stack(job->symbols, &kept->record));
     const Buffer *message = message_of(job, &bound);
@@ -143,6 +133,7 @@ static void write_thread(const Findings *findings, const Story *story, size_t pl
         add_record(findings, story, story_last(story, back));
     json_end_array(json);
     json_end_entry(json);
+    flush_when_long(findings);
 }
 
 void write_report_json(const Findings *findings)

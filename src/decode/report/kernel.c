@@ -11,8 +11,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/futex.h>
-#include <pthread.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -82,17 +81,17 @@ static const char *state_named(char letter)
 static uint64_t lock_awaited(Inquiry *inquiry, const TraceThread *thread)
 {
     enum { NUMBER, WORD, OPERATION, VALUE, TIMEOUT, FIELDS };
-    enum { CONTENDED = 2 };
+    enum { WAIT = 0, CONTENDED = 2 };
     const char *text = read_task_file(inquiry, thread->process->pid, thread->id, "syscall");
     uint64_t call[FIELDS];
     for (int i = 0; i < FIELDS; i++)
         call[i] = strtoull(skip_fields(text, i), NULL, 0);
-    bool waits = call[NUMBER] == SYS_futex && (call[OPERATION] & 0x7F) == FUTEX_WAIT &&
+    bool waits = call[NUMBER] == SYS_futex && (call[OPERATION] & 0x7F) == WAIT &&
                  (uint32_t)call[VALUE] == CONTENDED && !call[TIMEOUT];
     return waits ? call[WORD] : 0;
 }
 
-/* 0 if what lies there is no locked mutex. */
+/* 0 if what lies there is no locked mutex. The layout is glibc's, whichever library tdfc has. */
 static uint32_t holder_of(const TraceThread *waiter, uint64_t address)
 {
     char path[80];
@@ -101,15 +100,11 @@ static uint32_t holder_of(const TraceThread *waiter, uint64_t address)
     TraceFile memory = {.descriptor = open(path, O_RDONLY | O_CLOEXEC)};
     if (memory.descriptor < 0)
         return 0;
-    union {
-        pthread_mutex_t mutex;
-        uint8_t bytes[sizeof(pthread_mutex_t)];
-    } copy;
-    read_at(&memory, address, copy.bytes, sizeof copy.bytes);
+    enum { LOCK, COUNT, OWNER, USERS = sizeof(void *) == 8 ? 3 : 4 };
+    uint32_t mutex[USERS + 1];
+    read_at(&memory, address, mutex, sizeof mutex);
     close(memory.descriptor);
-    return copy.mutex.__data.__lock && copy.mutex.__data.__nusers
-               ? (uint32_t)copy.mutex.__data.__owner
-               : 0;
+    return mutex[LOCK] && mutex[USERS] ? mutex[OWNER] : 0;
 }
 
 static Story *story_with_id(const Inquiry *inquiry, uint64_t id)
@@ -196,8 +191,18 @@ static void find_deadlock(Inquiry *inquiry, Story *start)
     while ((story = holder_story(inquiry, story)) != start);
 }
 
+static bool has_live_process(const Survey *survey)
+{
+    for (size_t i = 0; i < survey->trace->processes.count; i++)
+        if (survey->fates[survey->trace->processes.items[i]->index].is_live)
+            return true;
+    return false;
+}
+
 void ask_kernel(Survey *survey, Arena *arena)
 {
+    if (!has_live_process(survey))
+        return;
     Inquiry inquiry = {arena, survey, {.arena = arena}, {0}};
     Map visible = {.arena = arena};
     for (size_t i = 0; i < survey->stories.count; i++) {

@@ -12,6 +12,7 @@ typedef struct KeyedPass {
     Survey *survey;
     Spans spans;
     ARRAY_OF(KeyedEntry) entries; /* by slot */
+    uint64_t *serials;            /* by thread */
 } KeyedPass;
 
 static void add_unfinished(void *context, uint32_t slot, Abandonment why)
@@ -19,10 +20,11 @@ static void add_unfinished(void *context, uint32_t slot, Abandonment why)
     KeyedPass *pass = context;
     if (why != ABANDONED_UNFINISHED)
         return;
-    const KeyedEntry *entry = &pass->entries.items[slot];
+    KeyedEntry *entry = &pass->entries.items[slot];
     Story *story = pass->survey->by_thread[entry->copy.record.thread->index];
     *ARRAY_ADD(pass->spans.arena, &story->open) = (KeptRecord){
         .record = entry->copy.record, .point = entry->copy.point, .serial = entry->serial};
+    entry->copy = (RecordCopy){0}; /* the story has its room now */
 }
 
 static int compare_serials(const void *left, const void *right)
@@ -42,29 +44,40 @@ static void take_record(KeyedPass *pass, const BoundRecord *bound, uint64_t seri
     entry->serial = serial;
 }
 
-void add_keyed_entries(Survey *survey, Points *points)
+static KeyedPass *new_pass(const TraceSet *traces)
 {
-    KeyedPass pass = {.survey = survey};
-    spans_init(&pass.spans, points->traces);
-    spans_listen(&pass.spans, add_unfinished, &pass);
-    pass.spans.families.recorded = survey->trace->selection;
-    pass.spans.keeps_innermost = true;
-    uint64_t *serials = ARENA_NEW(points->arena, uint64_t, points->traces->thread_count);
+    KeyedPass *pass = ARENA_NEW(traces->arena, KeyedPass, 1);
+    spans_init(&pass->spans, traces);
+    spans_listen(&pass->spans, add_unfinished, pass);
+    pass->spans.keeps_innermost = true;
+    pass->serials = ARENA_NEW(traces->arena, uint64_t, traces->thread_count);
+    return pass;
+}
+
+void add_keyed_entries(Survey *survey, Surveys *surveys)
+{
+    Points *points = surveys->points;
+    if (!surveys->keyed)
+        surveys->keyed = new_pass(points->traces);
+    KeyedPass *pass = surveys->keyed;
+    pass->survey = survey;
+    pass->spans.families.recorded = survey->trace->selection;
+
+    const TraceSet own = streams_of(surveys, survey->trace);
     Merge merge;
-    merge_start(&merge, points->traces);
+    merge_start(&merge, &own);
     for (BoundRecord bound = {0}; (bound.record = merge_next(&merge, &bound.time_ns));) {
         const Record *record = bound.record;
         const Story *story = survey->by_thread[record->thread->index];
-        if (record->thread->trace != survey->trace ||
-            (story && story->crash && record->ticks > story->crash->record.ticks))
+        if (story && story->crash && record->ticks > story->crash->record.ticks)
             continue;
         bound.point =
             story && record->type == RECORD_TRACEPOINT ? points_find(points, record) : NULL;
-        take_record(&pass, &bound, serials[record->thread->index]);
-        serials[record->thread->index] += bound.point != NULL;
+        take_record(pass, &bound, pass->serials[record->thread->index]);
+        pass->serials[record->thread->index] += bound.point != NULL;
     }
     merge_end(&merge);
-    spans_finish(&pass.spans);
+    spans_finish(&pass->spans);
     for (size_t i = 0; i < survey->stories.count; i++)
         ARRAY_SORT(&survey->stories.items[i]->open, compare_serials);
 }

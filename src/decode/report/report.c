@@ -1,4 +1,4 @@
-#include "decode/flow.h"
+
 #include "decode/report/findings.h"
 
 /* Of more threads, the last records would take too much memory. */
@@ -17,6 +17,13 @@ BoundRecord bind_kept(const Findings *findings, const KeptRecord *kept)
     return bound;
 }
 
+void flush_when_long(const Findings *findings)
+{
+    Job *job = findings->job;
+    if (job->out.length >= FLUSH_SIZE)
+        sink_flush(findings->sink, &job->out);
+}
+
 static const Trace *later_of(const Trace *a, const Trace *b)
 {
     bool is_later =
@@ -30,11 +37,11 @@ static bool has_failed(const Trace *trace)
     return trace->ending == ENDING_ABNORMAL || trace->crashes.count;
 }
 
-static const Trace *choose_run(const TraceSet *traces, Choice *choice)
+static const Trace *choose_run(const TraceSet *traces, RunChoice *choice)
 {
     const Trace *latest = NULL;
     const Trace *failed = NULL;
-    *choice = (Choice){.runs = traces->traces.count};
+    *choice = (RunChoice){.runs = traces->traces.count};
     for (size_t i = 0; i < traces->traces.count; i++) {
         const Trace *trace = traces->traces.items[i];
         latest = later_of(latest, trace);
@@ -101,7 +108,7 @@ static void recall_leaders(Findings *findings, size_t last)
     bool *leads = ARENA_NEW(job->arena, bool, job->traces->thread_count);
     for (size_t i = 0; i < findings->folds.count; i++)
         leads[findings->folds.items[i]->stories.items[0]->thread->index] = true;
-    survey_recall(&findings->survey, &job->points, leads, last);
+    survey_recall(&findings->survey, &findings->surveys, leads, last);
 }
 
 static Status report_run(Findings *findings, const Trace *trace, bool *wanted)
@@ -111,7 +118,9 @@ static Status report_run(Findings *findings, const Trace *trace, bool *wanted)
     size_t last = request->last ? (size_t)request->last : USUAL_LAST;
     bool needs_all = request->all || job->presentation.json || job->points.where;
     bool reads_twice = trace->threads.count > CROWD && !needs_all;
-    survey_trace(&findings->survey, trace, &job->points, reads_twice ? 1 : last);
+    survey_trace(&findings->survey, trace, &findings->surveys, reads_twice ? 1 : last);
+    if (!trace_set_is_readable(job->traces))
+        return STATUS_FAILURE;
     ask_kernel(&findings->survey, job->arena);
     if (job->points.where)
         apply_where(findings, wanted);
@@ -126,19 +135,18 @@ static Status report_run(Findings *findings, const Trace *trace, bool *wanted)
     return findings->survey.losses.counts[RECORD_DAMAGE] ? STATUS_BAD_INPUT : STATUS_OK;
 }
 
-static Status report_runs(Job *job, const ReportRequest *request)
+static Status report_runs(Job *job, const ReportRequest *request, Sink *sink)
 {
     const TraceSet *traces = job->traces;
-    Findings findings = {.job = job, .request = request, .values = record_values_new(job->arena)};
-    Flow flow;
-    flow_open(&flow, &(Filters){.threads = request->common->filters.threads}, &job->points,
-              &job->presentation.calendar, (FlowHooks){0});
-    bool *thread_wanted = flow.filter.thread_wanted.items;
-    flow_close(&flow);
+    Findings findings = {
+        .job = job, .sink = sink, .request = request, .values = record_values_new(job->arena)};
+    surveys_init(&findings.surveys, &job->points);
+    bool *thread_wanted = find_wanted_threads(request->common->filters.threads, &job->points);
     if (request->chooses_run)
         return report_run(&findings, choose_run(traces, &findings.choice), thread_wanted);
     Status status = STATUS_OK;
-    for (size_t i = 0; i < traces->traces.count; i++) {
+    for (size_t i = 0; i < traces->traces.count && status != STATUS_FAILURE; i++) {
+        flush_when_long(&findings);
         if (i > 0 && !job->presentation.json)
             buffer_add_char(&job->out, '\n');
         status =
@@ -159,10 +167,15 @@ Status report_traces(const TraceSet *traces, Catalogs *catalogs, const ReportReq
     points_init(&job->points, traces, catalogs, NULL);
     job->points.defers_where = true;
 
-    Status status = report_runs(job, request);
+    Sink sink = {.output = output};
+    Status status = report_runs(job, request, &sink);
     if (job->points.incomplete)
-        status = STATUS_BAD_INPUT;
-    if (!trace_set_is_readable(traces) || !output_write(output, job->out.data, job->out.length))
+        status = worse_status(status, STATUS_BAD_INPUT);
+    if (status == STATUS_FAILURE || !trace_set_is_readable(traces))
+        status = STATUS_FAILURE;
+    else
+        sink_flush(&sink, &job->out);
+    if (sink.failed)
         status = STATUS_FAILURE;
     symbols_close(job->symbols);
     points_free(&job->points);

@@ -89,7 +89,7 @@ static void write_row(Sheet *sheet, Places places, Row row)
                      row.period == 1 ? "frame" : count_text(sheet->arena, row.period, "frame"));
 }
 
-void write_stack(const Findings *findings, Sheet *sheet, const Record *record, size_t most)
+void write_folded_stack(const Findings *findings, Sheet *sheet, const Record *record, size_t most)
 {
     Places places = symbols_of_stack(findings->job->symbols, record);
     bool is_whole = most == SIZE_MAX;

@@ -8,8 +8,9 @@ enum { MOST_DAMAGE_REPORTS = 3 };
 typedef struct Surveyor {
     Survey *survey;
     Arena *arena;
-    Points *points;
-    Spans spans;
+    Surveys *surveys;
+    Spans *spans;      /* NULL if open entries are not wanted */
+    KeptRecords spare; /* room for those of the next thread */
     size_t last;
     unsigned damage_reports;
     bool has_keyed_pairs;
@@ -18,7 +19,7 @@ typedef struct Surveyor {
 
 static void note_loss(Surveyor *surveyor, const Record *notice)
 {
-    const TraceSet *traces = surveyor->points->traces;
+    const TraceSet *traces = surveyor->surveys->points->traces;
     surveyor->survey->losses.counts[notice->type] += notice->count;
     if (notice->type == RECORD_DAMAGE && surveyor->damage_reports++ < MOST_DAMAGE_REPORTS)
         report_problem(traces->reporter, "%s", (const char *)notice->bytes);
@@ -57,11 +58,13 @@ static void forget_middle(Story *story)
 /* Slots beyond the count are zero or still have their room, since the arena's memory is zeroed. */
 static inline void follow_spans(Surveyor *surveyor, Story *story, const BoundRecord *bound)
 {
-    if (bound->point && may_pair_by_key(&surveyor->spans.families, bound->point)) {
+    if (!surveyor->spans)
+        return;
+    if (bound->point && may_pair_by_key(&surveyor->spans->families, bound->point)) {
         surveyor->has_keyed_pairs = true;
         return;
     }
-    SpanStep step = spans_step(&surveyor->spans, bound);
+    SpanStep step = spans_step(surveyor->spans, bound);
     if (step.role == SPAN_DISPLACES)
         forget_middle(story);
     else if (step.stacked < SPANS_OUTER)
@@ -113,7 +116,8 @@ static void take_records(Surveyor *surveyor, Story *story, const Record *first, 
         end--;
     uint64_t first_serial = story->records;
     for (const Record *record = first; record < end; record++, story->records++) {
-        BoundRecord bound = {.record = record, .point = points_find(surveyor->points, record)};
+        BoundRecord bound = {.record = record,
+                             .point = points_find(surveyor->surveys->points, record)};
         if (is_entry_kind(bound.point->kind) || is_exit_kind(bound.point->kind))
             follow_spans(surveyor, story, &bound);
         if (story->last.count < surveyor->last)
@@ -146,6 +150,29 @@ static void take_notice(Surveyor *surveyor, Story *story, const Record *notice)
         note_gap(surveyor, story, notice);
 }
 
+static void lend_spare(Surveyor *surveyor, Story *story)
+{
+    if (story->open.capacity)
+        return;
+    story->open = surveyor->spare;
+    surveyor->spare = (KeptRecords){0};
+}
+
+/* A thread has only one stream. After that it needs no slots, and no room for more open entries. */
+static void take_back_room(Surveyor *surveyor, Story *story)
+{
+    spans_meet(surveyor->spans, story->thread);
+    KeptRecords roomy = story->open;
+    ARRAY_RESERVE(surveyor->arena, &story->open, roomy.count);
+    for (size_t i = 0; i < roomy.count; i++) {
+        story->open.items[i] = roomy.items[i];
+        story->open.items[i].room = NULL;
+        keep_bytes(surveyor->arena, &story->open.items[i]);
+    }
+    roomy.count = 0;
+    surveyor->spare = roomy;
+}
+
 static void take_stream(Surveyor *surveyor, const Stream *stream, Chunk *chunk)
 {
     Survey *survey = surveyor->survey;
@@ -153,8 +180,7 @@ static void take_stream(Surveyor *surveyor, const Stream *stream, Chunk *chunk)
     for (size_t index = 0; index < stream->chunk_count; index++) {
         chunk_clear(chunk);
         stream->read_chunk(stream, index, chunk);
-        if (chunk->count && chunk->records[0].thread->trace != survey->trace)
-            return;
+
         for (size_t at = 0, end; at < chunk->count; at = end) {
             const Record *record = &chunk->records[at];
             Story *story = survey->by_thread[record->thread->index];
@@ -166,6 +192,7 @@ static void take_stream(Surveyor *surveyor, const Stream *stream, Chunk *chunk)
             while (end < chunk->count && chunk->records[end].type == RECORD_TRACEPOINT &&
                    chunk->records[end].thread == record->thread)
                 end++;
+            lend_spare(surveyor, story);
             take_records(surveyor, story, record, chunk->records + end);
             /* OMR gives an id to a new thread only after the old one's end. */
             if (previous && previous != story)
@@ -174,19 +201,20 @@ static void take_stream(Surveyor *surveyor, const Stream *stream, Chunk *chunk)
             previous = story;
         }
     }
+    if (previous && surveyor->spans)
+        take_back_room(surveyor, previous);
 }
 
 /* The streams of an archive each have records of any thread, and may overlap in time. */
-static void take_archive(Surveyor *surveyor)
+static void take_archive(Surveyor *surveyor, const TraceSet *own)
 {
     Survey *survey = surveyor->survey;
     Merge merge;
-    merge_start(&merge, surveyor->points->traces);
+    merge_start(&merge, own);
     int64_t time_ns;
     for (const Record *record; (record = merge_next(&merge, &time_ns));) {
         Story *story = survey->by_thread[record->thread->index];
-        if (record->thread->trace != survey->trace)
-            continue;
+
         if (record->type != RECORD_TRACEPOINT || !story) {
             take_notice(surveyor, story, record);
             continue;
@@ -199,15 +227,15 @@ static void take_archive(Surveyor *surveyor)
 
 static void take_streams(Surveyor *surveyor)
 {
-    const TraceSet *traces = surveyor->points->traces;
+    const TraceSet own = streams_of(surveyor->surveys, surveyor->survey->trace);
     const TraceFormat *format = surveyor->survey->trace->format;
     if (format != &omr_format && format != &native_format) {
-        take_archive(surveyor);
+        take_archive(surveyor, &own);
         return;
     }
     Chunk chunk = {0};
-    for (size_t i = 0; i < traces->streams.count; i++)
-        take_stream(surveyor, traces->streams.items[i], &chunk);
+    for (size_t i = 0; i < own.streams.count; i++)
+        take_stream(surveyor, own.streams.items[i], &chunk);
     chunk_free(&chunk);
 }
 
@@ -247,6 +275,7 @@ static void heed_selections(const Surveyor *surveyor)
 static void begin_stories(Survey *survey, Arena *arena)
 {
     const Trace *trace = survey->trace;
+    ARRAY_RESERVE(arena, &survey->stories, trace->threads.count);
     for (size_t i = 0; i < trace->threads.count; i++) {
         const TraceThread *thread = trace->threads.items[i];
         Story *story = ARENA_NEW(arena, Story, 1);
@@ -259,80 +288,63 @@ static void begin_stories(Survey *survey, Arena *arena)
             trace->crashes.items[i];
 }
 
-static void end_at(Fate *fate, const Clock *clock, uint64_t ticks)
+/* NULL for a stream without a record. */
+static const Trace *trace_of_stream(const Stream *stream, Chunk *chunk)
 {
-    const Clock *piece = clock_piece(clock, ticks);
-    int64_t time = piece_time_ns(piece, ticks);
-    if (time + piece->order_shift_ns > fate->end_ns + fate->end_shift_ns) {
-        fate->end_ns = time;
-        fate->end_shift_ns = piece->order_shift_ns;
+    chunk_clear(chunk);
+    for (size_t index = 0; index < stream->chunk_count && chunk->count == 0; index++) {
+        chunk_clear(chunk);
+        stream->read_chunk(stream, index, chunk);
     }
+    return chunk->count ? chunk->records->thread->trace : NULL;
 }
 
-static void end_story(Survey *survey, Story *story)
+void surveys_init(Surveys *surveys, Points *points)
 {
-    Fate *fate = &survey->fates[story->thread->process->index];
-    fate->is_live &= story->thread->life != THREAD_STAYED;
-    if (!story->records)
-        return;
-    const KeptRecord *last = story_last(story, 0);
-    story->has_ended |= last->point->built_in == BUILT_IN_END_OF_THREAD;
-    fate->failed_assertion |= ends_in_assertion(story);
-    end_at(fate, &survey->trace->clock, last->record.ticks);
-}
+    const TraceSet *set = points->traces;
+    *surveys = (Surveys){.points = points,
+                         .streams = ARENA_NEW(set->arena, Streams, set->traces.count),
+                         .by_thread = ARENA_NEW(set->arena, Story *, set->thread_count),
+                         .fates = ARENA_NEW(set->arena, Fate, set->process_count)};
+    spans_init(&surveys->spans, set);
+    surveys->spans.keeps_innermost = true;
 
-static void settle_fates(Survey *survey)
-{
-    const Trace *trace = survey->trace;
-    for (size_t i = 0; i < trace->processes.count; i++) {
-        const TraceProcess *process = trace->processes.items[i];
-        Fate *fate = &survey->fates[process->index];
-        *fate = (Fate){.process = process, .is_live = process->ending == ENDING_RUNNING};
-        end_at(fate, &trace->clock, process->end_ticks ? process->end_ticks : trace->start_ticks);
-        survey->losses.counts[RECORD_OVERWRITTEN] += process->overwritten;
+    Chunk chunk = {0};
+    for (size_t i = 0; set->traces.count > 1 && i < set->streams.count; i++) {
+        const Trace *trace = trace_of_stream(set->streams.items[i], &chunk);
+        if (trace)
+            *ARRAY_ADD(set->arena, &surveys->streams[trace->index]) = set->streams.items[i];
     }
-    for (size_t i = 0; i < survey->stories.count; i++)
-        end_story(survey, survey->stories.items[i]);
-    survey->end_ns = survey->start_ns;
-    int64_t now = wall_ns();
-    for (size_t i = 0; i < trace->processes.count; i++) {
-        const TraceProcess *process = trace->processes.items[i];
-        Fate *fate = &survey->fates[process->index];
-        if (fate->is_live && now > fate->end_ns) {
-            fate->end_ns = now;
-            fate->end_shift_ns = 0;
-        } else if (died_of_crash(process)) {
-            fate->end_ns = fate->end_shift_ns = 0;
-            end_at(fate, &trace->clock, process->crash->record.ticks);
-        }
-        if (fate->end_ns > survey->end_ns)
-            survey->end_ns = fate->end_ns;
+    chunk_free(&chunk);
+}
+
+TraceSet streams_of(const Surveys *surveys, const Trace *trace)
+{
+    TraceSet own = *surveys->points->traces;
+    if (own.traces.count > 1) {
+        own.streams.items = surveys->streams[trace->index].items;
+        own.streams.count = surveys->streams[trace->index].count;
     }
+    return own;
 }
 
-static Surveyor new_surveyor(Survey *survey, Points *points, size_t last)
+void survey_trace(Survey *survey, const Trace *trace, Surveys *surveys, size_t last)
 {
-    Surveyor surveyor = {
-        .survey = survey, .arena = points->traces->arena, .points = points, .last = last};
-    spans_init(&surveyor.spans, points->traces);
-    surveyor.spans.families.recorded = survey->trace->selection;
-    surveyor.spans.keeps_innermost = true;
-    return surveyor;
-}
-
-void survey_trace(Survey *survey, const Trace *trace, Points *points, size_t last)
-{
-    const TraceSet *traces = points->traces;
-    Arena *arena = traces->arena;
+    Arena *arena = surveys->points->arena;
     *survey = (Survey){.trace = trace,
-                       .by_thread = ARENA_NEW(arena, Story *, traces->thread_count),
-                       .fates = ARENA_NEW(arena, Fate, traces->process_count),
+                       .by_thread = surveys->by_thread,
+                       .fates = surveys->fates,
                        .start_ns = clock_time_ns(&trace->clock, trace->start_ticks)};
-    Surveyor surveyor = new_surveyor(survey, points, last);
+    Surveyor surveyor = {.survey = survey,
+                         .arena = arena,
+                         .surveys = surveys,
+                         .spans = &surveys->spans,
+                         .last = last};
+    surveys->spans.families.recorded = trace->selection;
     begin_stories(survey, arena);
     take_streams(&surveyor);
     if (surveyor.has_keyed_pairs)
-        add_keyed_entries(survey, points);
+        add_keyed_entries(survey, surveys);
     heed_selections(&surveyor);
     for (size_t i = 0; i < trace->notices.count; i++)
         if (is_loss(trace->notices.items[i].type))
@@ -340,9 +352,9 @@ void survey_trace(Survey *survey, const Trace *trace, Points *points, size_t las
     settle_fates(survey);
 }
 
-void survey_recall(Survey *survey, Points *points, const bool *wanted, size_t last)
+void survey_recall(Survey *survey, Surveys *surveys, const bool *wanted, size_t last)
 {
-    const TraceSet *traces = points->traces;
+    const TraceSet *traces = surveys->points->traces;
     Survey again = {.trace = survey->trace,
                     .by_thread = ARENA_NEW(traces->arena, Story *, traces->thread_count)};
     for (size_t i = 0; i < traces->thread_count; i++) {
@@ -352,22 +364,14 @@ void survey_recall(Survey *survey, Points *points, const bool *wanted, size_t la
         *again.by_thread[i] =
             (Story){.thread = survey->by_thread[i]->thread, .crash = survey->by_thread[i]->crash};
     }
-    Surveyor surveyor = new_surveyor(&again, points, last);
-    surveyor.damage_reports = MOST_DAMAGE_REPORTS;
+    Surveyor surveyor = {.survey = &again,
+                         .arena = traces->arena,
+                         .surveys = surveys,
+                         .last = last,
+                         .damage_reports = MOST_DAMAGE_REPORTS};
     take_streams(&surveyor);
     /* The counts differ only if the file has changed. */
     for (size_t i = 0; i < traces->thread_count; i++)
         if (wanted[i] && again.by_thread[i]->records == survey->by_thread[i]->records)
             survey->by_thread[i]->last = again.by_thread[i]->last;
-}
-
-int64_t age_ns(const Survey *survey, const Story *story, const KeptRecord *kept)
-{
-    const Clock *clock = &survey->trace->clock;
-    Fate end = story->crash ? (Fate){0} : *fate_of(survey, story);
-    if (story->crash)
-        end_at(&end, clock, story->crash->record.ticks);
-    Fate start = {0};
-    end_at(&start, clock, kept->record.ticks);
-    return (end.end_ns + end.end_shift_ns) - (start.end_ns + start.end_shift_ns);
 }

@@ -1,9 +1,9 @@
 /*
  * What one pass over a trace finds: the end of each thread's story, and the totals.
  *
- * Threads do not depend on each other here, so streams are read one after another, unmerged. No
- * record is formatted, and only those that outlast their chunk as an open entry or as one of the
- * last are copied.
+ * Threads do not depend on each other here, so streams are read one after another, unmerged, unless
+ * they are an archive's. No record is formatted, and only those that outlast their chunk as an open
+ * entry or as one of the last are copied.
  */
 #ifndef DECODE_REPORT_SURVEY_H
 #define DECODE_REPORT_SURVEY_H
@@ -19,6 +19,8 @@ typedef struct KeptRecord {
     size_t room_size;
 } KeptRecord;
 
+typedef ARRAY_OF(KeptRecord) KeptRecords;
+
 /* What the kernel says of a thread that runs on this machine. */
 typedef struct KernelState {
     const char *state;   /* "sleeping"; NULL if nothing is known */
@@ -32,10 +34,10 @@ typedef struct KernelState {
 typedef struct Story {
     const TraceThread *thread;
     const char *name;
-    const TraceCrash *crash;   /* its first, at which its story stops; or NULL */
-    ARRAY_OF(KeptRecord) open; /* entries without an exit, the outermost first */
-    uint64_t forgotten;        /* more of them, after the first SPANS_OUTER */
-    ARRAY_OF(KeptRecord) last; /* a ring; see story_last */
+    const TraceCrash *crash; /* its first, at which its story stops; or NULL */
+    KeptRecords open;        /* entries without an exit, the outermost first */
+    uint64_t forgotten;      /* more of them, after the first SPANS_OUTER */
+    KeptRecords last;        /* a ring; see story_last */
     uint64_t records;
     bool has_ended; /* before its process */
     KernelState kernel;
@@ -70,10 +72,27 @@ typedef struct Survey {
     Losses losses;
 } Survey;
 
-/* Keeps `last` records of each thread, which is at least 1. It reports damage. */
-void survey_trace(Survey *survey, const Trace *trace, Points *points, size_t last);
+typedef ARRAY_OF(const Stream *) Streams;
+
+/* What the surveys of one set share, so that each costs only as much as its own trace. */
+typedef struct Surveys {
+    Points *points;
+    Streams *streams; /* by the index of a trace */
+    Story **by_thread;
+    Fate *fates;
+    Spans spans;
+    struct KeyedPass *keyed; /* NULL until it is needed */
+} Surveys;
+
+void surveys_init(Surveys *surveys, Points *points);
+/* The set, with only the streams of one trace. */
+TraceSet streams_of(const Surveys *surveys, const Trace *trace);
+
+/* Once for each trace. Keeps `last` records of each thread, which is at least 1. It reports damage.
+ */
+void survey_trace(Survey *survey, const Trace *trace, Surveys *surveys, size_t last);
 /* Reads the trace again, to keep more records of the threads whose index is wanted. */
-void survey_recall(Survey *survey, Points *points, const bool *wanted, size_t last);
+void survey_recall(Survey *survey, Surveys *surveys, const bool *wanted, size_t last);
 
 /* The record that so many others followed. `back` is below the count of `last`. */
 static inline const KeptRecord *story_last(const Story *story, size_t back)
@@ -100,9 +119,14 @@ static inline bool ends_in_assertion(const Story *story)
 /* From a record to its thread's crash, or else to its process's end. It may be negative. */
 int64_t age_ns(const Survey *survey, const Story *story, const KeptRecord *kept);
 
+/* fates.c */
+
+/* Once the stories are known: when each process ended, and so the run. */
+void settle_fates(Survey *survey);
+
 /* keyed.c */
 /* Adds to the stories the open entries that go by key, which takes a second pass, in order. */
-void add_keyed_entries(Survey *survey, Points *points);
+void add_keyed_entries(Survey *survey, Surveys *surveys);
 
 /* kernel.c */
 /* Asks /proc about the threads of live processes, which does not stop them. */

@@ -20,7 +20,7 @@ static bool has_times(const Findings *findings)
 
 static void write_source(const Findings *findings, Sheet *sheet, Buffer *text)
 {
-    const Choice *choice = &findings->choice;
+    const RunChoice *choice = &findings->choice;
     buffer_add_string(text, findings->survey.trace->path);
     write_item(sheet, "Trace", INK_PLAIN, 0, text);
     if (choice->runs < 2)

@@ -139,7 +139,7 @@ static void write_failure(const Paragraph *paragraph)
         sheet_format(paragraph->sheet, (LineStyle){INK_RED, 2, 2}, "  %s, %s%s", crash->signal_name,
                      crash->words, asserted ? ", after a failed assertion" : "");
     if (stack && stack->frames)
-        write_stack(paragraph->findings, paragraph->sheet, stack, paragraph->detail.stack);
+        write_folded_stack(paragraph->findings, paragraph->sheet, stack, paragraph->detail.stack);
     else if (crash)
         sheet_format(paragraph->sheet, (LineStyle){.ink = INK_DIM}, "  no stack was recorded");
 }
@@ -350,6 +350,7 @@ void write_folds(const Findings *findings, Sheet *sheet)
                             (Detail){SIZE_MAX, SIZE_MAX - 1, USUAL_LAST, 1});
         else if (!fit_fold(findings, sheet, shown, &ended))
             break;
+        flush_when_long(findings);
     }
     if (shown < folds.count)
         write_remainder(sheet, folds, shown);

@@ -52,5 +52,4 @@ bool find_constant(Arena *arena, const TdfField *field, unsigned encoding, const
 /* Offers the field's constants in place of the first word of the text that is none. */
 Speller spell_constant(Arena *arena, const TdfField *field, unsigned encoding, const char *text);
 
-/* That of OpenJ9's application trace. */
 #endif

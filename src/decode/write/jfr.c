@@ -128,7 +128,7 @@ static void write_chunk(Job *job, bool is_last)
     jfr_pools_flush(&recording->pools, out);
     size_t metadata = out->length;
     if (recording->is_first) /* to learn the zone's offset */
-        add_date_time(&job->scratch, &job->presentation.calendar, recording->start_ns);
+        calendar_turn_to(&job->presentation.calendar, recording->start_ns / NS_PER_SECOND);
     jfr_metadata_write(&recording->metadata, job->presentation.calendar.offset_minutes, out);
     repeated += out->length - metadata;
 

@@ -202,12 +202,19 @@ uint32_t declare_event_type(JfrMetadata *metadata, Map *structs, const Point *po
     return jfr_declare(metadata, &class);
 }
 
+static uint64_t bits_of_real(double value, bool is_float)
+{
+    uint32_t narrow;
+    uint64_t wide;
+    memcpy(&narrow, &(float){(float)value}, sizeof narrow);
+    memcpy(&wide, &value, sizeof wide);
+    return is_float ? narrow : wide;
+}
+
 static void put_real(Buffer *out, double value, bool is_float)
 {
-    float single = (float)value;
-    size_t size = is_float ? sizeof single : sizeof value;
-    uint64_t bits = load_integer(is_float ? (void *)&single : &value, size, HOST_IS_BIG_ENDIAN);
-    store_integer(buffer_reserve(out, size), size, bits, true);
+    size_t size = is_float ? sizeof(float) : sizeof(double);
+    store_integer(buffer_reserve(out, size), size, bits_of_real(value, is_float), true);
     out->length += size;
 }
 

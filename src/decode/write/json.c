@@ -55,13 +55,7 @@ static const PointState *prepare_point(Job *job, const Point *point)
     if (*slot)
         return *slot;
     Buffer text = {0};
-    Json json = {.out = &text};
-    json_string(&json, "module", point->module->name);
-    json_unsigned(&json, "number", point->number);
-    json_string(&json, "name", point->name);
-    json_string(&json, "kind", has_known_kind(point) ? tdf_kind_name(point->kind) : NULL);
-    if (point->tracepoint)
-        add_units(&json, "units", point->tracepoint);
+    add_json_point(&(Json){.out = &text}, point);
     PointState *state = ARENA_NEW(job->arena, PointState, 1);
     state->length = text.length;
     state->members = buffer_finish(&text, job->arena);
@@ -126,7 +120,7 @@ static void add_ending(Json *json, const TraceProcess *process)
 }
 
 /* As members that follow others. */
-static void write_stack(Buffer *out, Places places, bool is_cut)
+static void add_stack_members(Buffer *out, Places places, bool is_cut)
 {
     Json json = {.out = out, .needs_comma = true};
     json_stack(&json, "stack", places);
@@ -152,8 +146,7 @@ static inline void begin_tracepoint(Job *job, const BoundRecord *bound, Cue cue)
 static void begin_notice(Job *job, const BoundRecord *bound, const Buffer *thread)
 {
     Json *json = &job->json;
-    json_begin_object(json, NULL);
-    json_string(json, "type", record_type_name(bound->record->type));
+    json_begin_entry(json, record_type_name(bound->record->type));
     add_json_time(job, "time", bound->time_ns);
     buffer_add_decimal(json_begin_string(json, "ticks"), bound->record->ticks, 1);
     json_end_string(json);
@@ -201,9 +194,8 @@ static void render_record(Job *job, const BoundRecord *bound, Cue cue)
     }
     add_message_member(job, bound);
     if (record->frames || record->type == RECORD_CRASH)
-        add_stack_text(job, record, write_stack);
-    json_end_object(json);
-    json_end_line(json);
+        add_stack_text(job, record, add_stack_members);
+    json_end_entry(json);
 }
 
 static Cue cue_for(Job *job, const BoundRecord *bound)
@@ -212,7 +204,7 @@ static Cue cue_for(Job *job, const BoundRecord *bound)
                  .point_state = bound->point ? prepare_point(job, bound->point) : NULL};
 }
 
-static bool cue_record(Job *job, BoundRecord *bound, Cue *cue)
+static bool cue_record(Job *job, const BoundRecord *bound, Cue *cue)
 {
     *cue = cue_for(job, bound);
     return !bound->record->frames;

@@ -293,6 +293,26 @@ void add_units(Json *json, const char *key, const TdfTracepoint *tracepoint)
         json_end_object(json);
 }
 
+void add_json_values(Job *job, const BoundRecord *bound)
+{
+    json_begin_object(&job->json, "args");
+    bool lossless = add_json_arguments(job, bound);
+    json_end_object(&job->json);
+    if (!lossless)
+        add_raw_arguments(job, "raw_args", bound);
+    add_removed_arguments(&job->json, "removed", bound);
+}
+
+void add_json_point(Json *json, const Point *point)
+{
+    json_string(json, "module", point->module->name);
+    json_unsigned(json, "number", point->number);
+    json_string(json, "name", point->name);
+    json_string(json, "kind", has_known_kind(point) ? tdf_kind_name(point->kind) : NULL);
+    if (point->tracepoint)
+        add_units(json, "units", point->tracepoint);
+}
+
 void add_json_crash(Json *json, const TraceCrash *crash)
 {
     json_string(json, "signal", crash->signal_name);

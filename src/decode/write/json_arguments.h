@@ -19,6 +19,11 @@ void add_raw_arguments(Job *job, const char *key, const BoundRecord *bound);
  * Adds an array that names the arguments that a pack has removed, unless it left the record whole.
  */
 void add_removed_arguments(Json *json, const char *key, const BoundRecord *bound);
+/* The members `args`, `raw_args` and `removed`, as JSON lines have them. */
+void add_json_values(Job *job, const BoundRecord *bound);
+/* The members that are the same for each record of a point. */
+void add_json_point(Json *json, const Point *point);
+
 /* Adds an object with the unit of each field that has one, unless there is none. */
 void add_units(Json *json, const char *key, const TdfTracepoint *tracepoint);
 

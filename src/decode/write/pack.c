@@ -122,7 +122,7 @@ static void add_record(Packer *packer, const BoundRecord *bound)
         record.module = packed->module;
         packer->records++;
     }
-    record = copy_record(&packer->copies, record);
+    record = record_in_copies(&packer->copies, record);
     archive_add(packer->archive, &record);
 }
 

@@ -10,7 +10,7 @@ static TraceCrash *crash_of(const TraceCopies *copies, const TraceCrash *origina
     return map_find(&copies->crashes, &(uintptr_t){(uintptr_t)original}, sizeof(uintptr_t));
 }
 
-Record copy_record(const TraceCopies *copies, Record record)
+Record record_in_copies(const TraceCopies *copies, Record record)
 {
     record.thread = copies->threads[record.thread->index];
     if (record.type == RECORD_CRASH)
@@ -40,13 +40,13 @@ static TraceCrash *copy_crash(TraceCopies *copies, const TraceCrash *original, T
 {
     *map_slot(&copies->crashes, &(uintptr_t){(uintptr_t)original}, sizeof(uintptr_t)) = copy;
     *copy = *original;
-    copy->record = copy_record(copies, original->record);
+    copy->record = record_in_copies(copies, original->record);
     return copy;
 }
 
 static Record copy_notice(Arena *arena, const TraceCopies *copies, const Record *original)
 {
-    Record copy = copy_record(copies, *original);
+    Record copy = record_in_copies(copies, *original);
     if (copy.type != RECORD_END || original->thread->process->ending != ENDING_RUNNING)
         return copy;
     const char *counts = strstr((const char *)copy.bytes, " (");

@@ -18,6 +18,6 @@ typedef struct TraceCopies {
 TraceCopies copy_traces(const TraceSet *set, unsigned added_encoding);
 
 /* The record with the copies of its thread and of any crash. Its module is left to the caller. */
-Record copy_record(const TraceCopies *copies, Record record);
+Record record_in_copies(const TraceCopies *copies, Record record);
 
 #endif

@@ -128,7 +128,7 @@ static void begin(Job *job)
 }
 
 /* A viewer lists each leaf of the arguments on a row, so a call is one string. */
-static void write_stack(Buffer *out, Places places, bool is_cut)
+static void add_stack_array(Buffer *out, Places places, bool is_cut)
 {
     Json json = {.out = out};
     Buffer call = {0};
@@ -147,7 +147,7 @@ static void write_stack(Buffer *out, Places places, bool is_cut)
 static void add_stack(Job *job, const char *key, const Record *record)
 {
     json_value(&job->json, key);
-    add_stack_text(job, record, write_stack);
+    add_stack_text(job, record, add_stack_array);
 }
 
 static void write_notice(Job *job, const BoundRecord *bound, const Track *track)

@@ -71,21 +71,19 @@ static int compare_busiest(const void *left, const void *right)
 
 static void add_json_row(Json *json, const Tally *tally)
 {
-    json_begin_object(json, NULL);
     if (tally->point) {
-        json_string(json, "type", "tracepoint_statistics");
+        json_begin_entry(json, "tracepoint_statistics");
         json_string(json, "module", tally->point->module->name);
         json_unsigned(json, "number", tally->point->number);
         json_string(json, "name", tally->point->name);
     } else {
-        json_string(json, "type", "thread_statistics");
+        json_begin_entry(json, "thread_statistics");
         json_hex(json, "thread", tally->thread->id);
         json_string(json, "thread_name", tally->thread->name);
     }
     json_unsigned(json, "records", tally->records);
     json_unsigned(json, "bytes", tally->bytes);
-    json_end_object(json);
-    json_end_line(json);
+    json_end_entry(json);
 }
 
 static void add_text_row(Job *job, const Tally *tally)

@@ -5,10 +5,10 @@
 #include <inttypes.h>
 
 /* The summary goes to `json`, or as text to `out` if that is NULL. */
-typedef struct Report {
+typedef struct Summary {
     Buffer *out;
     Json *json;
-} Report;
+} Summary;
 
 static void add_json_fact(Json *json, Fact fact)
 {
@@ -18,54 +18,54 @@ static void add_json_fact(Json *json, Fact fact)
         json_string(json, fact.key, fact.value);
 }
 
-static void add_fact(const Report *report, Fact fact)
+static void add_fact(const Summary *summary, Fact fact)
 {
-    if (report->json) {
-        add_json_fact(report->json, fact);
+    if (summary->json) {
+        add_json_fact(summary->json, fact);
         return;
     }
-    buffer_format(report->out, "%-15s ", fact.label);
-    escape_string_for_terminal(report->out, fact.value);
-    buffer_add_char(report->out, '\n');
+    buffer_format(summary->out, "%-15s ", fact.label);
+    escape_string_for_terminal(summary->out, fact.value);
+    buffer_add_char(summary->out, '\n');
 }
 
-static void begin_list(const Report *report, const char *key, const char *label, size_t count)
+static void begin_list(const Summary *summary, const char *key, const char *label, size_t count)
 {
-    if (report->json)
-        json_begin_array(report->json, key);
+    if (summary->json)
+        json_begin_array(summary->json, key);
     else if (count)
-        buffer_format(report->out, "%s\n", label);
+        buffer_format(summary->out, "%s\n", label);
 }
 
 /* In text, the values stand in a row. In JSON, one without a key is a plain string. */
-static void add_item(const Report *report, const Fact *parts, size_t count)
+static void add_item(const Summary *summary, const Fact *parts, size_t count)
 {
-    if (!report->json) {
+    if (!summary->json) {
         for (size_t i = 0; i < count; i++) {
-            buffer_add_string(report->out, "  ");
-            escape_string_for_terminal(report->out,
+            buffer_add_string(summary->out, "  ");
+            escape_string_for_terminal(summary->out,
                                        parts[i].value ? parts[i].value : parts[i].label);
         }
-        buffer_add_char(report->out, '\n');
+        buffer_add_char(summary->out, '\n');
         return;
     }
     if (parts->key)
-        json_begin_object(report->json, NULL);
+        json_begin_object(summary->json, NULL);
     for (size_t i = 0; i < count; i++)
-        add_json_fact(report->json, parts[i]);
+        add_json_fact(summary->json, parts[i]);
     if (parts->key)
-        json_end_object(report->json);
+        json_end_object(summary->json);
 }
 
-static void end_list(const Report *report)
+static void end_list(const Summary *summary)
 {
-    if (report->json)
-        json_end_array(report->json);
+    if (summary->json)
+        json_end_array(summary->json);
 }
 
-static void add_objects(Job *job, const Report *report, const Trace *trace)
+static void add_objects(Job *job, const Summary *summary, const Trace *trace)
 {
-    begin_list(report, "objects", "Objects", trace->objects.count);
+    begin_list(summary, "objects", "Objects", trace->objects.count);
     for (size_t i = 0; i < trace->objects.count; i++) {
         const TraceObject *object = trace->objects.items[i];
         const char *id = build_id_text(job->arena, object->build_id, object->build_id_size);
@@ -74,14 +74,14 @@ static void add_objects(Job *job, const Report *report, const Trace *trace)
             {.key = "build_id", .label = "no build id", .value = *id ? id : NULL},
             {.key = "path", .value = object->path},
         };
-        add_item(report, parts, COUNT_OF(parts));
+        add_item(summary, parts, COUNT_OF(parts));
     }
-    end_list(report);
+    end_list(summary);
 }
 
-static void add_crashes(Job *job, const Report *report, const Trace *trace)
+static void add_crashes(Job *job, const Summary *summary, const Trace *trace)
 {
-    begin_list(report, "crashes", "Crashes", trace->crashes.count);
+    begin_list(summary, "crashes", "Crashes", trace->crashes.count);
     for (size_t i = 0; i < trace->crashes.count; i++) {
         const TraceCrash *crash = trace->crashes.items[i];
         const TraceThread *thread = crash->record.thread;
@@ -93,19 +93,19 @@ static void add_crashes(Job *job, const Report *report, const Trace *trace)
             {.key = "signal", .value = crash->signal_name},
             {.key = "description", .value = crash->words},
         };
-        add_item(report, parts, COUNT_OF(parts));
+        add_item(summary, parts, COUNT_OF(parts));
     }
-    end_list(report);
+    end_list(summary);
 }
 
-static void add_lists(Job *job, const Report *report, const Trace *trace)
+static void add_lists(Job *job, const Summary *summary, const Trace *trace)
 {
-    begin_list(report, "settings", "Settings", trace->settings.count);
+    begin_list(summary, "settings", "Settings", trace->settings.count);
     for (size_t i = 0; i < trace->settings.count; i++)
-        add_item(report, &(Fact){.value = trace->settings.items[i]}, 1);
-    end_list(report);
+        add_item(summary, &(Fact){.value = trace->settings.items[i]}, 1);
+    end_list(summary);
 
-    begin_list(report, "modules", "Modules", trace->modules.count);
+    begin_list(summary, "modules", "Modules", trace->modules.count);
     for (size_t i = 0; i < trace->modules.count; i++) {
         const TraceModule *module = trace->modules.items[i];
         Fact parts[] = {
@@ -116,25 +116,25 @@ static void add_lists(Job *job, const Report *report, const Trace *trace)
              .label = "no catalog fits",
              .value = catalogs_find(job->points.catalogs, module).chosen.path},
         };
-        add_item(report, parts, COUNT_OF(parts));
+        add_item(summary, parts, COUNT_OF(parts));
     }
-    end_list(report);
+    end_list(summary);
 
-    begin_list(report, "threads", "Threads", trace->threads.count);
+    begin_list(summary, "threads", "Threads", trace->threads.count);
     for (size_t i = 0; i < trace->threads.count; i++) {
         const TraceThread *thread = trace->threads.items[i];
         Fact parts[] = {
             {.key = "thread", .value = arena_format(job->arena, "0x%" PRIx64, thread->id)},
             {.key = "thread_name", .value = thread->name},
         };
-        add_item(report, parts, COUNT_OF(parts));
+        add_item(summary, parts, COUNT_OF(parts));
     }
-    end_list(report);
+    end_list(summary);
 }
 
 static void summarise(Job *job, const Trace *trace)
 {
-    Report report = {.out = &job->out, .json = job->presentation.json ? &job->json : NULL};
+    Summary summary = {.out = &job->out, .json = job->presentation.json ? &job->json : NULL};
     Buffer start = {0};
     add_date_time(&start, &job->presentation.calendar,
                   clock_time_ns(&trace->clock, trace->start_ticks));
@@ -150,23 +150,19 @@ static void summarise(Job *job, const Trace *trace)
         {"ticks_per_second", "Ticks a second",
          arena_format(job->arena, "%.0f", trace->ticks_per_second), true},
     };
-    if (report.json) {
-        json_begin_object(report.json, NULL);
-        json_string(report.json, "type", "summary");
-    } else if (trace->index) {
-        buffer_add_char(report.out, '\n');
-    }
+    if (summary.json)
+        json_begin_entry(summary.json, "summary");
+    else if (trace->index)
+        buffer_add_char(summary.out, '\n');
     for (size_t i = 0; i < COUNT_OF(common); i++)
-        add_fact(&report, common[i]);
+        add_fact(&summary, common[i]);
     for (size_t i = 0; i < trace->facts.count; i++)
-        add_fact(&report, trace->facts.items[i]);
-    add_lists(job, &report, trace);
-    add_objects(job, &report, trace);
-    add_crashes(job, &report, trace);
-    if (report.json) {
-        json_end_object(report.json);
-        json_end_line(report.json);
-    }
+        add_fact(&summary, trace->facts.items[i]);
+    add_lists(job, &summary, trace);
+    add_objects(job, &summary, trace);
+    add_crashes(job, &summary, trace);
+    if (summary.json)
+        json_end_entry(summary.json);
 }
 
 void write_summary(Job *job)

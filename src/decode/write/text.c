@@ -185,23 +185,17 @@ start_line(Job *job, const BoundRecord *bound, Cue cue, const char *colour, size
     return job->presentation.colour ? stpcpy(PUT_LITERAL(text, PLAIN), colour ? colour : "") : text;
 }
 
-/* The text from `start` on was written in place, since it seldom needs escaping. */
 static inline void add_line_end(Job *job, size_t start, bool is_plain)
 {
-    Buffer *out = &job->out;
-    if (!is_plain && !is_plain_text(out->data + start, out->length - start)) {
-        job->scratch.length = 0;
-        buffer_add(&job->scratch, out->data + start, out->length - start);
-        out->length = start;
-        escape_for_terminal(out, job->scratch.data, job->scratch.length);
-    }
+    if (!is_plain)
+        escape_in_place(job, start, escape_for_terminal);
     if (job->presentation.colour)
         buffer_add_string(&job->out, PLAIN);
     buffer_add_char(&job->out, '\n');
 }
 
 /* A line for each call, below the record. */
-static void write_stack(Buffer *out, Places places, bool is_cut)
+static void add_stack_lines(Buffer *out, Places places, bool is_cut)
 {
     for (size_t i = 0; i < places.count; i++) {
         buffer_add_string(out, "    #");
@@ -259,17 +253,12 @@ static inline Cue cue_for(Job *job, const BoundRecord *bound, size_t depth)
     return cue;
 }
 
-static bool cue_record(Job *job, BoundRecord *bound, Cue *cue)
+static bool cue_record(Job *job, const BoundRecord *bound, Cue *cue)
 {
     TextState *text = job->state;
     if (bound->record->frames || !text->threads.items[bound->record->thread->index].id_length)
         return false;
-    size_t depth = 0;
-    if (job->presentation.indent) {
-        if (is_entry_kind(bound->point->kind) || is_exit_kind(bound->point->kind))
-            read_values(bound);
-        depth = spans_step(&text->spans, bound).depth;
-    }
+    size_t depth = job->presentation.indent ? spans_step(&text->spans, bound).depth : 0;
     *cue = cue_for(job, bound, depth);
     return true;
 }
@@ -308,7 +297,7 @@ static void write_record(Job *job, const BoundRecord *bound)
         write_notice(job, bound, notice_labels[bound->record->type],
                      (const char *)bound->record->bytes);
     if (bound->record->frames)
-        add_stack_text(job, bound->record, write_stack);
+        add_stack_text(job, bound->record, add_stack_lines);
 }
 
 const OutputFormat text_output = {.begin = begin,

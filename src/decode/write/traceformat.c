@@ -152,7 +152,7 @@ static Cue cue_for(Job *job, const BoundRecord *bound)
     return cue;
 }
 
-static bool cue_record(Job *job, BoundRecord *bound, Cue *cue)
+static bool cue_record(Job *job, const BoundRecord *bound, Cue *cue)
 {
     *cue = cue_for(job, bound);
     return true;
@@ -171,20 +171,10 @@ static void start_line(Job *job, const BoundRecord *bound, Cue cue)
     buffer_end_at(&job->out, put_piece(text, id->column, id->column_length));
 }
 
-/* The text from `start` on was written in place, since it seldom needs escaping. */
 static void end_line(Job *job, size_t start, bool keeps_lines)
 {
-    Buffer *out = &job->out;
-    if (!is_plain_text(out->data + start, out->length - start)) {
-        job->scratch.length = 0;
-        buffer_add(&job->scratch, out->data + start, out->length - start);
-        out->length = start;
-        if (keeps_lines)
-            escape_all_but_layout(out, job->scratch.data, job->scratch.length);
-        else
-            escape_for_terminal(out, job->scratch.data, job->scratch.length);
-    }
-    buffer_add_char(out, '\n');
+    escape_in_place(job, start, keeps_lines ? escape_all_but_layout : escape_for_terminal);
+    buffer_add_char(&job->out, '\n');
 }
 
 static void render_record(Job *job, const BoundRecord *bound, Cue cue)

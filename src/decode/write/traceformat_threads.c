@@ -13,16 +13,16 @@
 
 enum { INDENT = 8, FIRST_TABLE_SIZE = 16, LARGE_TABLE_SIZE = 64, FULL_BUCKET = 8 };
 
-typedef struct Member Member;
-typedef ARRAY_OF(Member *) Members;
+typedef struct HashedKey HashedKey;
+typedef ARRAY_OF(HashedKey *) HashedKeys;
 
 /* An id, or one of its names. */
-struct Member {
+struct HashedKey {
     const TraceThread *thread;
     uint32_t hash;
     uint32_t bucket;
     size_t arrival;
-    Members names; /* of an id */
+    HashedKeys names; /* of an id */
 };
 
 int thread_id_width(const Trace *trace)
@@ -45,27 +45,27 @@ static uint32_t hash_of_name(const char *name)
     return hash;
 }
 
-static Member *add_member(Members *members, const TraceThread *thread, uint32_t hash, Arena *arena)
+static HashedKey *add_key(HashedKeys *keys, const TraceThread *thread, uint32_t hash, Arena *arena)
 {
-    Member *member = ARENA_NEW(arena, Member, 1);
-    *member = (Member){.thread = thread, .hash = hash ^ hash >> 16, .arrival = members->count};
-    return *ARRAY_ADD(arena, members) = member;
+    HashedKey *key = ARENA_NEW(arena, HashedKey, 1);
+    *key = (HashedKey){.thread = thread, .hash = hash ^ hash >> 16, .arrival = keys->count};
+    return *ARRAY_ADD(arena, keys) = key;
 }
 
-static bool overfills_bucket(const Members *members, size_t newest, size_t table_size)
+static bool overfills_bucket(const HashedKeys *keys, size_t newest, size_t table_size)
 {
     size_t earlier = 0;
     for (size_t i = 0; i < newest; i++)
-        earlier += (members->items[i]->hash ^ members->items[newest]->hash) % table_size == 0;
+        earlier += (keys->items[i]->hash ^ keys->items[newest]->hash) % table_size == 0;
     return earlier >= FULL_BUCKET;
 }
 
 /* A table doubles when it is three quarters full, and a small one also when a bucket is. */
-static size_t table_size_for(const Members *members)
+static size_t table_size_for(const HashedKeys *keys)
 {
     size_t size = FIRST_TABLE_SIZE;
-    for (size_t i = 0; i < members->count; i++) {
-        if (size < LARGE_TABLE_SIZE && overfills_bucket(members, i, size))
+    for (size_t i = 0; i < keys->count; i++) {
+        if (size < LARGE_TABLE_SIZE && overfills_bucket(keys, i, size))
             size *= 2;
         if (i >= size / 4 * 3)
             size *= 2;
@@ -73,22 +73,22 @@ static size_t table_size_for(const Members *members)
     return size;
 }
 
-static int compare_members(const void *left, const void *right)
+static int compare_keys(const void *left, const void *right)
 {
-    const Member *a = *(const Member *const *)left;
-    const Member *b = *(const Member *const *)right;
+    const HashedKey *a = *(const HashedKey *const *)left;
+    const HashedKey *b = *(const HashedKey *const *)right;
     return a->bucket != b->bucket ? COMPARE(a->bucket, b->bucket) : COMPARE(a->arrival, b->arrival);
 }
 
-static void put_in_hash_order(Members *members)
+static void put_in_hash_order(HashedKeys *keys)
 {
-    size_t size = table_size_for(members);
-    for (size_t i = 0; i < members->count; i++)
-        members->items[i]->bucket = (uint32_t)(members->items[i]->hash % size);
-    ARRAY_SORT(members, compare_members);
+    size_t size = table_size_for(keys);
+    for (size_t i = 0; i < keys->count; i++)
+        keys->items[i]->bucket = (uint32_t)(keys->items[i]->hash % size);
+    ARRAY_SORT(keys, compare_keys);
 }
 
-static void add_id(Buffer *out, Member *id)
+static void add_id(Buffer *out, HashedKey *id)
 {
     bool is_reused = id->names.count > 1;
     buffer_repeat(out, ' ', INDENT);
@@ -106,14 +106,14 @@ static void add_id(Buffer *out, Member *id)
 void add_thread_list(Buffer *out, const Trace *trace, Arena *arena)
 {
     Map by_id = {.arena = arena};
-    Members ids = {0};
+    HashedKeys ids = {0};
     for (size_t i = 0; i < trace->threads.count; i++) {
         const TraceThread *thread = trace->threads.items[i];
         void **slot = map_slot(&by_id, &thread->id, sizeof thread->id);
         if (!*slot)
-            *slot = add_member(&ids, thread, (uint32_t)(thread->id ^ thread->id >> 32), arena);
-        Member *id = *slot;
-        add_member(&id->names, thread, hash_of_name(thread->name), arena);
+            *slot = add_key(&ids, thread, (uint32_t)(thread->id ^ thread->id >> 32), arena);
+        HashedKey *id = *slot;
+        add_key(&id->names, thread, hash_of_name(thread->name), arena);
     }
     put_in_hash_order(&ids);
     for (size_t i = 0; i < ids.count; i++)
