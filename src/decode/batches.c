@@ -131,23 +131,35 @@ static void pass_on(Batches *batches)
         write_out(batches, batches->filling);
 }
 
-static inline void add_line(Batches *batches, const Record *record, int64_t time_ns,
-                            const Point *point, Cue cue)
+/* The cue is made in its place, since a copy would wait for the stores that made it. */
+static inline BatchLine *next_line(const Batches *batches, const Record *record)
+{
+    char *room =
+        buffer_reserve(&batches->filling->lines, sizeof(BatchLine) + padded_extent(record));
+    __builtin_prefetch(room + PREFETCH_DISTANCE, 1);
+    return (BatchLine *)(void *)room;
+}
+
+static inline void add_line(Batches *batches, BatchLine *line, const BoundRecord *bound)
 {
     Buffer *lines = &batches->filling->lines;
-    size_t size = sizeof(BatchLine) + padded_extent(record);
-    BatchLine *line = (BatchLine *)(void *)buffer_reserve(lines, size);
-    __builtin_prefetch((char *)line + PREFETCH_DISTANCE, 1);
-    *line = (BatchLine){*record, time_ns, point, cue};
+    const Record *record = bound->record;
+    lines->length += sizeof *line + padded_extent(record);
+    line->record = *record;
+    line->time_ns = bound->time_ns;
+    line->point = bound->point;
     copy_bytes(line + 1, record->bytes, record_extent(record));
-    lines->length += size;
     if (lines->length >= BATCH_BYTES)
         pass_on(batches);
 }
 
-void batches_add_record(Batches *batches, const BoundRecord *bound, Cue cue)
+bool batches_add_record(Batches *batches, const BoundRecord *bound)
 {
-    add_line(batches, bound->record, bound->time_ns, bound->point, cue);
+    BatchLine *line = next_line(batches, bound->record);
+    if (!batches->filling->format->cue(batches->job, bound, &line->cue))
+        return false;
+    add_line(batches, line, bound);
+    return true;
 }
 
 void batches_add_text(Batches *batches)
@@ -156,7 +168,7 @@ void batches_add_text(Batches *batches)
     for (size_t at = 0, size; at < text->length; at += size) {
         size = text->length - at < BATCH_BYTES ? text->length - at : BATCH_BYTES;
         Record piece = {.bytes = (const uint8_t *)text->data + at, .size = size & MAX_RECORD_SIZE};
-        add_line(batches, &piece, 0, NULL, (Cue){0});
+        add_line(batches, next_line(batches, &piece), &(BoundRecord){.record = &piece});
     }
     text->length = 0;
 }

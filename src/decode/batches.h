@@ -12,8 +12,9 @@ Batches *batches_new(Job *job, const OutputFormat *format, Sink *sink);
 /* Accepts NULL. */
 void batches_free(Batches *batches);
 
-/* Takes a tracepoint's record without its values, and copies it. */
-void batches_add_record(Batches *batches, const BoundRecord *bound, Cue cue);
+/* Takes a tracepoint's record without its values, and copies it, unless the format has no cue for
+ * it. */
+bool batches_add_record(Batches *batches, const BoundRecord *bound);
 /* Takes the text in the job's output, and empties that. */
 void batches_add_text(Batches *batches);
 /* Writes out all that was added. */

@@ -69,15 +69,11 @@ static void write_now(Decoder *decoder, BoundRecord *bound)
 
 static void deliver_records(Decoder *decoder)
 {
-    const OutputFormat *format = decoder->request->writer;
     BoundRecord bound = {.values = decoder->values};
     flow_start(&decoder->flow);
     while (!decoder->halted && flow_next(&decoder->flow, &bound)) {
-        Cue cue;
         decoder->passed += bound.point != NULL;
-        if (decoder->batches && bound.point && format->cue(&decoder->job, &bound, &cue))
-            batches_add_record(decoder->batches, &bound, cue);
-        else
+        if (!decoder->batches || !bound.point || !batches_add_record(decoder->batches, &bound))
             write_now(decoder, &bound);
         check_for_halt(decoder);
     }

@@ -23,6 +23,7 @@ from harness import (
     output_of,
     peak_megabytes,
     report,
+    seconds_for,
     seconds_from_clean,
     side_by_side,
 )
@@ -50,6 +51,13 @@ def digest_of(command: Command) -> bytes:
     if process.returncode:
         sys.exit(f"{shlex.join(words)} failed")
     return digest.digest()
+
+
+def cost_of(command: Command) -> str:
+    """Its user time and its peak memory."""
+    seconds_for(["time", "--format=%U %M", "--output=cost", *command])
+    seconds, kilobytes = Path("cost").read_text().split()[-2:]
+    return f"{seconds} s, {int(kilobytes) / 1024:.0f} MB"
 
 
 def require_records(trace: str, expected: int) -> None:
@@ -125,6 +133,30 @@ class Bench:
             export = (*text, f"--format={kind}")
             self.require_same_output(*export, as_earlier=False)
             race(kind, [TDFC, *export], {}, rounds=1)
+
+    def growth(self) -> None:
+        """Each command on an input, and on one ten times as large."""
+        decode = ("decode", OMR)
+        commands = {
+            "text": decode,
+            "JSON": (*decode, "--format=json"),
+            "Perfetto": (*decode, "--format=perfetto"),
+            "JFR": (*decode, "--format=jfr"),
+            "--where": (*decode, "--where=message ~ '*at 0x7f00*0 for*' || arg1 == 7"),
+            "report": ("report", OMR),
+            "report as JSON": ("report", OMR, "--format=json"),
+            "latency": ("latency", OMR),
+            "latency --slowest": ("latency", OMR, "--slowest=100"),
+            "traceformat": ("traceformat", "-datfile=work.dat", "-output_file=-"),
+        }
+        megabytes, threads = self.scaled(10), self.scaled(4000)
+        for factor in 1, 10:
+            inputs.write_omr_trace(Path(f"bytes{factor}.trc"), factor * megabytes)
+            inputs.write_omr_threads(Path(f"threads{factor}.trc"), factor * threads, 12)
+        for stem, size in ("bytes", f"{megabytes} MB"), ("threads", f"{threads} threads"):
+            for what, words in commands.items():
+                costs = (cost_of([TDFC, *words, f"{stem}{factor}.trc"]) for factor in (1, 10))
+                report(f"{what}: {size}, and ten times", "; ".join(costs))
 
     def large_omr(self) -> None:
         megabytes = self.scaled(1000)
@@ -202,6 +234,7 @@ class Bench:
 def bench_decoding(options: argparse.Namespace) -> None:
     bench = Bench(options)
     bench.omr()
+    bench.growth()
     bench.large_omr()
     bench.cores()
     bench.native()

@@ -16,7 +16,7 @@
 
 #include <dwarf.h>
 
-/* Real files have hundreds of bytes for each range of a unit or a function. */
+/* A real range has two addresses, and an entry and lines that go with it. */
 enum { MOST_NESTING = 256, LEAST_BYTES_PER_RANGE = 16 };
 
 typedef struct Unit {
