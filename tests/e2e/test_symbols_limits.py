@@ -11,7 +11,7 @@ from test_symbols import FULL, NAMES, NOTHING, SymbolCase, line_of
 
 WITHOUT_SPLIT_FILE = [("work", "plugin.c", line_of("poke")), FULL[3]]
 
-# One unit of DWARF 4 that covers all code. 2 is a block with a sibling, and 3 a function with ranges.
+# A unit of DWARF 4 for all code. 2 is a block with a sibling; 3 a function with ranges.
 UNIT = """
     .section .debug_abbrev
     .byte 1, 0x11, 1, 0x11, 0x01, 0x12, 0x06, 0, 0
@@ -54,6 +54,13 @@ class LimitsTest(SymbolCase):
                 self.crash_with("-g")
                 self.inflate("lib/p.so", ".debug_macinfo", form)
                 self.expect(NOTHING, "--symbols=lib", note="p.so is not used: .* would unpack")
+
+    def test_strings_without_an_end(self):
+        self.crash_with("-g")
+        self.run_program("objcopy", "--dump-section=.debug_str=strings", "lib/p.so")
+        self.write("strings", (self.dir / "strings").read_bytes() + b"x")
+        self.run_program("objcopy", "--update-section=.debug_str=strings", "lib/p.so")
+        self.expect(NAMES)
 
     def test_many_headers_for_one_symbol_table(self):
         self.crash_with()

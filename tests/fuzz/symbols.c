@@ -2,6 +2,8 @@
 #include "decode/symbols/build.h"
 #include "fuzz.h"
 
+#include <limits.h>
+
 enum { MOST_FUNCTIONS = 32 };
 
 static void look_up(Build *build, Demangler *demangler, uint64_t address)
@@ -13,7 +15,7 @@ static void look_up(Build *build, Demangler *demangler, uint64_t address)
     Buffer text = {0};
     for (size_t i = 0; i < places.count; i++)
         add_place(&text, &places.items[i]);
-    require(!memchr(text.data, '\033', text.length), "names are escaped");
+    require(!strchr(buffer_string(&text), '\033'), "names are escaped");
     buffer_free(&text);
 }
 
@@ -26,7 +28,8 @@ static void look_up_functions(Search *search, const ElfFile *file)
     Ranges functions = {0};
     elf_file_add_functions(file, search->dw, search->arena, SHT_SYMTAB, &functions);
 
-    Demangler demangler = {.names.arena = search->arena};
+    /* It has run out of patience, since a fork under the sanitizers takes longer than all else. */
+    Demangler demangler = {.names.arena = search->arena, .overruns = UINT_MAX};
     Build *build = build_open(search, &object, "trace");
     for (size_t i = 0; i < functions.count && i < MOST_FUNCTIONS; i++) {
         look_up(build, &demangler, functions.items[i].start);

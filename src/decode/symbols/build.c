@@ -38,8 +38,7 @@ static bool take_supplement(void *context, ElfFile *file)
 {
     Build *build = context;
     bool is_usable = is_in_proportion(build, file) && !file->has_supplement;
-    Dwarf *dwarf =
-        is_usable ? build->search->dw->dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
+    Dwarf *dwarf = is_usable ? elf_file_begin_dwarf(file, build->search->dw) : NULL;
     *ARRAY_ADD(build->search->arena, &build->parts) = (Part){*file, dwarf};
     return dwarf != NULL;
 }
@@ -74,7 +73,7 @@ static bool attach_supplement(Build *build, const ElfFile *file, Dwarf *dwarf)
 static bool read_dwarf(Build *build, const ElfFile *file)
 {
     const Libdw *dw = build->search->dw;
-    Dwarf *dwarf = dw->dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    Dwarf *dwarf = elf_file_begin_dwarf(file, dw);
     build->parts.items[build->parts.count - 1].dwarf = dwarf;
     debug_info_init(&build->info, dw, build->search->arena, file);
     return dwarf && attach_supplement(build, file, dwarf) && debug_info_index(&build->info, dwarf);

@@ -47,7 +47,7 @@ void debug_info_init(DebugInfo *info, const Libdw *dw, Arena *arena, const ElfFi
 {
     *info = (DebugInfo){.dw = dw,
                         .arena = arena,
-                        .split_files = {.dw = dw, .path = file->path, .openings.arena = arena},
+                        .split_files = {.dw = dw, .path = file->path, .examined.arena = arena},
                         .ranges_left = file->unpacked_size / LEAST_BYTES_PER_RANGE};
 }
 

@@ -137,6 +137,32 @@ bool elf_file_weigh(ElfFile *file, const Libdw *dw)
     return true;
 }
 
+static bool has_unended_strings(const ElfFile *file, const Libdw *dw, Elf_Scn *section)
+{
+    GElf_Shdr header;
+    size_t names;
+    if (!dw->gelf_getshdr(section, &header) || dw->elf_getshdrstrndx(file->elf, &names) != 0)
+        return false;
+    const char *name = dw->elf_strptr(file->elf, names, header.sh_name);
+    if (!name || !strstr(name, "debug_") || !strstr(name, "_str") || strstr(name, "_str_offsets"))
+        return false;
+    const Elf_Data *data = dw->elf_getdata(section, NULL);
+    return data && data->d_buf && data->d_size && ((const char *)data->d_buf)[data->d_size - 1];
+}
+
+/* libdw 0.188 reads past the end of such a section. By now it has unpacked them. */
+Dwarf *elf_file_begin_dwarf(const ElfFile *file, const Libdw *dw)
+{
+    Dwarf *dwarf = dw->dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    for (Elf_Scn *section = NULL; dwarf && (section = dw->elf_nextscn(file->elf, section));) {
+        if (has_unended_strings(file, dw, section)) {
+            dw->dwarf_end(dwarf);
+            return NULL;
+        }
+    }
+    return dwarf;
+}
+
 /* Of the names of one function, the one that a programmer knows: free, not cfree or __libc_free. */
 static uint64_t rank_of(const GElf_Sym *symbol, const char *name)
 {

@@ -5,7 +5,7 @@
 #include "decode/symbols/libdw.h"
 #include "decode/symbols/ranges.h"
 
-/* Real DWARF packs to about a third. */
+/* The debug files of a distribution unpack to at most about 14 times their size. */
 enum { MOST_EXPANSION = 32 };
 
 typedef struct ElfFile {
@@ -30,6 +30,8 @@ void elf_file_close(ElfFile *file, const Libdw *dw);
  * are in proportion to the file. No section may be read otherwise.
  */
 bool elf_file_weigh(ElfFile *file, const Libdw *dw);
+/* Of a file that has passed that. NULL if it has none that is sound. */
+Dwarf *elf_file_begin_dwarf(const ElfFile *file, const Libdw *dw);
 
 /*
  * Adds the functions of SHT_SYMTAB or SHT_DYNSYM, each owned by its name, which lasts while the

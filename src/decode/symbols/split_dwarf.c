@@ -21,30 +21,42 @@ static const char *own_string(const Libdw *dw, Dwarf_Die *die, unsigned name)
     return dw->dwarf_formstring(dw->dwarf_attr(die, name, &attribute));
 }
 
-static bool count_opening(SplitFiles *files, const struct stat *status)
+typedef struct SplitFile {
+    bool is_sound;
+    uint64_t unpacked_size;
+    unsigned openings;
+} SplitFile;
+
+static SplitFile examine(const Libdw *dw, Arena *scratch, const char *path)
 {
-    const uint64_t identity[] = {status->st_dev, status->st_ino};
-    void **slot = map_slot(&files->openings, identity, sizeof identity);
-    if (!*slot)
-        *slot = ARENA_NEW(files->openings.arena, unsigned, 1);
-    return ++*(unsigned *)*slot <= MOST_OPENINGS;
+    ElfFile file;
+    if (!elf_file_open(&file, dw, scratch, path))
+        return (SplitFile){0};
+    Dwarf *dwarf =
+        elf_file_weigh(&file, dw) && !file.has_supplement ? elf_file_begin_dwarf(&file, dw) : NULL;
+    SplitFile found = {dwarf != NULL, file.unpacked_size, 0};
+    dw->dwarf_end(dwarf);
+    elf_file_close(&file, dw);
+    return found;
 }
 
-/* libdw loads a package only once, so its openings do not count. Adds to the size. */
+/* Adds to the size. libdw loads a package only once, so its openings do not count. */
 static bool is_harmless(SplitFiles *files, Arena *scratch, const char *path, bool is_package,
                         uint64_t *size)
 {
     struct stat status;
     if (stat(path, &status) != 0)
         return true;
-    ElfFile file;
-    if (!(is_package || count_opening(files, &status)) ||
-        !elf_file_open(&file, files->dw, scratch, path))
-        return false;
-    bool passes = elf_file_weigh(&file, files->dw) && !file.has_supplement;
-    *size += file.unpacked_size;
-    elf_file_close(&file, files->dw);
-    return passes;
+    const uint64_t identity[] = {status.st_dev, status.st_ino};
+    void **slot = map_slot(&files->examined, identity, sizeof identity);
+    if (!*slot) {
+        SplitFile *fresh = *slot = ARENA_NEW(files->examined.arena, SplitFile, 1);
+        *fresh = examine(files->dw, scratch, path);
+    }
+    SplitFile *file = *slot;
+    bool is_within_limit = ++file->openings <= MOST_OPENINGS;
+    *size += is_within_limit ? file->unpacked_size : 0;
+    return file->is_sound && (is_package || is_within_limit);
 }
 
 /* Relative names start where the file really lies, not at a link to it. */

@@ -9,7 +9,7 @@
 typedef struct SplitFiles {
     const Libdw *dw;
     const char *path; /* of that file */
-    Map openings;     /* a count, by device and inode */
+    Map examined;     /* by device and inode */
 } SplitFiles;
 
 /* Returns about how many bytes it has loaded, or 0 if it has left `entries` alone. */
