@@ -13,6 +13,7 @@
 %define lr.default-reduction consistent
 %locations
 %expect 0
+%initial-action { (void)yynerrs; /* bison only sets it, which clang warns of */ }
 %param {TdfBuilder *builder}
 
 %code requires {

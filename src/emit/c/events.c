@@ -8,30 +8,8 @@
  */
 #include "base/map.h"
 #include "base/text.h"
+#include "emit/c/members.h"
 #include "emit/c/record_writer.h"
-#include "model/c_names.h"
-
-/* The fields of an event or a struct; stepping by `after` skips their members. */
-typedef struct Members {
-    const Field *first;
-    const Field *end;
-} Members;
-
-static const Field *after(const Field *field)
-{
-    return field + 1 + field->member_count;
-}
-
-static Members fields_of(const Tracepoint *event)
-{
-    const Field *first = event->fields.items;
-    return (Members){first, event->fields.count ? first + event->fields.count : first};
-}
-
-static Members members_of(const Field *structure)
-{
-    return (Members){structure + 1, after(structure)};
-}
 
 static bool is_timed(const Tracepoint *event)
 {
@@ -49,29 +27,14 @@ static const char *commit_attributes(const Tracepoint *event)
     return has_site(event) ? "__attribute__((always_inline)) " : "";
 }
 
-static const char *member_name(const Emitter *emitter, const Field *field)
-{
-    return c_name(emitter->arena, field->name.text);
-}
-
-static void emit_declarator(Emitter *emitter, const Field *field)
-{
-    if (field->type == TDF_TYPE_STRUCT)
-        emit(emitter, "$m_%s ", field->annotations->type_name);
-    else
-        emit(emitter, "%s%s", tdf__type(field->type)->c_type,
-             is_string_type(field->type) ? "" : " ");
-    emit(emitter, "%s", member_name(emitter, field));
-}
-
 static void emit_struct(Emitter *emitter, const char *name, Members members, bool is_event)
 {
     emit(emitter, "\ntypedef struct $m_%s {\n%s", name,
          is_event ? "    TdfcTiming tdfc_timing;\n" : "");
     for (const Field *field = members.first; field < members.end; field = after(field)) {
         emit(emitter, "    ");
-        emit_declarator(emitter, field);
-        emit(emitter, ";\n");
+        emit_type(emitter, field);
+        emit(emitter, "%s;\n", member_name(emitter, field));
     }
     emit(emitter, "} $m_%s;\n", name);
 }
@@ -106,9 +69,8 @@ static void emit_list(Emitter *emitter, const Tracepoint *event, ListForm form, 
     for (const Field *field = members.first; field < members.end; field = after(field)) {
         emit(emitter, "%s", *leading || field != members.first ? ", " : "");
         if (form == LIST_DECLARED)
-            emit_declarator(emitter, field);
-        else
-            emit(emitter, "%s", member_name(emitter, field));
+            emit_type(emitter, field);
+        emit(emitter, "%s", member_name(emitter, field));
     }
 }
 
@@ -208,13 +170,8 @@ static const char *writer_parameters(const Emitter *emitter, const Tracepoint *e
                         event->name.text, has_site(event) ? ", TdfcSite site" : "");
 }
 
-void emit_event_declarations(Emitter *emitter)
+static void emit_structs_and_functions(Emitter *emitter)
 {
-    emit(emitter, "#if defined(TDF_DISABLE_TRACING)\n"
-                  "#define ut_$m_on(number) false\n"
-                  "#else\n"
-                  "#define ut_$m_on(number) ut_$m_is_wanted(number)\n"
-                  "#endif\n");
     Map seen = {.arena = emitter->arena};
     for (size_t i = 0; i < emitter->module->tracepoints.count; i++) {
         const Tracepoint *event = &emitter->module->tracepoints.items[i];
@@ -225,6 +182,17 @@ void emit_event_declarations(Emitter *emitter)
         emit_lifecycle(emitter, event);
         emit_one_call(emitter, event);
     }
+    emit_c_setters(emitter);
+}
+
+void emit_event_declarations(Emitter *emitter)
+{
+    emit(emitter, "#if defined(TDF_DISABLE_TRACING)\n"
+                  "#define ut_$m_on(number) false\n"
+                  "#else\n"
+                  "#define ut_$m_on(number) ut_$m_is_wanted(number)\n"
+                  "#endif\n");
+    emit_shielded(emitter, emit_structs_and_functions);
 }
 
 /* Whether an event's class has a setter of that name for its own times. */
@@ -243,8 +211,7 @@ static void emit_setters(Emitter *emitter, Members members, bool is_event)
         if (field->type == TDF_TYPE_STRUCT)
             emit(emitter, "const $m_%s &", field->annotations->type_name);
         else
-            emit(emitter, "%s%s", tdf__type(field->type)->c_type,
-                 is_string_type(field->type) ? "" : " ");
+            emit_type(emitter, field);
         emit(emitter, "tdfc_value) { %s%s = tdfc_value; }\n", object, member);
     }
 }
@@ -320,7 +287,7 @@ static void emit_event_class(Emitter *emitter, const Tracepoint *event)
     emit(emitter, "};\n");
 }
 
-void emit_event_classes(Emitter *emitter)
+static void emit_classes(Emitter *emitter)
 {
     Map seen = {.arena = emitter->arena};
     emit(emitter, "\n/* Qualify a class with the namespace if two modules have one event name. */\n"
@@ -331,6 +298,11 @@ void emit_event_classes(Emitter *emitter)
         emit_event_class(emitter, event);
     }
     emit(emitter, "\n}\n");
+}
+
+void emit_event_classes(Emitter *emitter)
+{
+    emit_shielded(emitter, emit_classes);
 }
 
 static void add_slots(Emitter *emitter, Members members, const char *object, Slots *slots)
@@ -361,7 +333,7 @@ static void add_prefix_slots(const Tracepoint *event, Slots *slots)
     slots->prefix_count = slots->count;
 }
 
-void emit_event_writers(Emitter *emitter)
+static void emit_each_writer(Emitter *emitter)
 {
     for (size_t i = 0; i < emitter->module->tracepoints.count; i++) {
         const Tracepoint *event = &emitter->module->tracepoints.items[i];
@@ -386,4 +358,9 @@ void emit_event_writers(Emitter *emitter)
         };
         emit_record_writer(emitter, &writer);
     }
+}
+
+void emit_event_writers(Emitter *emitter)
+{
+    emit_shielded(emitter, emit_each_writer);
 }

@@ -90,7 +90,7 @@ static void emit_body(Emitter *emitter, const RecordWriter *writer, const char *
         if (is_string_type(slot->type))
             emit(emitter, "    TdfrtString string%zu = tdfrt_%s(%s, %s, limit);\n", i + 1,
                  slot->keeps_nuls ? "bytes" : "bounded_string", slot->value,
-                 slot->bound ? slot->bound : "SIZE_MAX");
+                 slot->bound ? slot->bound : "~(size_t)0");
     }
     emit_size(emitter, slots);
     emit(emitter,

@@ -15,7 +15,7 @@ typedef EventStartTime TdfcStart; /* an event named StartTime hides the other na
 #endif
 
 #ifdef TDF_DISABLE_TRACING
-#define tdfrt_now() UINT64_C(0)
+#define tdfrt_now() ((uint64_t)0)
 #else
 #include <tdfrt.h>
 #endif
