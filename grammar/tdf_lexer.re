@@ -4,6 +4,9 @@
  * Two things depend on the token before. A colon is a token only in the value of Args or Values,
  * and a letter elsewhere, as in a group's name or a path. And in a type's declaration, a line end
  * after a comma is skipped if the text goes on indented.
+ *
+ * Most of a real file is fields like Level=3 and Template="...". Each such is one token, which
+ * halves the parser's steps, but only where three tokens would mean just the same.
  */
 #include "grammar/tdf_parser.h"
 
@@ -134,6 +137,29 @@ static Token later_token(TdfBuilder *builder, Token token, Location location)
     return token;
 }
 
+/* A field of a tracepoint, if one is next that a word or the line's end follows. Else a WORD. */
+static Token whole_field(TdfBuilder *builder, Location *keyword, Location *value)
+{
+    const char *begin = builder->cursor + (*builder->cursor == ' ');
+    const char *cursor = begin;
+    const char *marker = cursor;
+    Token token = TOKEN_NUMBER_FIELD;
+    /*!re2c
+        ("Overhead" | "Level") "=" [0-9]+      { goto found; }
+        "Template=" ["] text ["]               { token = TOKEN_STRING_FIELD; goto found; }
+        *                                      { return TOKEN_WORD; }
+    */
+found:
+    if (*cursor != '\n' && *cursor != '\r' && (*cursor != ' ' || !is_word_char(cursor[1])))
+        return TOKEN_WORD;
+    const char *equals = strchr(begin, '=');
+    *keyword = location_of(builder->source, begin, equals);
+    *value = location_of(builder->source, equals + 1, cursor);
+    builder->cursor = cursor;
+    builder->colon_separates = false;
+    return token;
+}
+
 Token tdf_yylex(TDF_YYSTYPE *value, Location *location, TdfBuilder *builder)
 {
     const char *begin = NULL;
@@ -141,6 +167,11 @@ Token tdf_yylex(TDF_YYSTYPE *value, Location *location, TdfBuilder *builder)
     bool first = !builder->inside_line;
     if (first)
         builder->colon_separates = builder->value_is_due = false;
+    if (!first && builder->tracepoint && !builder->value_is_due) {
+        Token field = whole_field(builder, location, &value->TOKEN_NUMBER_FIELD);
+        if (field != TOKEN_WORD)
+            return field;
+    }
     Lexeme lexeme = scan(&builder->cursor, builder->colon_separates, &begin, &token);
     *location = location_of(builder->source, begin, builder->cursor);
     builder->inside_line =

@@ -41,14 +41,14 @@ static void tdf_yyerror(const Location *location, TdfBuilder *builder, const cha
 %token <TdfMeaning> DECLARATION "Enum or Flags"
 %token DEFAULTS "Defaults"
 %token WORD "a word"
+/* Short cuts for WORD EQUALS WORD and WORD EQUALS STRING: at the first, with where the last is. */
+%token <Location> NUMBER_FIELD STRING_FIELD
 %token STRING "a quoted string"
 %token EQUALS "'='"
 %token COMMA "','"
 %token COLON "':'"
 %token SEMICOLON "';'"
 %token LINE_END "the end of the line"
-
-%type <Setting> value words
 
 %%
 
@@ -67,7 +67,7 @@ line
     ;
 
 header
-    : HEADER value                  { build_header(builder, $HEADER, @HEADER, &$value); }
+    : HEADER value                  { build_header(builder, $HEADER, @HEADER); }
     ;
 
 tracepoint
@@ -88,7 +88,7 @@ type_title
 
 type_fields
     : %empty
-    | type_fields WORD value        { build_declaration_field(builder, @WORD, &$value); }
+    | type_fields WORD value        { build_declaration_field(builder, @WORD); }
     ;
 
 defaults
@@ -106,23 +106,32 @@ ending
 
 fields
     : %empty
-    | fields WORD value             { build_field(builder, @WORD, &$value); }
+    | fields WORD value             { build_field(builder, @WORD); }
+    | fields NUMBER_FIELD           { build_first_word(builder, $2); build_field(builder, @2); }
+    | fields STRING_FIELD           { build_value(builder, FORM_STRING, $2);
+                                      build_field(builder, @2); }
     ;
 
+/* It is kept in the builder, since the parser copies a semantic value at every step. */
 value
-    : %empty                        { $$ = (Setting){.form = FORM_FLAG}; }
-    | EQUALS STRING                 { $$ = (Setting){.form = FORM_STRING, .location = @STRING}; }
-    | EQUALS EQUALS WORD            { $$ = (Setting){.form = FORM_DOUBLE_EQUALS, .location = @$}; }
-    | EQUALS words                  { $$ = $words; $$.location = @words; }
+    : %empty                        { build_value(builder, FORM_FLAG, @$); }
+    | EQUALS STRING                 { build_value(builder, FORM_STRING, @STRING); }
+    | EQUALS EQUALS WORD            { build_value(builder, FORM_DOUBLE_EQUALS, @$); }
+    | EQUALS words
     ;
 
 words
-    : WORD                          { $$ = build_words(builder, NULL, @WORD); }
-    | words[before] COMMA WORD      { $$ = build_words(builder, &$before, @WORD); }
-    | words[before] COLON WORD      { $$ = build_qualifier(builder, &$before, @WORD); }
+    : WORD                          { build_first_word(builder, @WORD); }
+    | words COMMA WORD              { build_next_word(builder, @WORD); }
+    | words COLON WORD              { build_qualifier(builder, @WORD); }
     ;
 
 %%
+
+static bool is_short_cut(yysymbol_kind_t symbol)
+{
+    return symbol == YYSYMBOL_NUMBER_FIELD || symbol == YYSYMBOL_STRING_FIELD;
+}
 
 static int yyreport_syntax_error(const yypcontext_t *context, TdfBuilder *builder)
 {
@@ -131,10 +140,11 @@ static int yyreport_syntax_error(const yypcontext_t *context, TdfBuilder *builde
     int count = yypcontext_expected_tokens(context, expected, YYNTOKENS);
     size_t named = 0;
     for (int i = 0; i < count; i++)
-        if (expected[i] != YYSYMBOL_COLON || builder->colon_separates)
+        if (expected[i] == YYSYMBOL_COLON ? builder->colon_separates : !is_short_cut(expected[i]))
             names[named++] = yysymbol_name(expected[i]);
+    yysymbol_kind_t found = yypcontext_token(context);
     build_syntax_error(builder, *yypcontext_location(context), names, named,
-                       yysymbol_name(yypcontext_token(context)));
+                       yysymbol_name(is_short_cut(found) ? YYSYMBOL_WORD : found));
     return 0;
 }
 

@@ -83,10 +83,10 @@ static const char *advice_on_count(const Tracepoint *tracepoint, size_t names)
 
 void name_arguments(TdfBuilder *builder, Tracepoint *tracepoint)
 {
-    const NameList *names = &builder->argument_names.words;
+    const NameList *names = &builder->arguments.names;
     size_t count = tracepoint->fields.count;
     if (names->count != count) {
-        diagnose(builder->diagnostics, CHECK_ARGS_COUNT, builder->argument_names.location,
+        diagnose(builder->diagnostics, CHECK_ARGS_COUNT, builder->arguments.location,
                  "Args gives %zu name%s, but the template has %zu specifier%s; %s", names->count,
                  names->count == 1 ? "" : "s", count, count == 1 ? "" : "s",
                  advice_on_count(tracepoint, names->count));
@@ -94,9 +94,9 @@ void name_arguments(TdfBuilder *builder, Tracepoint *tracepoint)
     }
     for (size_t i = 0; i < count; i++)
         tracepoint->fields.items[i].name = names->items[i];
-    if (builder->argument_names.qualifiers.count && tracepoint != &builder->surplus)
+    if (builder->arguments.qualifiers.count && tracepoint != &builder->surplus)
         *ARRAY_ADD(arena_of(builder), &builder->typed_arguments) =
-            (TypedArguments){tracepoint->number, builder->argument_names.qualifiers};
+            (TypedArguments){tracepoint->number, builder->arguments.qualifiers};
 }
 
 /* For the names that other languages have, which are too far from ours to pass for misspellings. */

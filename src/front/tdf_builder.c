@@ -37,21 +37,49 @@ static void refuse_flag_as_value(TdfBuilder *builder, Location word)
     builder->line_failed = true;
 }
 
-Setting build_words(TdfBuilder *builder, const Setting *before, Location word)
+static NameList words_of(const TdfBuilder *builder, const Setting *setting)
 {
-    refuse_flag_as_value(builder, word);
-    Setting setting = before ? *before : (Setting){0};
-    setting.form = before ? FORM_LIST : FORM_WORD;
-    *ARRAY_ADD(arena_of(builder), &setting.words) = name_at(builder, word);
-    return setting;
+    NameList names = {.count = setting->words.count};
+    ARRAY_RESERVE(arena_of(builder), &names, names.count);
+    for (size_t i = 0; i < names.count; i++)
+        names.items[i] = name_at(builder, setting->words.items[i]);
+    return names;
 }
 
-Setting build_qualifier(TdfBuilder *builder, const Setting *before, Location word)
+void build_value(TdfBuilder *builder, Form form, Location location)
 {
-    Setting setting = *before;
-    *ARRAY_ADD(arena_of(builder), &setting.qualifiers) =
-        (Qualifier){name_at(builder, word), setting.words.count - 1};
-    return setting;
+    Setting *setting = &builder->setting;
+    setting->form = form;
+    setting->location = location;
+    setting->words.count = 0;
+    setting->qualifiers = (QualifierList){0};
+}
+
+static void add_word(TdfBuilder *builder, Location word)
+{
+    refuse_flag_as_value(builder, word);
+    *ARRAY_ADD(arena_of(builder), &builder->setting.words) = word;
+}
+
+void build_first_word(TdfBuilder *builder, Location word)
+{
+    build_value(builder, FORM_WORD, word);
+    add_word(builder, word);
+}
+
+void build_next_word(TdfBuilder *builder, Location word)
+{
+    builder->setting.form = FORM_LIST;
+    builder->setting.location.end = word.end;
+    add_word(builder, word);
+}
+
+void build_qualifier(TdfBuilder *builder, Location word)
+{
+    Setting *setting = &builder->setting;
+    setting->location.end = word.end;
+    *ARRAY_ADD(arena_of(builder), &setting->qualifiers) =
+        (Qualifier){name_at(builder, word), setting->words.count - 1};
 }
 
 static void warn_historical(TdfBuilder *builder, const Keyword *keyword, Location location)
@@ -60,8 +88,9 @@ static void warn_historical(TdfBuilder *builder, const Keyword *keyword, Locatio
              "%s is historical and has no effect; remove it", keyword->name);
 }
 
-void build_header(TdfBuilder *builder, Header header, Location keyword, const Setting *setting)
+void build_header(TdfBuilder *builder, Header header, Location keyword)
 {
+    const Setting *setting = &builder->setting;
     Module *module = builder->module;
     bool accepted = accept_keyword(builder, &header_keywords[header], &builder->headers[header],
                                    keyword, setting);
@@ -69,11 +98,11 @@ void build_header(TdfBuilder *builder, Header header, Location keyword, const Se
     if (!accepted)
         return;
     if (header == HEADER_EXECUTABLE)
-        module->name = setting->words.items[0];
+        module->name = name_at(builder, setting->words.items[0]);
     else if (header == HEADER_DAT_FILE_NAME)
-        module->catalog_name = setting->words.items[0];
+        module->catalog_name = name_at(builder, setting->words.items[0]);
     else if (header == HEADER_SUBMODULES)
-        module->submodules = setting->words;
+        module->submodules = words_of(builder, setting);
     else if (header == HEADER_AUXILIARY)
         module->flags |= TDF_MODULE_AUXILIARY;
     else
@@ -87,11 +116,13 @@ void build_tracepoint(TdfBuilder *builder, TdfKind kind, Location name)
     if (!module->name.text && module->tracepoints.count == 0)
         diagnose(builder->diagnostics, CHECK_MISSING_MODULE, name,
                  "the tracepoint belongs to no module; put Executable=NAME before it");
-    builder->surplus = (Tracepoint){.name = name_at(builder, name)};
-    builder->tracepoint =
-        require_room(module, name, builder->diagnostics)
-            ? module_add_tracepoint(arena_of(builder), module, builder->surplus.name, kind)
-            : &builder->surplus;
+    if (require_room(module, name, builder->diagnostics)) {
+        builder->tracepoint =
+            module_add_tracepoint(arena_of(builder), module, name_at(builder, name), kind);
+    } else {
+        builder->surplus = (Tracepoint){.name = name_at(builder, name)};
+        builder->tracepoint = &builder->surplus;
+    }
     memset(builder->keys, 0, sizeof builder->keys);
 }
 
@@ -104,13 +135,14 @@ static unsigned number_of(TdfBuilder *builder, Key key, const Setting *setting, 
             ->subject = builder->tracepoint->name.text;
         return 0;
     }
-    const char *text = setting->words.items[0].text;
+    Location word = setting->words.items[0];
+    const char *cursor = word.source->text + word.begin;
     uint64_t value;
-    if (parse_number(text, most, &value))
+    if (scan_number(&cursor, most, &value) && cursor == word.source->text + word.end)
         return (unsigned)value;
     diagnose(builder->diagnostics, CHECK_BAD_NUMBER, setting->location,
              "%s must be a whole number from 0 to %u, not '%s'", field_keywords[key].name, most,
-             text);
+             location_text(word, arena_of(builder)));
     return 0;
 }
 
@@ -143,8 +175,9 @@ static void set_thread_argument(TdfBuilder *builder, Key key)
     }
 }
 
-void build_field(TdfBuilder *builder, Location keyword, const Setting *setting)
+void build_field(TdfBuilder *builder, Location keyword)
 {
+    const Setting *setting = &builder->setting;
     Tracepoint *tracepoint = builder->tracepoint;
     Key key;
     if (!find_key(keyword, &key)) {
@@ -170,10 +203,11 @@ void build_field(TdfBuilder *builder, Location keyword, const Setting *setting)
         tracepoint->condition = condition_of(builder, setting);
         break;
     case KEY_GROUP:
-        tracepoint->groups = setting->words;
+        tracepoint->groups = words_of(builder, setting);
         break;
     case KEY_ARGS:
-        builder->argument_names = *setting;
+        builder->arguments =
+            (ArgumentList){setting->location, words_of(builder, setting), setting->qualifiers};
         break;
     case KEY_NO_ENV:
     case KEY_ENV:
@@ -265,8 +299,8 @@ void build_line_end(TdfBuilder *builder, bool parsed)
 static size_t count_statements(const Source *source)
 {
     size_t count = 0;
-    for (Line line = {0}; count < MAX_TRACEPOINTS && source_next_line(source, &line);)
-        count += to_lower(*line.begin) == 't';
+    for (const char *end = source->text; count < MAX_TRACEPOINTS && (end = strchr(end, '\n'));)
+        count += to_lower(*++end) == 't';
     return count;
 }
 

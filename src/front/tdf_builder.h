@@ -5,6 +5,7 @@
 #include "base/diagnostics.h"
 #include "base/map.h"
 #include "base/spelling.h"
+#include "base/text.h"
 #include "model/model.h"
 
 typedef enum Header {
@@ -49,10 +50,11 @@ typedef struct Qualifier {
 
 typedef ARRAY_OF(Qualifier) QualifierList;
 
+/* The value of a keyword. */
 typedef struct Setting {
     Form form;
-    Location location; /* of the value */
-    NameList words;
+    Location location;
+    ARRAY_OF(Location) words; /* whose room the next value takes over */
     QualifierList qualifiers;
 } Setting;
 
@@ -77,6 +79,13 @@ typedef struct TypedArguments {
     uint32_t tracepoint;
     QualifierList qualifiers;
 } TypedArguments;
+
+/* The value of Args. */
+typedef struct ArgumentList {
+    Location location;
+    NameList names;
+    QualifierList qualifiers;
+} ArgumentList;
 
 /* The latest Defaults line. */
 typedef struct Defaults {
@@ -106,7 +115,8 @@ typedef struct TdfBuilder {
     Declaration *declaration;
     Tracepoint *tracepoint; /* on a Defaults line, its values */
     Location keys[KEY_COUNT];
-    Setting argument_names;
+    Setting setting; /* the latest */
+    ArgumentList arguments;
     Tracepoint surplus; /* takes the lines past the limit */
 } TdfBuilder;
 
@@ -120,13 +130,21 @@ static inline Name name_at(const TdfBuilder *builder, Location location)
     return (Name){location_text(location, arena_of(builder)), location};
 }
 
+/* In any letter case. Unlike `spells`, it is quickest where the case is the same. */
+static inline bool location_spells(Location word, const char *keyword)
+{
+    const char *text = word.source->text;
+    for (uint32_t at = word.begin; at < word.end; at++, keyword++)
+        if (text[at] != *keyword && to_lower(text[at]) != to_lower(*keyword))
+            return false;
+    return !*keyword;
+}
+
 /* tdf_keywords.c */
 
 extern const Keyword header_keywords[HEADER_COUNT];
 extern const Keyword field_keywords[KEY_COUNT];
 
-/* In any letter case. */
-bool location_spells(Location word, const char *keyword);
 bool find_kind(Location word, TdfKind *kind);
 bool find_header(Location word, Header *header);
 bool find_declaration(Location word, TdfMeaning *meaning);
@@ -153,12 +171,14 @@ void build_syntax_error(TdfBuilder *builder, Location location, const char *cons
 
 /* tdf_builder.c */
 
-/* Adds a word to a list, which `before` begins unless it is NULL. */
-Setting build_words(TdfBuilder *builder, const Setting *before, Location word);
-Setting build_qualifier(TdfBuilder *builder, const Setting *before, Location word);
-void build_header(TdfBuilder *builder, Header header, Location keyword, const Setting *setting);
+/* These read a value, which the next header or field takes. */
+void build_value(TdfBuilder *builder, Form form, Location location);
+void build_first_word(TdfBuilder *builder, Location word);
+void build_next_word(TdfBuilder *builder, Location word);
+void build_qualifier(TdfBuilder *builder, Location word);
+void build_header(TdfBuilder *builder, Header header, Location keyword);
 void build_tracepoint(TdfBuilder *builder, TdfKind kind, Location name);
-void build_field(TdfBuilder *builder, Location keyword, const Setting *setting);
+void build_field(TdfBuilder *builder, Location keyword);
 /* Ends any line but a header that was parsed. */
 void build_line_end(TdfBuilder *builder, bool parsed);
 
@@ -174,7 +194,7 @@ void apply_defaults(TdfBuilder *builder, Tracepoint *tracepoint);
 /* tdf_declarations.c */
 
 void build_declaration(TdfBuilder *builder, TdfMeaning meaning, Location location);
-void build_declaration_field(TdfBuilder *builder, Location keyword, const Setting *setting);
+void build_declaration_field(TdfBuilder *builder, Location keyword);
 void finish_declaration(TdfBuilder *builder, bool parsed);
 
 /* tdf_arguments.c */

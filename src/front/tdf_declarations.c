@@ -163,7 +163,7 @@ static void add_constants(TdfBuilder *builder, const Setting *setting)
     const QualifierList *numbers = &setting->qualifiers;
     Sequence sequence = {0};
     for (size_t i = 0, n = 0; i < setting->words.count; i++) {
-        Name name = setting->words.items[i];
+        Name name = name_at(builder, setting->words.items[i]);
         const Name *number =
             n < numbers->count && numbers->items[n].word == i ? &numbers->items[n++].name : NULL;
         if (n < numbers->count && numbers->items[n].word == i) {
@@ -182,8 +182,9 @@ static void add_constants(TdfBuilder *builder, const Setting *setting)
     }
 }
 
-void build_declaration_field(TdfBuilder *builder, Location keyword, const Setting *setting)
+void build_declaration_field(TdfBuilder *builder, Location keyword)
 {
+    const Setting *setting = &builder->setting;
     if (location_spells(keyword, values_keyword.name)) {
         if (accept_keyword(builder, &values_keyword, &builder->declaration->values, keyword,
                            setting))

@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "front/tdf_builder.h"
 
-#include <strings.h>
-
 #define QUOTE_HINT "; write a quote inside a string as \\\""
 
 enum {
@@ -39,12 +37,6 @@ const Keyword field_keywords[KEY_COUNT] = {
     {"Exception", FORM_ANY, ""},
     {"Private", FORM_ANY, ""},
 };
-
-bool location_spells(Location word, const char *keyword)
-{
-    return strlen(keyword) == word.end - word.begin &&
-           strncasecmp(word.source->text + word.begin, keyword, word.end - word.begin) == 0;
-}
 
 /* `count` if the word is none of them. */
 static size_t find_keyword(Location word, const Keyword *keywords, size_t count)

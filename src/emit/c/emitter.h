@@ -27,6 +27,29 @@ struct Emitter {
 
 /* Takes %s, %d, %u, %zu and %% as printf does; $m is the module's name, and $M that in capitals. */
 void emit(Emitter *emitter, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* For the lines of each tracepoint, where reading a format would cost as much as all else. */
+static inline void emit_text(Emitter *emitter, const char *text)
+{
+    buffer_add_string(emitter->out, text);
+}
+
+static inline void emit_count(Emitter *emitter, size_t count)
+{
+    if (count < 10)
+        buffer_add_char(emitter->out, (char)('0' + count));
+    else
+        buffer_add_decimal(emitter->out, count, 1);
+}
+
+/* ut_M and the suffix. */
+static inline void emit_own_name(Emitter *emitter, const char *suffix)
+{
+    emit_text(emitter, "ut_");
+    emit_text(emitter, emitter->module->name.text);
+    emit_text(emitter, suffix);
+}
+
 /* Copies a support header that the build has embedded, given as lines and then NULL. */
 void emit_lines(Emitter *emitter, const char *const *lines);
 

@@ -4,14 +4,25 @@
 #include "base/text.h"
 #include "model/c_names.h"
 
-void find_arities(const Module *module, bool used[static MOST_MACRO_ARGUMENTS + 1])
+Arities find_arities(const Module *module)
 {
+    Arities arities = {0};
     for (size_t i = 0; i < module->tracepoints.count; i++) {
         const Tracepoint *tracepoint = &module->tracepoints.items[i];
+        if (!records_arguments(tracepoint))
+            continue;
         Arguments arguments;
         template_arguments(tracepoint, &arguments);
-        used[arguments.count] |= records_arguments(tracepoint);
+        arities.used[arguments.count] = true;
+        arities.used_by_span[arguments.count] |= tracepoint->kind == TDF_KIND_SPAN;
     }
+    return arities;
+}
+
+/* Such as arg1, which is the name of nothing else. */
+static bool is_default_name(const char *name)
+{
+    return name[0] == 'a' && name[1] == 'r' && name[2] == 'g' && is_digit(name[3]) && !name[4];
 }
 
 static bool is_among(const char *name, const char *const *names, size_t count)
@@ -27,6 +38,9 @@ static void name_parameters(Emitter *emitter, const Tracepoint *tracepoint, Para
     for (size_t i = 0; i < parameters->arguments.count; i++) {
         Argument argument = parameters->arguments.items[i];
         const char *name = argument.field->name.text;
+        parameters->names[i] = name;
+        if (argument.role == ROLE_VALUE && is_default_name(name))
+            continue;
         if (argument.role == ROLE_WIDTH)
             name = arena_format(emitter->arena, "%s_width", name);
         else if (argument.role == ROLE_PRECISION)
@@ -54,7 +68,7 @@ static void emit_parameter_list(Emitter *emitter, const Tracepoint *tracepoint,
 {
     const char *separator = "";
     if (takes_thread(tracepoint)) {
-        buffer_add_string(emitter->out, "thr");
+        emit_text(emitter, "thr");
         separator = ", ";
     }
     if (span && tracepoint->kind == TDF_KIND_SPAN) {
@@ -62,8 +76,8 @@ static void emit_parameter_list(Emitter *emitter, const Tracepoint *tracepoint,
         separator = ", ";
     }
     for (size_t i = 0; i < parameters->arguments.count; i++, separator = ", ") {
-        buffer_add_string(emitter->out, separator);
-        buffer_add_string(emitter->out, parameters->names[i]);
+        emit_text(emitter, separator);
+        emit_text(emitter, parameters->names[i]);
     }
 }
 
@@ -79,7 +93,7 @@ static void emit_statement(Emitter *emitter, const MacroStyle *style, const Trac
         style->emit_assertion(emitter, tracepoint);
     else
         style->emit_record(emitter, tracepoint, parameters);
-    buffer_add_string(emitter->out, style->closing);
+    emit_text(emitter, style->closing);
 }
 
 /* A scope has a statement of its own, so that its checks too see the arguments as typed. */
@@ -108,21 +122,26 @@ static void emit_macro(Emitter *emitter, const MacroStyle *style, const Tracepoi
     if (tracepoint->kind == TDF_KIND_SPAN)
         emit_span_macros(emitter, style, tracepoint, &parameters);
     parameters.span = "span";
-    emit(emitter, "#define %s(", tracepoint->name.text);
+    emit_text(emitter, "#define ");
+    emit_text(emitter, tracepoint->name.text);
+    emit_text(emitter, "(");
     emit_parameter_list(emitter, tracepoint, &parameters, parameters.span);
-    emit(emitter, ") \\\n\t");
+    emit_text(emitter, ") \\\n\t");
     emit_statement(emitter, style, tracepoint, &parameters);
-    emit(emitter, "\n");
+    emit_text(emitter, "\n");
 }
 
 void emit_macros(Emitter *emitter, const MacroStyle *style)
 {
     const Module *module = emitter->module;
     Map gates = {.arena = emitter->arena};
+    const Tracepoint *previous = NULL;
     for (size_t i = 0; i < module->tracepoints.count; i++) {
         const Tracepoint *tracepoint = &module->tracepoints.items[i];
-        if (is_live(tracepoint) &&
-            map_mark(&gates, &tracepoint->overhead, sizeof tracepoint->overhead))
+        if (!is_live(tracepoint) || (previous && previous->overhead == tracepoint->overhead))
+            continue;
+        previous = tracepoint;
+        if (map_mark(&gates, &tracepoint->overhead, sizeof tracepoint->overhead))
             style->emit_gate(emitter, tracepoint->overhead);
     }
     emit(emitter, "\n/* The tracepoints. */\n");
@@ -155,8 +174,8 @@ void emit_byte_table(Emitter *emitter, unsigned (*value_of)(const Tracepoint *tr
     size_t count = module->tracepoints.count;
     emit(emitter, "[%zu] = {%s", count ? count : 1, count ? "" : "0");
     for (size_t i = 0; i < count; i++) {
-        buffer_add_string(emitter->out, i % 25 ? ", " : i ? ",\n    " : "\n    ");
-        buffer_add_decimal(emitter->out, value_of(&module->tracepoints.items[i]), 1);
+        emit_text(emitter, i % 25 ? ", " : i ? ",\n    " : "\n    ");
+        emit_count(emitter, value_of(&module->tracepoints.items[i]));
     }
     emit(emitter, "%s};\n", count ? "\n" : "");
 }

@@ -56,8 +56,13 @@ static inline bool starts_active(const Tracepoint *tracepoint)
     return tracepoint->kind == TDF_KIND_ASSERT && tracepoint->level == 1;
 }
 
-/* Sets used[n] for each count of arguments that some macro records. */
-void find_arities(const Module *module, bool used[static MOST_MACRO_ARGUMENTS + 1]);
+/* For each count of arguments, whether some macro records so many. */
+typedef struct Arities {
+    bool used[MOST_MACRO_ARGUMENTS + 1];
+    bool used_by_span[MOST_MACRO_ARGUMENTS + 1];
+} Arities;
+
+Arities find_arities(const Module *module);
 /* An array with a byte for each tracepoint, and at least one. */
 void emit_byte_table(Emitter *emitter, unsigned (*value_of)(const Tracepoint *tracepoint));
 unsigned initial_state(const Tracepoint *tracepoint);

@@ -28,26 +28,32 @@ static void emit_gate(Emitter *emitter, unsigned overhead)
 
 static void emit_opening(Emitter *emitter, const Tracepoint *tracepoint, const Parameters *named)
 {
-    emit(emitter, "ut_$m_at%u(", tracepoint->overhead);
+    emit_own_name(emitter, "_at");
+    emit_count(emitter, tracepoint->overhead);
+    emit_text(emitter, "(");
     emit_check_call(emitter, tracepoint, named);
-    buffer_add_string(emitter->out, ", ");
+    emit_text(emitter, ", ");
 }
 
 static void emit_record(Emitter *emitter, const Tracepoint *tracepoint, const Parameters *named)
 {
-    Buffer *out = emitter->out;
-    emit(emitter, "ut_$m_trace%zu(%u, %s", named->arguments.count, tracepoint->number,
-         takes_thread(tracepoint) ? "UT_THREAD(thr)" : "NULL");
-    for (size_t i = 0; i < tracepoint->fields.count; i++) {
-        buffer_add_string(out, i ? "" : ", \"");
-        buffer_add_string(out, tdf__type(tracepoint->fields.items[i].type)->omr_code);
+    emit_own_name(emitter, "_trace");
+    emit_count(emitter, named->arguments.count);
+    emit_text(emitter, "(");
+    emit_count(emitter, tracepoint->number);
+    emit_text(emitter, takes_thread(tracepoint) ? ", UT_THREAD(thr)" : ", NULL");
+    if (tracepoint->fields.count) {
+        emit_text(emitter, ", \"");
+        for (size_t i = 0; i < tracepoint->fields.count; i++)
+            emit_text(emitter, tdf__type(tracepoint->fields.items[i].type)->omr_code);
+        emit_text(emitter, "\"");
     }
     for (size_t i = 0; i < named->arguments.count; i++) {
-        buffer_add_string(out, i ? ", (" : "\", (");
-        buffer_add_string(out, named->names[i]);
-        buffer_add_char(out, ')');
+        emit_text(emitter, ", (");
+        emit_text(emitter, named->names[i]);
+        emit_text(emitter, ")");
     }
-    buffer_add_char(out, ')');
+    emit_text(emitter, ")");
 }
 
 /* As with tracegen, the engine gets an assertion's thread as it is, whatever UT_THREAD does. */
@@ -58,7 +64,7 @@ static void emit_assertion(Emitter *emitter, const Tracepoint *tracepoint)
          tracepoint->condition.text, tracepoint->condition.text);
 }
 
-static void emit_engine_calls(Emitter *emitter)
+static void emit_engine_calls(Emitter *emitter, const Arities *arities)
 {
     if (emitter->module->flags & TDF_MODULE_AUXILIARY)
         emit(emitter, "\n#define ut_$m_if(number)\n"
@@ -67,10 +73,8 @@ static void emit_engine_calls(Emitter *emitter)
         emit(emitter, "\n#define ut_$m_if(number) if (0 != $m_UtActive[number])\n"
                       "#define ut_$m_id(number) ((number##u << 8) | $m_UtActive[number])\n");
 
-    bool used[MOST_MACRO_ARGUMENTS + 1] = {0};
-    find_arities(emitter->module, used);
-    for (size_t arity = 0; arity < COUNT_OF(used); arity++) {
-        if (!used[arity])
+    for (size_t arity = 0; arity < COUNT_OF(arities->used); arity++) {
+        if (!arities->used[arity])
             continue;
         Buffer list = {0};
         for (size_t i = 1; i <= arity; i++)
@@ -152,8 +156,9 @@ void emit_omr_header(Emitter *emitter)
                   "#define ut_$m_run(checks, statement) do { statement } while (0)\n"
                   "#define ut_$m_omit(checks)\n"
                   "#endif\n");
-    emit_engine_calls(emitter);
-    emit_omr_probed_calls(emitter);
+    Arities arities = find_arities(emitter->module);
+    emit_engine_calls(emitter, &arities);
+    emit_omr_probed_calls(emitter, &arities);
     emit_macros(emitter, &style);
 }
 
@@ -179,9 +184,8 @@ static Group *group_named(Groups *groups, const char *name)
     return *slot;
 }
 
-static void join_group(Groups *groups, const char *name, const Tracepoint *tracepoint)
+static void join_group(Groups *groups, Group *group, const Tracepoint *tracepoint)
 {
-    Group *group = group_named(groups, name);
     *ARRAY_ADD(groups->by_name.arena, &group->members) = tracepoint->number;
 }
 
@@ -199,14 +203,18 @@ static Groups collect_groups(const Emitter *emitter)
     static const TdfKind always_present[] = {TDF_KIND_ENTRY, TDF_KIND_EXIT, TDF_KIND_EVENT,
                                              TDF_KIND_EXCEPTION, TDF_KIND_DEBUG};
     Groups groups = {.by_name = {.arena = emitter->arena}};
+    Group *of_kind[KIND_COUNT] = {0};
     for (size_t i = 0; i < COUNT_OF(always_present); i++)
         group_named(&groups, tdf__kind(always_present[i])->group);
     for (size_t i = 0; i < emitter->module->tracepoints.count; i++) {
         const Tracepoint *tracepoint = &emitter->module->tracepoints.items[i];
-        for (size_t g = 0; g < tracepoint->groups.count; g++)
-            join_group(&groups, engine_group_name(emitter->arena, &tracepoint->groups, g),
-                       tracepoint);
-        join_group(&groups, tdf__kind(tracepoint->kind)->group, tracepoint);
+        for (size_t g = 0; g < tracepoint->groups.count; g++) {
+            const char *name = engine_group_name(emitter->arena, &tracepoint->groups, g);
+            join_group(&groups, group_named(&groups, name), tracepoint);
+        }
+        if (!of_kind[tracepoint->kind])
+            of_kind[tracepoint->kind] = group_named(&groups, tdf__kind(tracepoint->kind)->group);
+        join_group(&groups, of_kind[tracepoint->kind], tracepoint);
     }
     return groups;
 }

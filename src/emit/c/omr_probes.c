@@ -23,11 +23,9 @@ static void emit_probed_call(Emitter *emitter, size_t arity, bool is_cpp)
     emit(emitter, "); }\n");
 }
 
-void emit_omr_probed_calls(Emitter *emitter)
+void emit_omr_probed_calls(Emitter *emitter, const Arities *arities)
 {
     bool is_auxiliary = emitter->module->flags & TDF_MODULE_AUXILIARY;
-    bool used[MOST_MACRO_ARGUMENTS + 1] = {0};
-    find_arities(emitter->module, used);
     emit(emitter,
          "\n" IF_PROBES "#define ut_$m_is_wanted(number) (%s || ut_$m_is_probed(number))\n"
          "#define ut_$m_serve(number, env, ...) \\\n"
@@ -49,8 +47,8 @@ void emit_omr_probed_calls(Emitter *emitter)
          "    ut_$m_serve(number, env, codes, values...)\n"
          "}\n");
     for (int is_cpp = 1; is_cpp >= 0; is_cpp--) {
-        for (size_t arity = 0; arity < COUNT_OF(used); arity++)
-            if (used[arity])
+        for (size_t arity = 0; arity < COUNT_OF(arities->used); arity++)
+            if (arities->used[arity])
                 emit_probed_call(emitter, arity, is_cpp);
         if (is_cpp)
             emit(emitter,

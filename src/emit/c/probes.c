@@ -45,11 +45,24 @@ static void emit_probe_row(Emitter *emitter, const Tracepoint *tracepoint)
     for (size_t i = 0; i < arguments.count && count < MOST_PROBE_ARGUMENTS; i++)
         if (arguments.items[i].field->type != TDF_TYPE_STRUCT)
             arguments.items[count++] = arguments.items[i];
-    emit(emitter, " \\\n    live(%u, %s, %s_PROBE%zu%s", tracepoint->number, tracepoint->name.text,
-         count ? "STAP" : "TDFC", count, count ? "" : ", 0");
-    for (size_t i = 0; i < count; i++)
-        emit(emitter, ", (%s)w[%zu]", probed_type(arguments.items[i]), i);
-    emit(emitter, ")");
+    emit_text(emitter, " \\\n    live(");
+    emit_count(emitter, tracepoint->number);
+    emit_text(emitter, ", ");
+    emit_text(emitter, tracepoint->name.text);
+    if (count == 0) {
+        emit_text(emitter, ", TDFC_PROBE0, 0)");
+        return;
+    }
+    emit_text(emitter, ", STAP_PROBE");
+    emit_count(emitter, count);
+    for (size_t i = 0; i < count; i++) {
+        emit_text(emitter, ", (");
+        emit_text(emitter, probed_type(arguments.items[i]));
+        emit_text(emitter, ")w[");
+        emit_count(emitter, i);
+        emit_text(emitter, "]");
+    }
+    emit_text(emitter, ")");
 }
 
 /* The probe at a span's begin shares the semaphore of that at its end. */

@@ -8,7 +8,7 @@
 #ifndef EMIT_C_PROBES_H
 #define EMIT_C_PROBES_H
 
-#include "emit/c/emitter.h"
+#include "emit/c/macros.h"
 
 enum { MOST_PROBE_ARGUMENTS = 12 }; /* that sdt.h takes */
 
@@ -20,7 +20,7 @@ void emit_probe_declarations(Emitter *emitter);
 void emit_probes(Emitter *emitter);
 
 /* For OMR: redefines each ut_M_traceN to serve a probe too, and still evaluate arguments once. */
-void emit_omr_probed_calls(Emitter *emitter);
+void emit_omr_probed_calls(Emitter *emitter, const Arities *arities);
 /* Defines what those call, which makes words of variable arguments by their type codes. */
 void emit_omr_probe_reader(Emitter *emitter);
 

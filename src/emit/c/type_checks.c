@@ -5,7 +5,6 @@
  * wrong argument and asserts that there is none. So a wrong call gives one error. It gets three
  * things for each argument: a token for the specifier, the text as it was typed, and the value.
  */
-#include "base/map.h"
 #include "base/text.h"
 #include "emit/c/macros.h"
 
@@ -43,22 +42,36 @@ static void emit_expectation(Emitter *emitter, Argument argument, const char *to
          emitter->target->converts_arguments && is_string_length(argument) ? " or a size_t" : "");
 }
 
+/* Equal for arguments with the same token, and quicker to find. */
+static uint32_t token_key(Argument argument)
+{
+    const Specifier *specifier = &argument.field->specifier;
+    if (argument.role != ROLE_VALUE)
+        return is_string_length(argument);
+    const char *length = takes_bytes(argument) ? "by" : specifier->length;
+    return (uint32_t)specifier->conversion << 16 | (uint32_t)length[0] << 8 | (uint32_t)length[1];
+}
+
 static void emit_expectations(Emitter *emitter)
 {
-    Map emitted = {.arena = emitter->arena};
-    Buffer token = {0};
+    ARRAY_OF(uint32_t) emitted = {0}; /* the grammar of specifiers allows about a hundred */
     for (size_t i = 0; i < emitter->module->tracepoints.count; i++) {
         const Tracepoint *tracepoint = &emitter->module->tracepoints.items[i];
         Arguments arguments;
         template_arguments(tracepoint, &arguments);
         for (size_t a = 0; a < arguments.count && records_arguments(tracepoint); a++) {
-            token.length = 0;
+            uint32_t key = token_key(arguments.items[a]);
+            size_t place = 0;
+            while (place < emitted.count && emitted.items[place] != key)
+                place++;
+            if (place < emitted.count)
+                continue;
+            *ARRAY_ADD(emitter->arena, &emitted) = key;
+            Buffer token = {0};
             add_check_token(&token, arguments.items[a]);
-            if (map_mark(&emitted, token.data, token.length))
-                emit_expectation(emitter, arguments.items[a], buffer_string(&token));
+            emit_expectation(emitter, arguments.items[a], buffer_finish(&token, emitter->arena));
         }
     }
-    buffer_free(&token);
 }
 
 /* A span's check has the span before the template's arguments, and finds fault with that first. */
@@ -91,18 +104,6 @@ static void emit_check(Emitter *emitter, size_t arity, bool has_span)
              i, i, i, i);
 }
 
-static void find_span_arities(const Module *module, bool used[static MOST_MACRO_ARGUMENTS + 1])
-{
-    for (size_t i = 0; i < module->tracepoints.count; i++) {
-        const Tracepoint *tracepoint = &module->tracepoints.items[i];
-        if (tracepoint->kind != TDF_KIND_SPAN || !is_live(tracepoint))
-            continue;
-        Arguments arguments;
-        template_arguments(tracepoint, &arguments);
-        used[arguments.count] = true;
-    }
-}
-
 void emit_sorts(Emitter *emitter)
 {
     static const char *const type_checks_h[] = {
@@ -117,17 +118,15 @@ void emit_type_checks(Emitter *emitter)
 {
     emit_sorts(emitter);
     emit(emitter, "\n#define ut_$m_no_check\n");
-    bool used[2][MOST_MACRO_ARGUMENTS + 1] = {{0}}; /* without a span, and with one */
-    find_arities(emitter->module, used[false]);
-    used[false][0] = false;
-    find_span_arities(emitter->module, used[true]);
+    Arities arities = find_arities(emitter->module);
+    arities.used[0] = false;
     for (int checks = 1; checks >= 0; checks--) {
         emit(emitter, "%s\n", checks ? "#if TDFC_CHECKS_TYPES" : "#else");
         if (checks)
             emit_expectations(emitter);
         for (int has_span = 0; has_span <= 1; has_span++) {
             for (size_t arity = 0; arity <= MOST_MACRO_ARGUMENTS; arity++) {
-                if (!used[has_span][arity])
+                if (!(has_span ? arities.used_by_span : arities.used)[arity])
                     continue;
                 (checks ? emit_check : emit_check_title)(emitter, arity, has_span);
                 emit(emitter, "\n");
@@ -139,21 +138,27 @@ void emit_type_checks(Emitter *emitter)
 
 void emit_check_call(Emitter *emitter, const Tracepoint *tracepoint, const Parameters *parameters)
 {
-    Buffer *out = emitter->out;
     bool has_span = tracepoint->kind == TDF_KIND_SPAN;
     if (tracepoint->kind == TDF_KIND_ASSERT || (parameters->arguments.count == 0 && !has_span)) {
-        emit(emitter, "ut_$m_no_check");
+        emit_own_name(emitter, "_no_check");
         return;
     }
-    emit(emitter, "ut_$m_%scheck%zu(\"%s\"", has_span ? "span_" : "", parameters->arguments.count,
-         tracepoint->name.text);
+    emit_own_name(emitter, has_span ? "_span_check" : "_check");
+    emit_count(emitter, parameters->arguments.count);
+    emit_text(emitter, "(\"");
+    emit_text(emitter, tracepoint->name.text);
+    emit_text(emitter, "\"");
     if (has_span)
         emit(emitter, ", %s, (%s)", same_text(parameters->span, "span") ? "#span" : "\"\"",
              parameters->span);
     for (size_t i = 0; i < parameters->arguments.count; i++) {
-        buffer_add_string(out, ", ");
-        add_check_token(out, parameters->arguments.items[i]);
-        emit(emitter, ", #%s, (%s)", parameters->names[i], parameters->names[i]);
+        emit_text(emitter, ", ");
+        add_check_token(emitter->out, parameters->arguments.items[i]);
+        emit_text(emitter, ", #");
+        emit_text(emitter, parameters->names[i]);
+        emit_text(emitter, ", (");
+        emit_text(emitter, parameters->names[i]);
+        emit_text(emitter, ")");
     }
-    buffer_add_char(out, ')');
+    emit_text(emitter, ")");
 }

@@ -118,7 +118,7 @@ void emit_writers(Emitter *emitter)
 }
 
 /* A precision lets the caller pass an array without a NUL, so it bounds the read. */
-static void emit_text(Emitter *emitter, const Parameters *named, size_t index)
+static void emit_string(Emitter *emitter, const Parameters *named, size_t index)
 {
     int precision = named->arguments.items[index].field->specifier.precision;
     if (precision == AMOUNT_STAR)
@@ -160,7 +160,7 @@ void emit_writer_call(Emitter *emitter, const Tracepoint *tracepoint, const Para
             continue;
         buffer_add_string(emitter->out, ", ");
         if (is_string_type(passed_type(argument)))
-            emit_text(emitter, named, i);
+            emit_string(emitter, named, i);
         else
             emit_number(emitter, argument, named->names[i]);
     }
