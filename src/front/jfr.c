@@ -395,8 +395,9 @@ void read_jfr_xml(Source *source, const char *name, Diagnostics *diagnostics, Mo
     if (!has_broken_event(module))
         check_types(&reader);
     if (reader.expansion > MAX_FILE_SIZE)
-        jfr_refuse(&reader, CHECK_LIMIT, whole_file(source),
-                   "with their structs and enums, the events are past the limit of 64 MiB");
+        diagnose(diagnostics, CHECK_LIMIT, whole_file(source),
+                 "with their structs and enums, the events are past the limit of %d MiB",
+                 MAX_FILE_SIZE >> 20);
     *ARRAY_ADD(arena, modules) = module;
 }
 
