@@ -95,10 +95,10 @@ void emit_shielded(Emitter *emitter, void (*emit_code)(Emitter *emitter))
              "\n/* Macros with the names of fields are set aside until the pop_macro. */\n");
     for (size_t i = 0; i < shield.names.count; i++) {
         const ShieldedName *name = shield.names.items[i];
-        emit(emitter, "#pragma push_macro(\"%s\")\n", name->text);
+        emit(emitter, "#pragma push_macro(\"%s\")\n#if defined(%s)", name->text, name->text);
         if (name->alias)
-            emit(emitter, "#if !defined(%s)\n", name->alias->header_guard);
-        emit(emitter, "#undef %s\n%s", name->text, name->alias ? "#endif\n" : "");
+            emit(emitter, " && !defined(%s)", name->alias->header_guard);
+        emit(emitter, "\n#undef %s\n#endif\n", name->text);
     }
     emit_code(emitter);
     for (size_t i = 0; i < shield.names.count; i++)
@@ -120,6 +120,7 @@ static bool claim(Map *names, const char *name)
     return map_mark(names, name, strlen(name));
 }
 
+/* Those that a setter's could equal. */
 static Map claim_other_names(const Emitter *emitter)
 {
     static const char *const suffixes[] = {"",        "_is_enabled", "_begin", "_should_commit",
