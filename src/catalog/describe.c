@@ -72,7 +72,7 @@ static void print_number(Printer *printer, const TdfMessage *message, const Valu
         tdf__print_format(printer, "%" PRId64, (int64_t)value->integer);
     else
         tdf__print_format(printer, "%" PRIu64, value->integer);
-    if ((unsigned)unit < UNIT_COUNT && unit_suffixes[unit])
+    if (is_known_unit(unit) && unit_suffixes[unit])
         print_string(printer, unit_suffixes[unit]);
 }
 

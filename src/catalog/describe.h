@@ -1,3 +1,4 @@
+/* Prints values that no template lays out. */
 #ifndef CATALOG_DESCRIBE_H
 #define CATALOG_DESCRIBE_H
 

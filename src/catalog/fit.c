@@ -27,7 +27,7 @@ static uint64_t storage_at(const void *module, uint32_t number)
             digest = fit_digest(digest, '*');
         if (tdf_field_flags(field) & TDF_FIELD_STAR_PRECISION)
             digest = fit_digest(digest, '.');
-        if ((uint32_t)type >= TYPE_COUNT)
+        if (!is_known_type(type))
             digest = fit_digest(digest, (uint64_t)type + PAST_LETTERS);
         else if (type != TDF_TYPE_STRUCT)
             digest = fit_digest(digest, (uint8_t)tdf__type(type)->storage);

@@ -17,7 +17,7 @@ static bool prepare_values(Plan *plan)
     }
     for (uint32_t i = 0; i < plan->field_count; i++) {
         const TdfField *field = tdf_tracepoint_field(plan->tracepoint, i);
-        if (!tdf_type_name(tdf_field_type(field)))
+        if (!is_known_type(tdf_field_type(field)))
             return false;
         plan->values[PREFIX_COUNT + i] =
             (ValuePlan){tdf__type(tdf_field_type(field)),
@@ -82,7 +82,7 @@ static bool prepare_parts(Plan *plan, const char *template)
 
 static TdfStatus prepare(Plan *plan)
 {
-    if (!tdf_kind_name(tdf_tracepoint_kind(plan->tracepoint)) || !prepare_values(plan))
+    if (!is_known_kind(tdf_tracepoint_kind(plan->tracepoint)) || !prepare_values(plan))
         return TDF_ERROR_TOO_NEW;
     plan->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     const char *template = tdf_tracepoint_template(plan->tracepoint);

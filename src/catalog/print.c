@@ -176,7 +176,8 @@ static void print_real(Printer *printer, const Style *style, const Value *value,
     for (unsigned bit = 0; SPECIFIER_FLAGS[bit]; bit++)
         if (style->flags & 1U << bit)
             *end++ = SPECIFIER_FLAGS[bit];
-    end = stpcpy(end, is_long ? "*.*L" : "*.*");
+    memcpy(end, "*.*L", sizeof "*.*L");
+    end += strlen("*.*") + is_long;
     *end = style->conversion;
 
 #pragma GCC diagnostic push

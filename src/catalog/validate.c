@@ -3,7 +3,7 @@
  * of modules, tracepoints, fields, constants and names is walked once: each list must lie on entry
  * boundaries in its section, and each string must end within STRS.
  *
- * Only structure is judged. Flags, kinds, types, units, trailing members and other sections may
+ * Only structure is checked. Flags, kinds, types, units, trailing members and other sections may
  * come from a later version, so any value passes, and whoever uses one must bound it.
  */
 #include "catalog/validate.h"
@@ -72,9 +72,9 @@ static bool valid_strings(Validator *validator, const uint8_t *entry, size_t fir
         int64_t offset = (entry - strings->first) + (int64_t)distance;
         if (offset < 0 || offset >= strings->count)
             return false;
-        size_t room = strings->count - (size_t)offset;
-        size_t length = strnlen((const char *)strings->first + offset, room);
-        if (length == room || !reach(validator, SECTION_STRINGS, length + 1))
+        const uint8_t *text = strings->first + offset;
+        const uint8_t *end = memchr(text, '\0', strings->count - (size_t)offset);
+        if (!end || !reach(validator, SECTION_STRINGS, (uint64_t)(end - text) + 1))
             return false;
     }
     return entry_word(entry, first) != 0;

@@ -1,3 +1,4 @@
+/* The one place where a catalog's bytes are not trusted. */
 #ifndef CATALOG_VALIDATE_H
 #define CATALOG_VALIDATE_H
 
