@@ -15,8 +15,10 @@ static const char *raw_string_end(const char *quote, const char *body, const cha
 
 static const char *comment_end(const char *body, const char *limit)
 {
-    const char *end = strstr(body, "*/");
-    return end ? end + 2 : limit;
+    for (const char *c = body; (c = memchr(c, '/', (size_t)(limit - c))); c++)
+        if (c > body && c[-1] == '*')
+            return c + 1;
+    return limit;
 }
 
 CToken c_lexer_next(CLexer *lexer)
@@ -70,7 +72,6 @@ CToken c_lexer_next(CLexer *lexer)
                 break;
             }
             number | [=!<>] "=" | "<=>" | "&&" | "||"       { break; }
-
             "<<" | ">>"                                     { break; }
 
             word                                            { kind = C_IDENTIFIER; break; }

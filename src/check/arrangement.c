@@ -9,6 +9,7 @@
  */
 #include "check/arrangement.h"
 
+#include "base/bounds.h"
 #include "base/text.h"
 #include "check/edits.h"
 #include "check/tdf_lines.h"
@@ -291,6 +292,22 @@ static bool can_edit(const Arrangement *arrangement)
            module->tracepoints.items[0].name.location.begin > module->name.location.begin;
 }
 
+/* A line that moves may bring a copy of a Defaults line along, which must not flood the file. */
+static bool has_room_for_defaults(const Editor *editor)
+{
+    const Module *module = editor->arrangement->module;
+    uint64_t longest = 0;
+    for (size_t i = 0; i < module->defaults.count; i++) {
+        Line line = line_at(editor->source, module->defaults.items[i].name.location.begin);
+        uint64_t length = (uint64_t)(line.end - line.begin);
+        longest = length > longest ? length : longest;
+    }
+    uint64_t moves = 0;
+    for (uint32_t i = 0; i < editor->count; i++)
+        moves += editor->cut_by[i] != 0;
+    return moves * longest <= MAX_FILE_SIZE;
+}
+
 static const char *line_end_of(const Source *source)
 {
     const char *end = line_at(source, 0).end;
@@ -319,6 +336,8 @@ void add_arranging_edits(Arrangement *arrangement, Diagnostics *diagnostics)
         .destination = {.module = module, .types = &types, .line_end = line_end_of(source)},
     };
     find_cuts(&editor);
+    if (!has_room_for_defaults(&editor))
+        return;
     uint32_t end = fill_slots(&editor);
     uint32_t after_last = count ? offset_after(&editor, line_of(&editor, count - 1)) : 0;
     for (uint32_t i = 0; i < count; i++)

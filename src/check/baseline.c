@@ -76,41 +76,80 @@ static const char *normalise(Line line, Arena *arena)
                : NULL;
 }
 
+/* The lines that have one key. */
+typedef struct Allowance {
+    size_t lines;
+    size_t taken; /* by the findings of the latest pass that asked */
+    size_t pass;
+} Allowance;
+
 typedef struct AcceptedLine {
     const char *key;
     Location location;
 } AcceptedLine;
 
-typedef ARRAY_OF(AcceptedLine) AcceptedLines;
+struct Baseline {
+    Keys keys;
+    ARRAY_OF(AcceptedLine) lines;
+    Map allowances; /* by key */
+    size_t pass;    /* counts the calls of drop_accepted */
+};
 
-/* Maps each key to the number of findings that it accepts. */
-static Map read_baseline(Source *baseline, AcceptedLines *lines, Diagnostics *diagnostics)
+static void add_line(Baseline *baseline, const char *key, Location location)
 {
-    Map accepted = {.arena = diagnostics->arena};
-    if (source_is_utf16(baseline)) {
-        diagnose(diagnostics, CHECK_ENCODING, whole_file(baseline),
+    Arena *arena = baseline->keys.arena;
+    *ARRAY_ADD(arena, &baseline->lines) = (AcceptedLine){key, location};
+    void **slot = map_slot(&baseline->allowances, key, strlen(key));
+    if (!*slot)
+        *slot = ARENA_NEW(arena, Allowance, 1);
+    ((Allowance *)*slot)->lines++;
+}
+
+Baseline *read_baseline(Source *source, Diagnostics *diagnostics)
+{
+    Arena *arena = diagnostics->arena;
+    Baseline *baseline = ARENA_NEW(arena, Baseline, 1);
+    *baseline = (Baseline){.keys = keys_for(source->path, arena), .allowances = {.arena = arena}};
+    if (source_is_utf16(source)) {
+        diagnose(diagnostics, CHECK_ENCODING, whole_file(source),
                  "the file is in UTF-16; save it as UTF-8");
-        return accepted;
+        return baseline;
     }
-    for (Line whole = {0}; source_next_line(baseline, &whole);) {
+    for (Line whole = {0}; source_next_line(source, &whole);) {
         Line line = trim_line(whole);
         if (line.begin == line.end || *line.begin == '#')
             continue;
-        const char *key = normalise(line, accepted.arena);
-        if (!key) {
-            diagnose(diagnostics, CHECK_BAD_BASELINE, location_of(baseline, line.begin, line.end),
+        const char *key = normalise(line, arena);
+        Location location = location_of(source, line.begin, line.end);
+        if (key)
+            add_line(baseline, key, location);
+        else
+            diagnose(diagnostics, CHECK_BAD_BASELINE, location,
                      "expected the name of a check, a subject and a file; mend the line, or run "
                      "with --write-baseline");
-            continue;
-        }
-        *ARRAY_ADD(accepted.arena, lines) =
-            (AcceptedLine){key, location_of(baseline, line.begin, line.end)};
-        void **count = map_slot(&accepted, key, strlen(key));
-        if (!*count)
-            *count = ARENA_NEW(accepted.arena, size_t, 1);
-        ++*(size_t *)*count;
     }
-    return accepted;
+    return baseline;
+}
+
+/* Returns whether a line with the key was left in this pass. */
+static bool take_line(Baseline *baseline, const char *key)
+{
+    Allowance *allowance = map_get(&baseline->allowances, key);
+    if (allowance && allowance->pass != baseline->pass)
+        *allowance = (Allowance){allowance->lines, 0, baseline->pass};
+    return allowance && allowance->taken++ < allowance->lines;
+}
+
+size_t drop_accepted(Baseline *baseline, Diagnostics *diagnostics)
+{
+    baseline->pass++;
+    size_t all = diagnostics->found.count;
+    size_t kept = 0;
+    for (size_t i = 0; i < all; i++)
+        if (!take_line(baseline, key_of(&baseline->keys, &diagnostics->found.items[i])))
+            diagnostics->found.items[kept++] = diagnostics->found.items[i];
+    diagnostics->found.count = kept;
+    return all - kept;
 }
 
 static bool is_gone(const Keys *keys, const char *file)
@@ -129,48 +168,37 @@ static bool is_gone(const Keys *keys, const char *file)
 }
 
 /* Of equal lines, it is the last that are left over. */
-static void report_stale_lines(Keys *keys, const AcceptedLines *lines, const Map *accepted,
-                               const StringList *examined, Diagnostics *diagnostics)
+static void report_stale_lines(Baseline *baseline, const StringList *examined,
+                               Diagnostics *diagnostics)
 {
+    Keys *keys = &baseline->keys;
     Map files = {.arena = keys->arena};
-    for (size_t i = 0; lines->count && i < examined->count; i++) {
+    for (size_t i = 0; baseline->lines.count && i < examined->count; i++) {
         const char *file = relative_path(keys, examined->items[i]);
         map_mark(&files, file, strlen(file));
     }
-    for (size_t i = lines->count; i-- > 0;) {
-        const char *key = lines->items[i].key;
-        size_t *left = map_get(accepted, key);
-        if (*left == 0)
+    for (size_t i = baseline->lines.count; i-- > 0;) {
+        const char *key = baseline->lines.items[i].key;
+        if (!take_line(baseline, key))
             continue;
-        --*left;
         Check check = check_named(arena_copy(keys->arena, key, strcspn(key, " ")));
         const char *file = strrchr(key, ' ') + 1;
         if (diagnostics->severities[check] != SEVERITY_OFF &&
             (map_get(&files, file) || is_gone(keys, file)))
             diagnose(
-                diagnostics, CHECK_STALE_BASELINE, lines->items[i].location,
+                diagnostics, CHECK_STALE_BASELINE, baseline->lines.items[i].location,
                 "no finding matches this line any more; remove it, or it will hide the next one");
     }
 }
 
-void apply_baseline(Source *baseline, const StringList *examined, Diagnostics *diagnostics)
+void apply_baseline(Source *source, const StringList *examined, Diagnostics *diagnostics)
 {
-    Keys keys = keys_for(baseline->path, diagnostics->arena);
-    AcceptedLines lines = {0};
-    Map accepted = read_baseline(baseline, &lines, diagnostics);
-    size_t kept = 0;
-    for (size_t i = 0; i < diagnostics->found.count; i++) {
-        size_t *left = map_get(&accepted, key_of(&keys, &diagnostics->found.items[i]));
-        if (left && *left)
-            --*left;
-        else
-            diagnostics->found.items[kept++] = diagnostics->found.items[i];
-    }
-    diagnostics->found.count = kept;
+    Baseline *baseline = read_baseline(source, diagnostics);
+    drop_accepted(baseline, diagnostics);
     bool has_all = !diagnostics->io_failed && !diagnostics->omitted[SEVERITY_WARNING] &&
                    !diagnostics->omitted[SEVERITY_ERROR];
     if (has_all)
-        report_stale_lines(&keys, &lines, &accepted, examined, diagnostics);
+        report_stale_lines(baseline, examined, diagnostics);
 }
 
 static int compare_keys(const void *a, const void *b)

@@ -8,11 +8,18 @@
 #include "base/buffer.h"
 #include "base/diagnostics.h"
 
+typedef struct Baseline Baseline;
+
+/* Reports the malformed lines. The result lives in the arena of the diagnostics. */
+Baseline *read_baseline(Source *source, Diagnostics *diagnostics);
+/* Drops one finding for each line that matches it, and returns how many. Each call starts anew. */
+size_t drop_accepted(Baseline *baseline, Diagnostics *diagnostics);
+
 /*
- * Drops one finding for each line of the baseline that matches it. A line that matches none is
- * reported if its check is on, and its file is among those `examined` or is gone.
+ * Does both. A line that matches no finding is reported if its check is on, and its file is among
+ * those `examined` or is gone.
  */
-void apply_baseline(Source *baseline, const StringList *examined, Diagnostics *diagnostics);
+void apply_baseline(Source *source, const StringList *examined, Diagnostics *diagnostics);
 /* Writes the baseline that, saved at `path`, accepts all the findings. */
 void write_baseline(const char *path, const Diagnostics *diagnostics, Buffer *out);
 

@@ -65,6 +65,18 @@ static inline bool c_token_is(CToken token, const char *text)
            c_token_length(token) == strlen(text) && memcmp(token.begin, text, strlen(text)) == 0;
 }
 
+static inline bool c_tokens_equal(CToken a, CToken b)
+{
+    return c_token_length(a) == c_token_length(b) &&
+           memcmp(a.begin, b.begin, c_token_length(a)) == 0;
+}
+
+/* As size_t is. */
+static inline bool c_token_is_typedef_name(CToken token)
+{
+    return c_token_length(token) > 2 && starts_with(token.end - 2, "_t");
+}
+
 /* A NULL ends the list. */
 static inline bool c_token_in(CToken token, const char *const *texts)
 {

@@ -1,24 +1,25 @@
 /*
- * Counts the commas outside parentheses, up to the one that closes the call. A Path is the state of
+ * Counts the commas outside parentheses, up to the one that closes the call. A path is the state of
  * that count. At an #if it is copied for each branch, and each copy that reaches the end adds a
- * reading; one that meets #error adds none. The Walk is what the paths share. It gives up, leaving
+ * reading; one that meets #error adds none. The walk is what the paths share. It gives up, leaving
  * no reading, at a macro's variable arguments, at an unclosed call, or when its budget is spent.
  */
 #include "check/call_arguments.h"
 
 #include "base/memory.h"
 
-/* Bounds the work for one call, so that unclosed ones cannot take quadratic time. */
-enum { MAX_BYTES_READ = 16 << 10 };
+/* Unclosed and nested calls read the same text again, so each call and each file has a budget. */
+enum { MAX_BYTES_READ = 16 << 10, MAX_PASSES_OVER_FILE = 2 * MAX_READINGS };
 
-typedef struct Walk {
+typedef struct ArgumentWalk {
     CallArguments *arguments;
     CToken variadic;
-    ptrdiff_t bytes_left;
+    int64_t bytes_left;
+    int64_t bytes_peeked; /* past the call's end, which count only for the file */
     bool unknown;
-} Walk;
+} ArgumentWalk;
 
-typedef struct Path {
+typedef struct ArgumentPath {
     CLexer lexer;
     size_t commas;
     size_t parens;
@@ -28,9 +29,9 @@ typedef struct Path {
     size_t unevaluated; /* the depth of parentheses inside a sizeof or the like, or 0 */
     bool empty;
     bool in_macro;
-} Path;
+} ArgumentPath;
 
-static CToken next_token(Walk *walk, CLexer *lexer)
+static CToken next_token(ArgumentWalk *walk, CLexer *lexer)
 {
     const char *start = lexer->cursor;
     CToken token = c_lexer_next(lexer);
@@ -39,14 +40,14 @@ static CToken next_token(Walk *walk, CLexer *lexer)
     return token;
 }
 
-static void skip_directive(Walk *walk, CLexer *lexer)
+static void skip_directive(ArgumentWalk *walk, CLexer *lexer)
 {
     while (lexer->in_directive && !walk->unknown)
         next_token(walk, lexer);
 }
 
 /* From inside a branch, moves past the line of the #elif, #else or #endif that ends it. */
-static CTokenKind pass_branch(Walk *walk, CLexer *lexer)
+static CTokenKind pass_branch(ArgumentWalk *walk, CLexer *lexer)
 {
     for (size_t depth = 0; !walk->unknown;) {
         CTokenKind kind = next_token(walk, lexer).kind;
@@ -59,10 +60,10 @@ static CTokenKind pass_branch(Walk *walk, CLexer *lexer)
     return C_END;
 }
 
-static void follow(Walk *walk, Path path);
+static void follow(ArgumentWalk *walk, ArgumentPath path);
 
 /* Follows each branch of the conditional whose #if has just been read. */
-static void fork_at_conditional(Walk *walk, Path path)
+static void fork_at_conditional(ArgumentWalk *walk, ArgumentPath path)
 {
     skip_directive(walk, &path.lexer);
     if (++path.conditionals > 1)
@@ -80,19 +81,18 @@ static void fork_at_conditional(Walk *walk, Path path)
     }
 }
 
-static bool is_variadic(const Walk *walk, CToken token)
+static bool is_variadic(const ArgumentWalk *walk, CToken token)
 {
-    CToken rest = walk->variadic;
     return c_token_is(token, "__VA_ARGS__") ||
-           (rest.begin && c_token_length(rest) == c_token_length(token) &&
-            memcmp(rest.begin, token.begin, c_token_length(token)) == 0);
+           (walk->variadic.begin && c_tokens_equal(walk->variadic, token));
 }
 
-static void add_reading(Walk *walk, const Path *path)
+static void add_reading(ArgumentWalk *walk, const ArgumentPath *path)
 {
     CallArguments *arguments = walk->arguments;
     CLexer ahead = path->lexer;
     arguments->body_follows = *c_lexer_next(&ahead).begin == '{';
+    walk->bytes_peeked += ahead.cursor - path->lexer.cursor;
     if (arguments->reading_count == MAX_READINGS)
         walk->unknown = true;
     else
@@ -123,11 +123,11 @@ static bool is_plainly_pure(CToken name)
         "strstr", "strerror", "abs",     "min",        "max",    "size",     "length",
         "empty",  "data",     "c_str",   "get",        NULL};
     return c_token_in(name, names) || c_token_is_upper_case(name) || is_accessor(name) ||
-           (c_token_length(name) > 2 && starts_with(name.end - 2, "_t"));
+           c_token_is_typedef_name(name);
 }
 
 /* Takes a parenthesis that has just been counted. */
-static void note_call(Walk *walk, Path *path)
+static void note_call(ArgumentWalk *walk, ArgumentPath *path)
 {
     static const char *const unevaluated[] = {"sizeof",     "alignof",  "_Alignof",
                                               "offsetof",   "decltype", "typeof",
@@ -142,7 +142,7 @@ static void note_call(Walk *walk, Path *path)
 }
 
 /* As for the preprocessor, only parentheses hide a comma. */
-static void take_token(Walk *walk, Path *path, CToken token)
+static void take_token(ArgumentWalk *walk, ArgumentPath *path, CToken token)
 {
     path->empty = false;
     path->commas += token.kind == C_COMMA && path->parens == 0;
@@ -162,7 +162,7 @@ static void take_token(Walk *walk, Path *path, CToken token)
         walk->unknown = true;
 }
 
-static void follow(Walk *walk, Path path)
+static void follow(ArgumentWalk *walk, ArgumentPath path)
 {
     while (!walk->unknown) {
         CToken token = next_token(walk, &path.lexer);
@@ -187,15 +187,21 @@ static void follow(Walk *walk, Path path)
     }
 }
 
-void read_call_arguments(CLexer lexer, CToken variadic, CallArguments *arguments)
+int64_t argument_budget(size_t file_size)
+{
+    return MAX_BYTES_READ + (int64_t)file_size * MAX_PASSES_OVER_FILE;
+}
+
+void read_call_arguments(CLexer lexer, CToken variadic, int64_t *budget, CallArguments *arguments)
 {
     arguments->reading_count = 0;
     arguments->all_occur = true;
     arguments->body_follows = false;
     arguments->change.kind = C_END;
     arguments->call.kind = C_END;
-    Walk walk = {arguments, variadic, MAX_BYTES_READ, false};
-    follow(&walk, (Path){.lexer = lexer, .empty = true, .in_macro = lexer.in_directive});
+    ArgumentWalk walk = {arguments, variadic, MAX_BYTES_READ, .unknown = *budget <= 0};
+    follow(&walk, (ArgumentPath){.lexer = lexer, .empty = true, .in_macro = lexer.in_directive});
+    *budget -= MAX_BYTES_READ - walk.bytes_left + walk.bytes_peeked;
     if (walk.unknown)
         arguments->reading_count = 0;
 }

@@ -18,7 +18,13 @@ typedef struct CallArguments {
     CToken call;       /* the first function that is called and may do work, or a C_END */
 } CallArguments;
 
-/* The lexer stands after the opening parenthesis. `variadic` is a macro's rest parameter. */
-void read_call_arguments(CLexer lexer, CToken variadic, CallArguments *arguments);
+/* How many bytes the calls of a file may read in all. */
+int64_t argument_budget(size_t file_size);
+
+/*
+ * The lexer stands after the opening parenthesis. `variadic` is a macro's rest parameter. What is
+ * read is taken from the file's `budget`, and once that is spent, no count can be known.
+ */
+void read_call_arguments(CLexer lexer, CToken variadic, int64_t *budget, CallArguments *arguments);
 
 #endif

@@ -18,6 +18,7 @@ typedef struct Scanner {
     void *context;
     CToken previous;
     const char *guarded_until; /* the end of the last statement under an if (TrcEnabled_NAME) */
+    int64_t argument_budget;
 
     /* Of the #define being read. */
     CToken macro;
@@ -54,8 +55,7 @@ static inline Symbol *symbol_of(const Scanner *scanner, CToken token)
 static bool is_parameter(const Scanner *scanner, CToken token)
 {
     for (size_t i = 0; i < scanner->parameter_count; i++)
-        if (c_token_length(scanner->parameters[i]) == c_token_length(token) &&
-            memcmp(scanner->parameters[i].begin, token.begin, c_token_length(token)) == 0)
+        if (c_tokens_equal(scanner->parameters[i], token))
             return true;
     return starts_with(token.begin, "__VA_ARGS__");
 }
@@ -140,7 +140,7 @@ static bool is_declaration(const Scanner *scanner)
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (spells(before.begin, before.end, types[i]))
             return true;
-    return c_token_length(before) > 2 && starts_with(before.end - 2, "_t");
+    return c_token_is_typedef_name(before);
 }
 
 static bool is_tracepoint(const Symbol *symbol)
@@ -179,7 +179,7 @@ static void use_symbol(Scanner *scanner, Symbol *symbol, CToken name)
         symbols_add_pattern(scanner->symbols, (Pattern){symbol->name, ""});
     } else if (next == C_OPEN_PAREN && scanner->previous.kind != C_MEMBER) {
         CallArguments arguments;
-        read_call_arguments(ahead, scanner->variadic, &arguments);
+        read_call_arguments(ahead, scanner->variadic, &scanner->argument_budget, &arguments);
         if (name.begin < scanner->guarded_until)
             arguments.call.kind = C_END;
         if (!is_tracepoint(symbol) && arguments.body_follows)
@@ -209,7 +209,8 @@ void scan_calls(const char *text, size_t size, Symbols *symbols, CallHandler *ha
                        .symbols = symbols,
                        .handle = handle,
                        .context = context,
-                       .guarded_until = text};
+                       .guarded_until = text,
+                       .argument_budget = argument_budget(size)};
     for (;;) {
         CToken token = c_lexer_next(&scanner.lexer);
         if (token.kind == C_END)

@@ -5,6 +5,7 @@
  * tracepoint is deferred until the last file has been read, since any of them may define its name
  * as a wrapper or a function. The tracepoints that no file has named are then reported as unused.
  */
+#include "base/bounds.h"
 #include "base/files.h"
 #include "base/spelling.h"
 #include "base/text.h"
@@ -30,39 +31,10 @@ typedef struct CallChecker {
     ARRAY_OF(DeferredCall) deferred;
     size_t spelling_budget;
     PathChecker paths;
-
-    /* The file being scanned. It becomes a Source only if something in it is reported. */
-    const char *path;
-    bool is_context; /* nothing in it is reported */
+    Map spellers; /* by undefined name, so that each is looked for once */
     Buffer contents;
-    Source *source;
+    ScannedFile file;
 } CallChecker;
-
-static Location locate(CallChecker *checker, CToken token)
-{
-    const char *text = checker->contents.data;
-    if (!checker->source)
-        checker->source =
-            source_new(checker->diagnostics->arena, checker->path, text, checker->contents.length);
-    return (Location){checker->source, (uint32_t)(token.begin - text),
-                      (uint32_t)(token.end - text)};
-}
-
-/* A scope holds the span itself. */
-static size_t arity_of(const Symbol *symbol, const Tracepoint *tracepoint)
-{
-    Macro macro = symbol_macro(symbol, tracepoint);
-    return macro == MACRO_BEGIN ? 0 : macro_arity(tracepoint) - (macro == MACRO_SCOPE);
-}
-
-/* The preprocessor reads an empty list as one empty argument too, but no tracepoint means that. */
-static bool fits(const Symbol *symbol, size_t count)
-{
-    for (size_t i = 0; i < symbol->live.count; i++)
-        if (arity_of(symbol, symbol->live.items[i]) == count)
-            return true;
-    return false;
-}
 
 /* The reading that is wrong, or NULL. */
 static const size_t *misfit(const Symbol *symbol, const CallArguments *arguments)
@@ -70,7 +42,7 @@ static const size_t *misfit(const Symbol *symbol, const CallArguments *arguments
     const size_t *wrong = NULL;
     bool any_fits = false;
     for (size_t i = 0; i < arguments->reading_count; i++) {
-        if (fits(symbol, arguments->readings[i]))
+        if (symbol_takes(symbol, arguments->readings[i]))
             any_fits = true;
         else if (!wrong)
             wrong = &arguments->readings[i];
@@ -78,17 +50,9 @@ static const size_t *misfit(const Symbol *symbol, const CallArguments *arguments
     return arguments->all_occur || !any_fits ? wrong : NULL;
 }
 
-static bool can_be_tested(const Symbol *symbol)
-{
-    for (size_t i = 0; i < symbol->live.count; i++)
-        if (symbol->live.items[i]->flags & TDF_TRACEPOINT_TEST)
-            return true;
-    return symbol->unchecked;
-}
-
 static void defer_call(CallChecker *checker, Symbol *symbol, CToken name, size_t argument_count)
 {
-    Location location = locate(checker, name);
+    Location location = locate_token(&checker->file, name);
     *ARRAY_ADD(checker->diagnostics->arena, &checker->deferred) =
         (DeferredCall){symbol, location, argument_count};
 }
@@ -97,22 +61,23 @@ static void on_call(void *context, Symbol *symbol, CToken name, const CallArgume
 {
     CallChecker *checker = context;
     paths_add_call(&checker->paths, symbol, name);
-    if (checker->is_context)
+    if (checker->file.is_context)
         return;
     if (!arguments) {
-        if (!can_be_tested(symbol->tested))
+        if (!symbol->tested->has_test && !symbol->tested->unchecked)
             defer_call(checker, symbol, name, 0);
         return;
     }
     if (symbol->live.count && arguments->change.kind != C_END)
-        diagnose(checker->diagnostics, CHECK_SIDE_EFFECT, locate(checker, arguments->change),
+        diagnose(checker->diagnostics, CHECK_SIDE_EFFECT,
+                 locate_token(&checker->file, arguments->change),
                  "this '%.*s' happens only while '%s' is on; move it out of the call",
-                 (int)(arguments->change.end - arguments->change.begin), arguments->change.begin,
-                 symbol->name)
+                 (int)c_token_length(arguments->change), arguments->change.begin, symbol->name)
             ->subject = symbol->name;
     if (symbol->live.count && arguments->call.kind != C_END &&
         checker->diagnostics->severities[CHECK_CALL_IN_ARGUMENT] != SEVERITY_OFF)
-        diagnose(checker->diagnostics, CHECK_CALL_IN_ARGUMENT, locate(checker, arguments->call),
+        diagnose(checker->diagnostics, CHECK_CALL_IN_ARGUMENT,
+                 locate_token(&checker->file, arguments->call),
                  "'%.*s' is called only while '%s' is on; if it does needed work, move it out",
                  (int)c_token_length(arguments->call), arguments->call.begin, symbol->name)
             ->subject = symbol->name;
@@ -133,9 +98,11 @@ static void note_missing_argument(const CallChecker *checker, Diagnostic *found,
     size_t values = missing < wanted.count ? wanted.count - missing : 0;
     Arena *arena = checker->diagnostics->arena;
     const Field *field = wanted.items[values].field;
+    uint32_t length = field->template_end - field->template_begin;
     add_note(found, specifier_location(tracepoint, field),
-             arena_format(arena, "no argument is left for '%s'",
-                          specifier_text(arena, tracepoint, field)));
+             arena_format(arena, "no argument is left for '%.*s'",
+                          length < MAX_NAME_LENGTH ? (int)length : MAX_NAME_LENGTH,
+                          tracepoint->template.text + field->template_begin));
 }
 
 static const char *count_advice(const Tracepoint *tracepoint, Macro macro, size_t given,
@@ -163,7 +130,7 @@ static void report_count(const CallChecker *checker, const DeferredCall *call)
 {
     const Tracepoint *tracepoint = call->symbol->live.items[0];
     Macro macro = symbol_macro(call->symbol, tracepoint);
-    size_t wanted = arity_of(call->symbol, tracepoint);
+    size_t wanted = call->symbol->arities.items[0];
     size_t given = call->argument_count;
     Diagnostic *found =
         diagnose(checker->diagnostics, CHECK_ARGUMENT_COUNT, call->name,
@@ -177,14 +144,25 @@ static void report_count(const CallChecker *checker, const DeferredCall *call)
         note_missing_argument(checker, found, tracepoint, wanted - given);
 }
 
+static const Speller *nearest_name(CallChecker *checker, const char *name)
+{
+    const Symbols *symbols = &checker->symbols;
+    void **known = map_slot(&checker->spellers, name, strlen(name));
+    if (*known)
+        return *known;
+    Speller *speller = *known = ARENA_NEW(symbols->arena, Speller, 1);
+    *speller = speller_for(name);
+    for (size_t i = 0; i < symbols->defined.count && checker->spelling_budget; i++) {
+        speller_consider(speller, symbols->defined.items[i]->name);
+        checker->spelling_budget--;
+    }
+    return speller;
+}
+
 static void report_undefined(CallChecker *checker, const Symbol *symbol, Location location)
 {
     const Symbols *symbols = &checker->symbols;
-    Speller speller = speller_for(symbol->name);
-    for (size_t i = 0; i < symbols->defined.count && checker->spelling_budget; i++) {
-        speller_consider(&speller, symbols->defined.items[i]->name);
-        checker->spelling_budget--;
-    }
+    Speller speller = *nearest_name(checker, symbol->name);
     /* Unless it is one slip away, a name of another family is of a module that was not given. */
     if (!symbols_in_family(symbols, symbol->name) && !(speller.best && speller.distance <= 1))
         return;
@@ -253,22 +231,23 @@ static void scan_file(CallChecker *checker, SourceFile listed)
             diagnose_unreadable(checker->diagnostics, path);
         return;
     }
-    checker->path = path;
-    checker->is_context = listed.is_context;
-    checker->source = NULL;
     Source file = {.text = buffer_string(&checker->contents), .size = checker->contents.length};
+    checker->file = (ScannedFile){
+        path, file.text, file.size, listed.is_context, checker->diagnostics->arena, NULL};
     if (source_is_utf16(&file))
         diagnose(checker->diagnostics, CHECK_NOT_UTF8,
                  whole_file(source_new(checker->diagnostics->arena, path, "", 0)),
                  "the file is in UTF-16, so its calls are not checked; save it as UTF-8");
     else if (!is_generated(path, file.text))
         scan_calls(file.text, file.size, &checker->symbols, on_call, checker);
-    paths_end_file(&checker->paths, listed.is_context ? NULL : path, file.text, file.size);
+    paths_end_file(&checker->paths, &checker->file);
 }
 
 void check_calls(const ModuleList *modules, const SourceFiles *files, Diagnostics *diagnostics)
 {
-    CallChecker checker = {.diagnostics = diagnostics, .spelling_budget = SPELLING_BUDGET};
+    CallChecker checker = {.diagnostics = diagnostics,
+                           .spelling_budget = SPELLING_BUDGET,
+                           .spellers = {.arena = diagnostics->arena}};
     symbols_init(&checker.symbols, modules, diagnostics->arena);
     checker.paths = (PathChecker){.symbols = &checker.symbols, .diagnostics = diagnostics};
     for (size_t i = 0; i < files->count; i++)

@@ -26,7 +26,10 @@ void check_module(const Module *module, Target target, Diagnostics *diagnostics)
 void unite_modules(ModuleList *modules, bool definitions_win, Diagnostics *diagnostics);
 /* Whether the modules agree in all that both of them hold. */
 bool modules_agree(const Module *a, const Module *b);
+/* Whether the lists spell the same, in the same order. */
+bool same_names(const NameList *a, const NameList *b);
 
+/* Reports the macro names that several modules define. */
 void check_shared_names(const ModuleList *modules, Diagnostics *diagnostics);
 
 /* Holds the C and C++ files against the modules. */

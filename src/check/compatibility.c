@@ -14,7 +14,7 @@
 #include "check/pairing.h"
 #include "model/signature.h"
 
-typedef struct Comparison {
+typedef struct ReleaseComparison {
     const Module *module;
     Side old;
     Side new;
@@ -27,15 +27,16 @@ typedef struct Comparison {
     FitObserver observer;
     Arena *arena;
     Diagnostics *diagnostics;
-} Comparison;
+} ReleaseComparison;
 
-static const char *counted(const Comparison *comparison, uint32_t count)
+static const char *counted(const ReleaseComparison *comparison, uint32_t count)
 {
     return arena_format(comparison->arena, "%u tracepoint%s", count, count == 1 ? "" : "s");
 }
 
 /* 'NAME', or 'NAME' and 2 more. */
-static const char *named_run(const Comparison *comparison, const Tracepoint *first, uint32_t count)
+static const char *named_run(const ReleaseComparison *comparison, const Tracepoint *first,
+                             uint32_t count)
 {
     if (count == 1)
         return arena_format(comparison->arena, "'%s' is", first->name.text);
@@ -43,18 +44,18 @@ static const char *named_run(const Comparison *comparison, const Tracepoint *fir
 }
 
 /* Every cause passes through here. */
-static Cause identify(Comparison *comparison, Diagnostic *found, const Tracepoint *tracepoint,
-                      const char *detail)
+static Cause identify(ReleaseComparison *comparison, Diagnostic *found,
+                      const Tracepoint *tracepoint, const char *detail)
 {
     comparison->has_cause = true;
     found->subject =
-        arena_format(comparison->diagnostics->arena, "%s.%u:%s:%s", comparison->module->name.text,
-                     tracepoint->number, tracepoint->name.text, detail);
+        release_subject(comparison->diagnostics->arena, comparison->module, tracepoint, detail);
     return cause_of(comparison->diagnostics, found);
 }
 
 /* A text catalog has specifiers for an event's duration and call site, and none for a float. */
-static const char *storage_in_text(const Comparison *comparison, const Tracepoint *tracepoint)
+static const char *storage_in_text(const ReleaseComparison *comparison,
+                                   const Tracepoint *tracepoint)
 {
     Storage storage;
     record_storage(tracepoint, &storage);
@@ -70,7 +71,7 @@ static const char *storage_in_text(const Comparison *comparison, const Tracepoin
     return buffer_finish(&letters, comparison->arena);
 }
 
-static bool stores_the_same(const Comparison *comparison, const Tracepoint *before,
+static bool stores_the_same(const ReleaseComparison *comparison, const Tracepoint *before,
                             const Tracepoint *after)
 {
     if (!comparison->events_as_text)
@@ -79,7 +80,7 @@ static bool stores_the_same(const Comparison *comparison, const Tracepoint *befo
 }
 
 /* The released line comes back as obsolete, and a live one that had its number goes to the end. */
-static void supersede(Comparison *comparison, uint32_t old, uint32_t new, Cause cause)
+static void supersede(ReleaseComparison *comparison, uint32_t old, uint32_t new, Cause cause)
 {
     if (!cause)
         return;
@@ -92,7 +93,7 @@ static void supersede(Comparison *comparison, uint32_t old, uint32_t new, Cause 
         arrangement->lines[new].dropped_by = cause;
 }
 
-static void compare_arguments(Comparison *comparison, uint32_t old, uint32_t new)
+static void compare_arguments(ReleaseComparison *comparison, uint32_t old, uint32_t new)
 {
     const Tracepoint *before = &comparison->old.points[old];
     const Tracepoint *after = &comparison->new.points[new];
@@ -126,7 +127,7 @@ static void compare_arguments(Comparison *comparison, uint32_t old, uint32_t new
     supersede(comparison, old, new, identify(comparison, found, after, storage.letters));
 }
 
-static Cause report_inserted(Comparison *comparison, uint32_t first, uint32_t count,
+static Cause report_inserted(ReleaseComparison *comparison, uint32_t first, uint32_t count,
                              uint32_t displaced)
 {
     const Tracepoint *inserted = &comparison->new.points[first];
@@ -143,7 +144,8 @@ static Cause report_inserted(Comparison *comparison, uint32_t first, uint32_t co
                     inserted, counted(comparison, count));
 }
 
-static Cause report_removed(Comparison *comparison, uint32_t first, uint32_t count, uint32_t next)
+static Cause report_removed(ReleaseComparison *comparison, uint32_t first, uint32_t count,
+                            uint32_t next)
 {
     const Side *new = &comparison->new;
     const Tracepoint *removed = &comparison->old.points[first];
@@ -186,7 +188,7 @@ static uint32_t count_unpaired(const Side *side, uint32_t number, uint32_t end)
 }
 
 /* Between two anchors, strangers on both sides are renames, and the surplus is the cause. */
-static void explain_gap(Comparison *comparison, uint32_t old, uint32_t old_end, uint32_t new,
+static void explain_gap(ReleaseComparison *comparison, uint32_t old, uint32_t old_end, uint32_t new,
                         uint32_t new_end)
 {
     Arrangement *arrangement = &comparison->arrangement;
@@ -212,7 +214,7 @@ static void explain_gap(Comparison *comparison, uint32_t old, uint32_t old_end, 
 }
 
 /* Reports a block that moved as one. Returns the old number after it. */
-static uint32_t report_moved(Comparison *comparison, uint32_t first)
+static uint32_t report_moved(ReleaseComparison *comparison, uint32_t first)
 {
     const Side *old = &comparison->old;
     uint32_t count = 1;
@@ -231,7 +233,7 @@ static uint32_t report_moved(Comparison *comparison, uint32_t first)
     return first + count;
 }
 
-static void explain(Comparison *comparison, const bool *anchored)
+static void explain(ReleaseComparison *comparison, const bool *anchored)
 {
     const Side *old = &comparison->old;
     uint32_t old_gap = 0;
@@ -256,7 +258,7 @@ static void explain(Comparison *comparison, const bool *anchored)
 }
 
 /* For a misfit in which the pairing sees only renames. */
-static void explain_in_place(Comparison *comparison, FitResult fit)
+static void explain_in_place(ReleaseComparison *comparison, FitResult fit)
 {
     const Side *old = &comparison->old;
     const Side *new = &comparison->new;
@@ -281,7 +283,7 @@ static void explain_in_place(Comparison *comparison, FitResult fit)
     }
 }
 
-static void find_causes(Comparison *comparison)
+static void find_causes(ReleaseComparison *comparison)
 {
     explain(comparison, pair_sides(comparison->old, comparison->new, comparison->arena));
 }
@@ -294,7 +296,7 @@ static bool has_known_fingerprint(const Side *side, uint32_t count)
     return true;
 }
 
-static void judge_by_rule(Comparison *comparison)
+static void compare_by_rule(ReleaseComparison *comparison)
 {
     FitRecorded recorded = tdf__fit_release(&comparison->old_view);
     FitResult fit = tdf__fit(&recorded, &comparison->new_view, &comparison->observer);
@@ -314,7 +316,7 @@ void check_release(const Module *old, const Module *new, Target target, Diagnost
     Arena scratch = {0};
     MeaningReport report = {old, new, diagnostics};
     unsigned flags = old->flags | new->flags;
-    Comparison comparison = {
+    ReleaseComparison comparison = {
         .module = new,
         .old = side_of(old, &scratch),
         .new = side_of(new, &scratch),
@@ -330,7 +332,7 @@ void check_release(const Module *old, const Module *new, Target target, Diagnost
     if (target == TARGET_NATIVE && !comparison.events_as_text &&
         has_known_fingerprint(&comparison.old, comparison.old.count) &&
         has_known_fingerprint(&comparison.new, comparison.old.count))
-        judge_by_rule(&comparison);
+        compare_by_rule(&comparison);
     else
         find_causes(&comparison);
     if (comparison.has_cause)

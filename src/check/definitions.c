@@ -54,6 +54,15 @@ static bool changes_something(const char *condition)
     return token.kind == C_CHANGE;
 }
 
+/* The number of the first parameter whose bit is not set. */
+static int first_unused(uint64_t used)
+{
+    int number = 1;
+    for (; used & 1; used >>= 1)
+        number++;
+    return number;
+}
+
 static void check_assertion(const Checker *checker, Target target)
 {
     const Tracepoint *tracepoint = checker->tracepoint;
@@ -79,7 +88,7 @@ static void check_assertion(const Checker *checker, Target target)
     else if (used & (used + 1))
         report(checker, CHECK_ASSERT_PARAMETERS, condition.location,
                "the condition skips P%d; number its parameters from P1 without gaps",
-               __builtin_ctzll(~used) + 1);
+               first_unused(used));
     if (used && target == TARGET_OMR && takes_thread(tracepoint))
         report(checker, CHECK_OMR_ASSERT_ENV, tracepoint->name.location,
                "tracegen gives an assertion its parameters only with NoEnv; add NoEnv");
@@ -273,14 +282,14 @@ static void check_omr_module(const Module *module, Diagnostics *diagnostics)
 static bool check_codes(const Checker *checker)
 {
     const Tracepoint *tracepoint = checker->tracepoint;
-    const char *what = tdf_kind_name(tracepoint->kind) ? NULL : "kind";
+    const char *what = is_known_kind(tracepoint->kind) ? NULL : "kind";
     unsigned code = tracepoint->kind;
     for (size_t i = 0; i < tracepoint->fields.count && !what; i++) {
         const Field *field = &tracepoint->fields.items[i];
-        if (!tdf_type_name(field->type)) {
+        if (!is_known_type(field->type)) {
             what = "type";
             code = field->type;
-        } else if (field->unit != TDF_UNIT_NONE && !tdf_unit_name(field->unit)) {
+        } else if (!is_known_unit(field->unit)) {
             what = "unit";
             code = field->unit;
         }

@@ -1,5 +1,7 @@
 #include "check/meaning.h"
 
+#include "base/bounds.h"
+
 #include <inttypes.h>
 
 static const Tracepoint *tracepoint_at(const Module *module, FitPlace place)
@@ -23,10 +25,11 @@ static Location place_of(const Name *name, const Tracepoint *owner)
     return name->location.source ? name->location : owner->name.location;
 }
 
-static const char *subject_of(const MeaningReport *report, const Tracepoint *tracepoint,
-                              const char *detail)
+/* A name past the limit has been reported, and each finding would copy it. */
+const char *release_subject(Arena *arena, const Module *module, const Tracepoint *tracepoint,
+                            const char *detail)
 {
-    return arena_format(report->diagnostics->arena, "%s.%u:%s:%s", report->new->name.text,
+    return arena_format(arena, "%.*s.%u:%s:%s", MAX_NAME_LENGTH, module->name.text,
                         tracepoint->number, tracepoint->name.text, detail);
 }
 
@@ -87,7 +90,7 @@ static void report_field(const MeaningReport *report, const FitChange *change)
     }
     add_note(found, place_of(&before->name, tracepoint_at(report->old, change->recorded)),
              "the released definition")
-        ->subject = subject_of(report, owner, detail);
+        ->subject = release_subject(arena, report->new, owner, detail);
 }
 
 static const char *value_text(Arena *arena, const Field *field, const Constant *constant)
@@ -106,16 +109,18 @@ static void report_constant(const MeaningReport *report, const FitChange *change
     const Field *field = field_at(report->new, change->reader);
     const char *type =
         field->annotations->type_name ? field->annotations->type_name : field->name.text;
-    Diagnostic *found = diagnose(
-        report->diagnostics, CHECK_CONSTANT_RENUMBERED,
-        place_of(&after->name, tracepoint_at(report->new, change->reader)),
-        "'%s' of '%s' is %s, but stored traces hold %s for it; restore the "
-        "value, and add new constants at the end",
-        after->name.text, type, value_text(arena, field, after), value_text(arena, field, before));
+    Diagnostic *found =
+        diagnose(report->diagnostics, CHECK_CONSTANT_RENUMBERED,
+                 place_of(&after->name, tracepoint_at(report->new, change->reader)),
+                 "'%.*s' of '%s' is %s, but stored traces hold %s for it; restore the "
+                 "value, and add new constants at the end",
+                 MAX_NAME_LENGTH, after->name.text, type, value_text(arena, field, after),
+                 value_text(arena, field, before));
     add_note(found, place_of(&before->name, tracepoint_at(report->old, change->recorded)),
              "the released definition")
-        ->subject = arena_format(arena, "%s.%s:%s=%" PRId64, report->new->name.text, type,
-                                 after->name.text, after->value);
+        ->subject =
+        arena_format(arena, "%.*s.%s:%.*s=%" PRId64, MAX_NAME_LENGTH, report->new->name.text, type,
+                     MAX_NAME_LENGTH, after->name.text, after->value);
 }
 
 static void report_number(const MeaningReport *report, const FitChange *change)
@@ -132,7 +137,7 @@ static void report_number(const MeaningReport *report, const FitChange *change)
         after->name.text, change->kind == FIT_NUMBER_REVIVED ? "the obsolete " : "",
         before->name.text, advice);
     add_note(found, before->name.location, "the released definition")->subject =
-        subject_of(report, after, before->name.text);
+        release_subject(report->diagnostics->arena, report->new, after, before->name.text);
 }
 
 static void report_change(const void *report, const FitChange *change)

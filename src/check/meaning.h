@@ -12,6 +12,10 @@ typedef struct MeaningReport {
     Diagnostics *diagnostics;
 } MeaningReport;
 
+/* What identifies a finding about a released tracepoint in a baseline. */
+const char *release_subject(Arena *arena, const Module *module, const Tracepoint *tracepoint,
+                            const char *detail);
+
 /* An observer that makes a finding of each change. The report must outlive it. */
 FitObserver meaning_observer(const MeaningReport *report);
 

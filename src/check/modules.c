@@ -12,7 +12,7 @@
 #include "model/later_version.h"
 #include "model/signature.h"
 
-static bool same_names(const NameList *a, const NameList *b)
+bool same_names(const NameList *a, const NameList *b)
 {
     for (size_t i = 0; i < a->count && i < b->count; i++)
         if (!same_text(a->items[i].text, b->items[i].text))

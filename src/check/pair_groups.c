@@ -3,22 +3,23 @@
  * is left alone, since an exit often doubles as the event of a group. Where a stem has several
  * entries, as for kinds of method, only the groups that all of them are in count.
  */
+#include "base/bounds.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "check/check.h"
 #include "format/stem.h"
 
-typedef struct Entries {
-    NameList groups; /* that all of them are in */
-} Entries;
-
-/* Holds the last tracepoint that was noted in the group. Selections ignore letter case. */
+/*
+ * Holds the last tracepoint that was noted in the group. Selections ignore letter case. Each exit
+ * asks for its entry's groups, so only as much of a group's name counts as other names may have.
+ */
 static void **member_of(Map *members, Name group)
 {
-    char *key = arena_copy(members->arena, group.text, strlen(group.text));
-    for (char *c = key; *c; c++)
-        *c = to_lower(*c);
-    return map_slot(members, key, strlen(key));
+    char key[MAX_NAME_LENGTH];
+    size_t length = 0;
+    for (; length < sizeof key && group.text[length]; length++)
+        key[length] = to_lower(group.text[length]);
+    return map_slot(members, key, length);
 }
 
 static void note_groups(Map *members, Tracepoint *tracepoint)
@@ -27,32 +28,34 @@ static void note_groups(Map *members, Tracepoint *tracepoint)
         *member_of(members, tracepoint->groups.items[i]) = tracepoint;
 }
 
+/* Narrows the groups of the entry's stem to those that it is in, each once. */
 static void add_entry(Map *stems, Map *members, Tracepoint *entry)
 {
     void **slot = map_slot(stems, entry->name.text, stem_length(entry->name.text));
-    const Entries *earlier = *slot;
-    const NameList *candidates = earlier ? &earlier->groups : &entry->groups;
-    Entries *entries = ARENA_NEW(stems->arena, Entries, 1);
+    NameList candidates = *slot ? *(NameList *)*slot : entry->groups;
+    NameList *common = *slot = ARENA_NEW(stems->arena, NameList, 1);
     note_groups(members, entry);
-    for (size_t i = 0; i < candidates->count; i++)
-        if (*member_of(members, candidates->items[i]) == entry)
-            *ARRAY_ADD(stems->arena, &entries->groups) = candidates->items[i];
-    *slot = entries;
+    for (size_t i = 0; i < candidates.count; i++) {
+        void **member = member_of(members, candidates.items[i]);
+        if (*member == entry)
+            *ARRAY_ADD(stems->arena, common) = candidates.items[i];
+        *member = NULL;
+    }
 }
 
 static void check_exit(const Map *stems, Map *members, Tracepoint *exit, Diagnostics *diagnostics)
 {
-    const Entries *entries = map_find(stems, exit->name.text, stem_length(exit->name.text));
+    const NameList *common = map_find(stems, exit->name.text, stem_length(exit->name.text));
     note_groups(members, exit);
-    for (size_t i = 0; entries && i < entries->groups.count; i++) {
-        Name group = entries->groups.items[i];
+    for (size_t i = 0; common && i < common->count; i++) {
+        Name group = common->items[i];
         if (*member_of(members, group) == exit)
             continue;
         Diagnostic *found =
             diagnose(diagnostics, CHECK_SPLIT_PAIR, exit->name.location,
-                     "'%s' is not in its entry's group '%s', which so records calls that never "
+                     "'%s' is not in its entry's group '%.*s', which so records calls that never "
                      "end; add it to the group",
-                     exit->name.text, group.text);
+                     exit->name.text, MAX_NAME_LENGTH, group.text);
         add_note(found, group.location, "the entry's group")->subject = exit->name.text;
         return;
     }

@@ -20,8 +20,8 @@ const bool *pair_sides(Side old, Side new, Arena *arena);
 
 typedef struct BranchPairing {
     const bool *anchored; /* by the newer number */
-    const uint32_t
-        *displaced_by; /* for a placeholder, the backport that it stood for; or UNPAIRED */
+    /* For a placeholder, the backport that it stood for; or UNPAIRED. */
+    const uint32_t *displaced_by;
 } BranchPairing;
 
 /* The same for a release branch. It asks more of a rename, since a backport can look like one. */

@@ -3,6 +3,7 @@
  * branch is paired with the newer one's, and must have that number. Lines that are off by the same
  * amount are one finding, and its edits fill the numbers between with obsolete placeholders.
  */
+#include "base/bounds.h"
 #include "check/arrangement.h"
 #include "check/check.h"
 #include "model/signature.h"
@@ -16,7 +17,7 @@ typedef struct Prefix {
 
 static Diagnostic *identify(const Prefix *prefix, Diagnostic *found, const Tracepoint *tracepoint)
 {
-    found->subject = arena_format(prefix->diagnostics->arena, "%s:%s",
+    found->subject = arena_format(prefix->diagnostics->arena, "%.*s:%s", MAX_NAME_LENGTH,
                                   prefix->arrangement.module->name.text, tracepoint->name.text);
     return found;
 }

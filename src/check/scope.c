@@ -72,19 +72,49 @@ static bool is_excluded(Scope *scope, const char *path, const char *real)
     return false;
 }
 
-/* The length of the longest of the roots that holds the file, or 0. */
-static size_t nearest_root(Scope *scope, const StringList *roots, const char *path,
-                           const char *real)
+/* The files and directories of one list. Both maps lead to the real path. */
+typedef struct Roots {
+    Map as_given;
+    Map by_real_path;
+} Roots;
+
+static const Roots *index_roots(Scope *scope, const StringList *list)
 {
+    Arena *arena = scope->root_lists.arena = scope->arena;
+    const uintptr_t key[] = {(uintptr_t)list->items, list->count};
+    void **known = map_slot(&scope->root_lists, key, sizeof key);
+    if (*known)
+        return *known;
+    Roots *roots = *known = ARENA_NEW(arena, Roots, 1);
+    *roots = (Roots){{.arena = arena}, {.arena = arena}};
+    for (size_t i = 0; i < list->count; i++) {
+        const char *real = real_directory(scope, list->items[i]);
+        map_add(&roots->as_given, list->items[i], real);
+        map_add(&roots->by_real_path, real, real);
+    }
+    return roots;
+}
+
+/* The length of the longest real path of a root that holds the file; SIZE_MAX if it is a root. */
+static size_t closeness(const Map *roots, const char *path)
+{
+    if (map_get(roots, path))
+        return SIZE_MAX;
     size_t longest = 0;
-    for (size_t i = 0; i < roots->count; i++) {
-        const char *root = real_directory(scope, roots->items[i]);
-        if (same_text(real, root) || same_text(path, roots->items[i]))
-            return SIZE_MAX;
-        bool holds = path_below(real, root) || path_below(path, roots->items[i]);
-        longest = holds && strlen(root) > longest ? strlen(root) : longest;
+    for (size_t end = 1; path[end - 1]; end++) {
+        bool ends_name = path[end] == '/' || path[end - 1] == '/';
+        const char *root = ends_name ? map_find(roots, path, end) : NULL;
+        longest = root && strlen(root) > longest ? strlen(root) : longest;
     }
     return longest;
+}
+
+static size_t nearest_root(Scope *scope, const StringList *list, const char *path, const char *real)
+{
+    const Roots *roots = index_roots(scope, list);
+    size_t as_given = closeness(&roots->as_given, path);
+    size_t resolved = closeness(&roots->by_real_path, real);
+    return as_given > resolved ? as_given : resolved;
 }
 
 FileRole role_of(Scope *scope, const StringList *checked, const char *path)
@@ -149,23 +179,30 @@ SourceFiles list_sources(Scope *scope, const StringList *checked, Diagnostics *d
     return listing.files;
 }
 
+static void note_listed(Scope *scope, const SourceFiles *listed)
+{
+    scope->listed.arena = scope->full_directories.arena = scope->arena;
+    for (size_t i = 0; i < listed->count; i++)
+        map_add(&scope->listed, real_path(scope, listed->items[i].path), scope);
+}
+
 bool has_unlisted_neighbour(Scope *scope, const SourceFiles *listed, const char *path)
 {
-    Map known = {.arena = scope->arena};
-    const char *directory = real_directory(scope, path_directory(scope->arena, path));
-    for (size_t i = 0; i < listed->count; i++) {
-        const char *below = path_below(real_path(scope, listed->items[i].path), directory);
-        if (below)
-            map_mark(&known, below, strlen(below));
-    }
+    if (!scope->listed.count)
+        note_listed(scope, listed);
+    const char *directory = path_directory(scope->arena, path);
+    if (map_get(&scope->full_directories, directory))
+        return false;
     StringList found = {0};
     FileSearch search = {.suffixes = source_suffixes, .shallow = true, .tolerant = true};
-    find_files(scope->arena, path_directory(scope->arena, path), search, NULL, &found);
+    find_files(scope->arena, directory, search, NULL, &found);
     for (size_t i = 0; i < found.count; i++) {
-        const char *name = path_name(found.items[i]);
-        if (!map_get(&known, name) && !starts_with(name, "ut_") &&
-            role_of(scope, &(StringList){0}, found.items[i]) != FILE_EXCLUDED)
+        const char *file = found.items[i];
+        if (!map_get(&scope->listed, real_path(scope, file)) &&
+            !starts_with(path_name(file), "ut_") &&
+            role_of(scope, &(StringList){0}, file) != FILE_EXCLUDED)
             return true;
     }
+    map_add(&scope->full_directories, directory, scope);
     return false;
 }

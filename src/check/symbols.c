@@ -45,13 +45,14 @@ static Symbol *intern(Symbols *symbols, const char *name, size_t length)
 }
 
 /* A last word such as _Exit2 overrules the kind. Keys pair across functions, so paths do not. */
-static PathRole role_of(const Tracepoint *tracepoint)
+static PathRole path_role_of(const Tracepoint *tracepoint)
 {
     for (size_t i = 0; i < tracepoint->fields.count; i++)
         if (tracepoint->fields.items[i].flags & TDF_FIELD_KEY)
             return ROLE_NONE;
     const char *mark = tracepoint->name.text + stem_length(tracepoint->name.text);
-    bool says_exit = strncasecmp(mark, "_exit", strlen("_exit")) == 0;
+    bool says_exit =
+        strlen(mark) >= strlen("_exit") && spells(mark, mark + strlen("_exit"), "_exit");
     if (is_entry_kind(tracepoint->kind))
         return says_exit && !strchr(mark + 1, '_') ? ROLE_EXIT : ROLE_ENTRY;
     if (is_exit_kind(tracepoint->kind))
@@ -62,13 +63,22 @@ static PathRole role_of(const Tracepoint *tracepoint)
 
 static void assign_role(Symbols *symbols, Symbol *symbol, const Tracepoint *tracepoint)
 {
-    symbol->role = role_of(tracepoint);
+    symbol->role = path_role_of(tracepoint);
     if (symbol->role == ROLE_NONE)
         return;
     void **slot = map_slot(&symbols->pairs, symbol->name, stem_length(symbol->name));
     if (!*slot)
         *slot = ARENA_NEW(symbols->arena, Pair, 1);
     symbol->pair = *slot;
+}
+
+/* A scope holds the span itself. */
+static void add_arity(Arena *arena, Symbol *symbol, const Tracepoint *tracepoint)
+{
+    Macro macro = symbol_macro(symbol, tracepoint);
+    size_t arity = macro == MACRO_BEGIN ? 0 : macro_arity(tracepoint) - (macro == MACRO_SCOPE);
+    if (!symbol_takes(symbol, arity))
+        *ARRAY_ADD(arena, &symbol->arities) = arity;
 }
 
 static void define_macro(Symbols *symbols, const Module *module, const Tracepoint *tracepoint,
@@ -88,6 +98,9 @@ static void define_macro(Symbols *symbols, const Module *module, const Tracepoin
         assign_role(symbols, symbol, tracepoint);
     }
     *ARRAY_ADD(symbols->arena, &symbol->live) = tracepoint;
+    symbol->has_test |= (tracepoint->flags & TDF_TRACEPOINT_TEST) != 0;
+    if (!symbol->unchecked)
+        add_arity(symbols->arena, symbol, tracepoint);
 }
 
 static void define(Symbols *symbols, const Module *module, const Tracepoint *tracepoint)
@@ -106,6 +119,14 @@ Macro symbol_macro(const Symbol *symbol, const Tracepoint *tracepoint)
     while (!same_text(symbol->name + strlen(tracepoint->name.text), macro_suffix(macro)))
         macro++;
     return macro;
+}
+
+bool symbol_takes(const Symbol *symbol, size_t argument_count)
+{
+    for (size_t i = 0; i < symbol->arities.count; i++)
+        if (symbol->arities.items[i] == argument_count)
+            return true;
+    return false;
 }
 
 void symbols_init(Symbols *symbols, const ModuleList *modules, Arena *arena)

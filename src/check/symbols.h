@@ -24,11 +24,13 @@ typedef struct Pair {
 typedef struct Symbol {
     const char *name;
     ARRAY_OF(const Tracepoint *) live; /* one for each module that defines the name */
+    ARRAY_OF(size_t) arities; /* of those, each once and in their order; void if `unchecked` */
     const Tracepoint *obsolete;
     struct Symbol *tested; /* for TrcEnabled_NAME, the symbol of NAME */
     PathRole role;
     Pair *pair;     /* unless it has no role */
     bool unchecked; /* its definition is faulty, or comes from a text catalog */
+    bool has_test;  /* a live one has Test */
     bool used;
     bool defined_in_sources; /* as a macro or a function, or asked for with #ifdef */
 } Symbol;
@@ -54,6 +56,9 @@ void symbols_init(Symbols *symbols, const ModuleList *modules, Arena *arena);
 
 /* Which of the tracepoint's macros the symbol is. The tracepoint must be one of the symbol's. */
 Macro symbol_macro(const Symbol *symbol, const Tracepoint *tracepoint);
+
+/* Whether any of its live tracepoints does. */
+bool symbol_takes(const Symbol *symbol, size_t argument_count);
 
 /* A quick test that rules out most identifiers. The name is followed by at least one byte. */
 static inline bool symbols_may_have(const Symbols *symbols, const char *name)

@@ -6,6 +6,7 @@
 #include "check/tdf_lines.h"
 
 #include "base/text.h"
+#include "check/check.h"
 #include "check/edits.h"
 #include "model/later_version.h"
 
@@ -22,14 +23,6 @@ static const Tracepoint *defaults_at(const Module *module, uint32_t offset)
             high = middle;
     }
     return low ? &module->defaults.items[low - 1] : &no_defaults;
-}
-
-static bool same_groups(const NameList *a, const NameList *b)
-{
-    bool same = a->count == b->count;
-    for (size_t i = 0; same && i < a->count; i++)
-        same = same_text(a->items[i].text, b->items[i].text);
-    return same;
 }
 
 static unsigned flags_from(const Tracepoint *defaults, const Tracepoint *tracepoint)
@@ -65,7 +58,7 @@ static void add_missing_fields(Buffer *out, const Tracepoint *tracepoint,
         buffer_format(out, " Overhead=%u", tracepoint->overhead);
     if (!own.level && tracepoint->level != defaults->level)
         buffer_format(out, " Level=%u", tracepoint->level);
-    if (!own.groups && !same_groups(&tracepoint->groups, &defaults->groups))
+    if (!own.groups && !same_names(&tracepoint->groups, &defaults->groups))
         for (size_t i = 0; i < tracepoint->groups.count; i++)
             buffer_format(out, "%s%s", i ? "," : " Group=", tracepoint->groups.items[i].text);
 }
@@ -116,9 +109,9 @@ static void add_argument(Destination *destination, const Field *field)
     buffer_add_string(out, field->name.text);
     if (field->annotations->type_name && !lacks_type(destination, field))
         buffer_format(out, ":%s", field->annotations->type_name);
-    else if (meaning >= TDF_MEANING_ERRNO && (int)meaning < MEANING_COUNT)
+    else if (meaning >= TDF_MEANING_ERRNO)
         buffer_format(out, ":%s", tdf_meaning_name(meaning));
-    else if (field->unit != TDF_UNIT_NONE && (int)field->unit < UNIT_COUNT)
+    else if (field->unit != TDF_UNIT_NONE && is_known_unit(field->unit))
         buffer_format(out, ":%s", tdf_unit_name(field->unit));
     buffer_add_string(out, field->flags & TDF_FIELD_KEY ? ":key" : "");
     buffer_add_string(out, field->flags & TDF_FIELD_SECRET ? ":secret" : "");
@@ -175,8 +168,7 @@ static void make_up_line(Destination *destination, Tracepoint *tracepoint,
 
 bool can_write_line(const Module *module, const Tracepoint *tracepoint)
 {
-    bool plain = (int)tracepoint->kind >= 0 && (int)tracepoint->kind < KIND_COUNT &&
-                 is_identifier(tracepoint->name.text);
+    bool plain = is_known_kind(tracepoint->kind) && is_identifier(tracepoint->name.text);
     for (size_t i = 0; i < tracepoint->groups.count && !is_tdf(module); i++)
         plain &= !strpbrk(tracepoint->groups.items[i].text, " \t\r\n\"");
     return plain && (!tracepoint->broken || tracepoint->template_intact) &&

@@ -41,6 +41,7 @@ FINE = [
 # Source, findings, and words of the first message.
 FAULTY = [
     ("Trc_M_one();", "argument-count 1", "takes 1 argument, but is given 0"),
+    ("/*/ a NUL: \0 */ Trc_M_one();", "argument-count 1", ""),
     ("Trc_M_one(thr, 1);", "argument-count 1", "takes no thread"),
     ("Trc_M_name(3, s);", "argument-count 1", "or NoEnv"),
     ("Trc_M_less(a);", "argument-count 1", "takes 2"),

@@ -21,7 +21,7 @@ typedef struct Targets {
 
 typedef struct Builder {
     Arena *arena;
-    Symbols *symbols;
+    const Symbols *symbols;
     Graph *graph;
     const Token *at;
     Node *last; /* NULL after a jump */

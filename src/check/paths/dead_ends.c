@@ -4,7 +4,7 @@
 
 static const Condition never = {CONDITION_TRUE, .negated = true};
 
-/* A macro whose definition was not scanned is judged by its name too. */
+/* A macro whose definition was not scanned is known by its name too. */
 static bool ends_path(CToken name)
 {
     static const char *const functions[] = {"exit",       "_exit",          "_Exit",
@@ -25,7 +25,11 @@ static bool ends_path(CToken name)
 /* Understands the definitions 0, P1 and !P1, with any parentheses. */
 static const Condition *asserted(Arena *arena, const char *definition, Tokens arguments)
 {
-    CLexer lexer = {definition, definition + strlen(definition), false};
+    enum { MOST_BYTES = 256 }; /* since it is read again for each call */
+    const char *end = memchr(definition, '\0', MOST_BYTES);
+    if (!end)
+        return NULL;
+    CLexer lexer = {definition, end, false};
     CToken operand = {0};
     bool negated = false;
     for (CToken token; (token = c_lexer_next(&lexer)).kind != C_END;) {

@@ -10,11 +10,11 @@
 /* A body is read again for each function around it. */
 enum { MAX_NESTED_FUNCTIONS = 8 };
 
-typedef struct Scope {
+typedef struct Block {
     Function *function; /* the innermost */
     size_t function_depth;
     bool holds_statements;
-} Scope;
+} Block;
 
 typedef struct Head {
     CToken last;
@@ -27,7 +27,7 @@ typedef struct Finder {
     Arena *arena;
     CLexer lexer;
     Head head;
-    Scope scopes[MAX_FUNCTION_DEPTH];
+    Block blocks[MAX_FUNCTION_DEPTH];
     size_t depth;
     size_t depth_at_if[MAX_FUNCTION_DEPTH];
     size_t conditionals;
@@ -80,34 +80,34 @@ static void read_directive(Finder *finder, CTokenKind directive)
         continue;
 }
 
-static void open_scope(Finder *finder, CToken brace)
+static void open_block(Finder *finder, CToken brace)
 {
     const Head *head = &finder->head;
-    Scope scope = finder->scopes[finder->depth];
+    Block block = finder->blocks[finder->depth];
     bool is_function = head->has_captures;
     /* A constructor's initializers may end with a brace, and K&R parameters with a semicolon. */
-    if (!scope.holds_statements && !head->names_type)
+    if (!block.holds_statements && !head->names_type)
         is_function |=
             head->has_parameters || c_token_is(head->last, "}") || c_token_is(head->last, ";");
     if (is_function) {
-        scope.function = ARENA_NEW(finder->arena, Function, 1);
-        scope.function->begin = brace.begin;
-        scope.function_depth++;
+        block.function = ARENA_NEW(finder->arena, Function, 1);
+        block.function->begin = brace.begin;
+        block.function_depth++;
     }
-    scope.holds_statements = is_function || (scope.holds_statements && !head->names_type);
-    finder->scopes[++finder->depth] = scope;
+    block.holds_statements = is_function || (block.holds_statements && !head->names_type);
+    finder->blocks[++finder->depth] = block;
 }
 
-static void close_scope(Finder *finder, CToken brace)
+static void close_block(Finder *finder, CToken brace)
 {
     if (finder->depth == 0)
         return;
-    const Scope *scope = &finder->scopes[finder->depth--];
-    if (scope->function == finder->scopes[finder->depth].function)
+    const Block *block = &finder->blocks[finder->depth--];
+    if (block->function == finder->blocks[finder->depth].function)
         return;
-    scope->function->end = brace.end;
-    if (scope->function->has_entry && scope->function_depth <= MAX_NESTED_FUNCTIONS)
-        *ARRAY_ADD(finder->arena, finder->functions) = scope->function;
+    block->function->end = brace.end;
+    if (block->function->has_entry && block->function_depth <= MAX_NESTED_FUNCTIONS)
+        *ARRAY_ADD(finder->arena, finder->functions) = block->function;
 }
 
 /* A [ is a subscript after a value, and an attribute if doubled. */
@@ -125,7 +125,7 @@ static void read_token(Finder *finder, CToken token)
     Head *head = &finder->head;
     char first = *token.begin;
     if (token.kind == C_IDENTIFIER) {
-        Function *function = finder->scopes[finder->depth].function;
+        Function *function = finder->blocks[finder->depth].function;
         PairCall *call = take_call(finder, token);
         if (call && function) {
             call->function = function;
@@ -139,9 +139,9 @@ static void read_token(Finder *finder, CToken token)
         head->has_captures |= opens_captures(head->last, token);
     } else if (first == '{' || first == '}' || first == ';') {
         if (first == '{')
-            open_scope(finder, token);
+            open_block(finder, token);
         else if (first == '}')
-            close_scope(finder, token);
+            close_block(finder, token);
         *head = (Head){0};
     }
     head->last = token;
@@ -155,7 +155,7 @@ void find_functions(Arena *arena, CLexer lexer, PairCalls *calls, Functions *fun
                      .calls_end = calls->items + calls->count,
                      .functions = functions};
     while (finder.depth + 1 < MAX_FUNCTION_DEPTH && finder.conditionals < MAX_FUNCTION_DEPTH &&
-           (finder.call < finder.calls_end || finder.scopes[finder.depth].function)) {
+           (finder.call < finder.calls_end || finder.blocks[finder.depth].function)) {
         CToken token = c_lexer_next(&finder.lexer);
         if (token.kind == C_END)
             return;

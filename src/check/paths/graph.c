@@ -266,7 +266,7 @@ static void read_statement(Builder *builder, const Targets *targets)
     builder->depth--;
 }
 
-bool build_graph(Arena *arena, Symbols *symbols, Tokens body, Graph *graph)
+bool build_graph(Arena *arena, const Symbols *symbols, Tokens body, Graph *graph)
 {
     *graph = (Graph){0};
     Builder builder = {arena, symbols, graph, body.begin, .labels = {.arena = arena}};

@@ -47,7 +47,7 @@ typedef struct Graph {
 } Graph;
 
 /* Fails if the body has something that cannot be followed. */
-bool build_graph(Arena *arena, Symbols *symbols, Tokens body, Graph *graph);
+bool build_graph(Arena *arena, const Symbols *symbols, Tokens body, Graph *graph);
 
 /* Works out what each node does to the facts. Fails if there are too many to track. */
 bool derive_facts(Arena *arena, Graph *graph);

@@ -14,7 +14,6 @@
 #include "check/paths/paths.h"
 
 #include "base/bounds.h"
-#include "base/text.h"
 #include "check/paths/variants.h"
 #include "check/paths/walk.h"
 
@@ -31,10 +30,7 @@ typedef struct PathFinding {
 
 typedef struct FileCheck {
     PathChecker *checker;
-    const char *path;
-    const char *text;
-    size_t size;
-    Source *source; /* made for the first finding */
+    ScannedFile *scanned;
 
     /* Of the function being checked. */
     Map seen;
@@ -58,15 +54,6 @@ static void on_fault(void *context, PathFault fault)
         *ARRAY_ADD(file->seen.arena, &file->faults) = fault;
 }
 
-static Location locate(FileCheck *file, CToken token)
-{
-    if (!file->source)
-        file->source =
-            source_new(file->checker->diagnostics->arena, file->path, file->text, file->size);
-    return (Location){file->source, (uint32_t)(token.begin - file->text),
-                      (uint32_t)(token.end - file->text)};
-}
-
 static void keep_faults(FileCheck *file, const Variants *variants)
 {
     Arena *arena = file->checker->diagnostics->arena;
@@ -80,8 +67,8 @@ static void keep_faults(FileCheck *file, const Variants *variants)
     for (size_t i = 0; i < file->faults.count; i++) {
         const PathFault *fault = &file->faults.items[i];
         *ARRAY_ADD(arena, &file->checker->findings) =
-            (PathFinding){fault->check, locate(file, fault->place), locate(file, fault->entry),
-                          fault->symbol, names};
+            (PathFinding){fault->check, locate_token(file->scanned, fault->place),
+                          locate_token(file->scanned, fault->entry), fault->symbol, names};
     }
 }
 
@@ -109,7 +96,8 @@ static void check_function(FileCheck *file, const Function *function)
     file->seen = (Map){.arena = &scratch};
     memset(&file->faults, 0, sizeof file->faults);
     Variants variants;
-    read_variants(&scratch, (CLexer){function->begin, file->text + file->size, false},
+    read_variants(&scratch,
+                  (CLexer){function->begin, file->scanned->text + file->scanned->size, false},
                   function->end, &variants);
     size_t budget = variants.code.count * STEPS_PER_TOKEN;
     bool followed = true;
@@ -128,14 +116,15 @@ static bool has_entry(const PairCalls *calls)
     return false;
 }
 
-void paths_end_file(PathChecker *checker, const char *path, const char *text, size_t size)
+void paths_end_file(PathChecker *checker, ScannedFile *scanned)
 {
     const Severity *severities = checker->diagnostics->severities;
     bool is_wanted = severities[CHECK_MISSING_EXIT] || severities[CHECK_REPEATED_ENTRY];
     Arena scratch = {0};
     Functions functions = {0};
     if (is_wanted && has_entry(&checker->calls))
-        find_functions(&scratch, c_lexer_for(text, size), &checker->calls, &functions);
+        find_functions(&scratch, c_lexer_for(scanned->text, scanned->size), &checker->calls,
+                       &functions);
     for (size_t i = 0; i < checker->calls.count; i++) {
         const PairCall *call = &checker->calls.items[i];
         if (call->symbol->role == ROLE_EXIT && !call->is_dead &&
@@ -143,8 +132,8 @@ void paths_end_file(PathChecker *checker, const char *path, const char *text, si
             call->symbol->pair->exits_elsewhere = true;
     }
     checker->calls.count = 0;
-    FileCheck file = {.checker = checker, .path = path, .text = text, .size = size};
-    for (size_t i = 0; path && i < functions.count; i++)
+    FileCheck file = {.checker = checker, .scanned = scanned};
+    for (size_t i = 0; !scanned->is_context && i < functions.count; i++)
         check_function(&file, functions.items[i]);
     arena_free(&scratch);
 }

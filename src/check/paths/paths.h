@@ -4,10 +4,11 @@
 
 #include "base/diagnostics.h"
 #include "check/paths/functions.h"
+#include "check/scanned_file.h"
 
 /* Zero-initialise it, except for the first two members. */
 typedef struct PathChecker {
-    Symbols *symbols;
+    const Symbols *symbols;
     Diagnostics *diagnostics;
     PairCalls calls; /* of the file being scanned */
     ARRAY_OF(struct PathFinding) findings;
@@ -16,8 +17,8 @@ typedef struct PathChecker {
 /* Takes every call of a file, in order. */
 void paths_add_call(PathChecker *checker, const Symbol *symbol, CToken name);
 
-/* Ends a file. With a NULL path, nothing is reported on it. A NUL follows the text. */
-void paths_end_file(PathChecker *checker, const char *path, const char *text, size_t size);
+/* Follows the paths of the file whose calls have been added. */
+void paths_end_file(PathChecker *checker, ScannedFile *scanned);
 
 /* After the last file, since any of them may define a macro or fire an exit that matters. */
 void paths_report(const PathChecker *checker);

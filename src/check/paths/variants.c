@@ -89,21 +89,21 @@ static const Condition *read_directive(Variants *variants, CLexer *lexer, CToken
 void read_variants(Arena *arena, CLexer lexer, const char *end, Variants *variants)
 {
     *variants = (Variants){.switches = {.arena = arena}};
-    Section section = {0};
+    Stretch stretch = {0};
     while (lexer.cursor < end) {
         CToken token = c_lexer_next(&lexer);
         if (token.kind < C_DEFINE) {
             *ARRAY_ADD(arena, &variants->code) = (Token){token, 0};
-            section.end++;
+            stretch.end++;
             continue;
         }
         const Condition *condition = read_directive(variants, &lexer, token);
         if (token.kind != C_DEFINE && token.kind != C_OTHER_DIRECTIVE) {
-            *ARRAY_ADD(arena, &variants->sections) = section;
-            section = (Section){token.kind, condition, section.end, section.end};
+            *ARRAY_ADD(arena, &variants->stretches) = stretch;
+            stretch = (Stretch){token.kind, condition, stretch.end, stretch.end};
         }
     }
-    *ARRAY_ADD(arena, &variants->sections) = section;
+    *ARRAY_ADD(arena, &variants->stretches) = stretch;
     size_t switches = variants->switches.count;
     variants->count =
         (size_t)1 << (switches < EXHAUSTIVE_SWITCHES ? switches : EXHAUSTIVE_SWITCHES);
@@ -114,7 +114,10 @@ static bool switch_is_on(size_t number, size_t index)
 {
     static const uint8_t subsets[] = {1,  2,  4,  8,  16, 31, 7, 11, 13, 14, 19, 21, 22, 25, 26, 28,
                                       15, 23, 27, 29, 30, 3,  5, 6,  9,  10, 12, 17, 18, 20, 24};
-    return __builtin_parityll(index & subsets[number % COUNT_OF(subsets)]);
+    bool is_odd = false;
+    for (size_t bits = index & subsets[number % COUNT_OF(subsets)]; bits; bits &= bits - 1)
+        is_odd = !is_odd;
+    return is_odd;
 }
 
 static bool holds(const Variants *variants, const Condition *condition, size_t index)
@@ -133,24 +136,24 @@ static bool holds(const Variants *variants, const Condition *condition, size_t i
 }
 
 /* Where the preprocessor stands among the conditionals. */
-typedef struct Selection {
+typedef struct Skipping {
     size_t skipped; /* how many conditionals deep it is in code that is left out */
     bool taken;     /* whether the outermost of those has had its branch */
-} Selection;
+} Skipping;
 
-static void pass_directive(Selection *selection, CTokenKind directive, bool condition_holds)
+static void pass_directive(Skipping *skipping, CTokenKind directive, bool condition_holds)
 {
-    if (directive == C_IF && selection->skipped) {
-        selection->skipped++;
+    if (directive == C_IF && skipping->skipped) {
+        skipping->skipped++;
     } else if (directive == C_IF) {
-        *selection = (Selection){!condition_holds, false};
+        *skipping = (Skipping){!condition_holds, false};
     } else if (directive == C_ENDIF) {
-        selection->skipped -= selection->skipped > 0;
+        skipping->skipped -= skipping->skipped > 0;
     } else if (directive == C_ELIF || directive == C_ELSE) {
-        if (!selection->skipped)
-            *selection = (Selection){1, true};
-        else if (selection->skipped == 1 && !selection->taken && condition_holds)
-            selection->skipped = 0;
+        if (!skipping->skipped)
+            *skipping = (Skipping){1, true};
+        else if (skipping->skipped == 1 && !skipping->taken && condition_holds)
+            skipping->skipped = 0;
     }
 }
 
@@ -158,16 +161,16 @@ VariantStatus select_variant(Arena *arena, const Variants *variants, size_t inde
 {
     Token *tokens = ARENA_NEW(arena, Token, variants->code.count + 1);
     size_t count = 0;
-    Selection selection = {0};
-    for (size_t i = 0; i < variants->sections.count; i++) {
-        const Section *section = &variants->sections.items[i];
-        pass_directive(&selection, section->directive,
-                       !section->condition || holds(variants, section->condition, index));
-        if (selection.skipped)
+    Skipping skipping = {0};
+    for (size_t i = 0; i < variants->stretches.count; i++) {
+        const Stretch *stretch = &variants->stretches.items[i];
+        pass_directive(&skipping, stretch->directive,
+                       !stretch->condition || holds(variants, stretch->condition, index));
+        if (skipping.skipped)
             continue;
-        if (section->directive == C_ERROR)
+        if (stretch->directive == C_ERROR)
             return VARIANT_IMPOSSIBLE;
-        for (size_t at = section->begin; at < section->end; at++)
+        for (size_t at = stretch->begin; at < stretch->end; at++)
             tokens[count++] = variants->code.items[at];
     }
     static const char nothing[] = "";

@@ -6,17 +6,17 @@
 #include "check/paths/conditions.h"
 
 /* A conditional directive or an #error, and the code up to the next one. */
-typedef struct Section {
-    CTokenKind directive; /* C_END for the first section */
+typedef struct Stretch {
+    CTokenKind directive; /* C_END for the first stretch */
     const Condition *condition;
     size_t begin;
     size_t end;
-} Section;
+} Stretch;
 
 typedef struct Variants {
     size_t count;
     ARRAY_OF(Token) code;
-    ARRAY_OF(Section) sections;
+    ARRAY_OF(Stretch) stretches;
     Map switches;                      /* the comparisons of the directives, each with its number */
     const struct MacroSwitch *windows; /* the one that asks for Windows, or NULL */
 } Variants;
