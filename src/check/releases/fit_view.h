@@ -1,6 +1,6 @@
 /* Describes a module of the model to the rule of fit. */
-#ifndef CHECK_FIT_VIEW_H
-#define CHECK_FIT_VIEW_H
+#ifndef CHECK_RELEASES_FIT_VIEW_H
+#define CHECK_RELEASES_FIT_VIEW_H
 
 #include "format/fit.h"
 #include "model/model.h"

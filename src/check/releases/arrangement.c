@@ -7,12 +7,12 @@
  * Edits take whole lines, each with its line end. If the last line has none, they take the line end
  * before each line instead, so that the file ends as it did.
  */
-#include "check/arrangement.h"
+#include "check/releases/arrangement.h"
 
 #include "base/bounds.h"
 #include "base/text.h"
 #include "check/edits.h"
-#include "check/tdf_lines.h"
+#include "check/releases/tdf_lines.h"
 
 typedef struct Editor {
     Arrangement *arrangement;

@@ -1,6 +1,6 @@
 /* Puts the changes of meaning that the rule of fit finds into words. */
-#ifndef CHECK_MEANING_H
-#define CHECK_MEANING_H
+#ifndef CHECK_RELEASES_MEANING_H
+#define CHECK_RELEASES_MEANING_H
 
 #include "base/diagnostics.h"
 #include "format/fit.h"

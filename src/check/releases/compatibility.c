@@ -7,11 +7,11 @@
  * or a template that cannot be read, a release fits unless the pairing finds a cause.
  */
 #include "base/text.h"
-#include "check/arrangement.h"
 #include "check/check.h"
-#include "check/fit_view.h"
-#include "check/meaning.h"
-#include "check/pairing.h"
+#include "check/releases/arrangement.h"
+#include "check/releases/fit_view.h"
+#include "check/releases/meaning.h"
+#include "check/releases/pairing.h"
 #include "model/signature.h"
 
 typedef struct ReleaseComparison {

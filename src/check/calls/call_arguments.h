@@ -1,6 +1,6 @@
 /* Reads the argument list of one call, along every #if branch that runs through it. */
-#ifndef CHECK_CALL_ARGUMENTS_H
-#define CHECK_CALL_ARGUMENTS_H
+#ifndef CHECK_CALLS_CALL_ARGUMENTS_H
+#define CHECK_CALLS_CALL_ARGUMENTS_H
 
 #include "check/c_lexer.h"
 

@@ -3,7 +3,7 @@
  * plain rename, then the same name anywhere, then a template that only one old tracepoint has. The
  * anchors are the longest run of pairs that kept their order.
  */
-#include "check/pairing.h"
+#include "check/releases/pairing.h"
 
 #include "base/map.h"
 #include "base/text.h"

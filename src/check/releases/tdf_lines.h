@@ -1,6 +1,6 @@
 /* Writes a tracepoint as a line of a .tdf that means the same at another place. */
-#ifndef CHECK_TDF_LINES_H
-#define CHECK_TDF_LINES_H
+#ifndef CHECK_RELEASES_TDF_LINES_H
+#define CHECK_RELEASES_TDF_LINES_H
 
 #include "base/map.h"
 #include "model/model.h"

@@ -9,7 +9,7 @@
 #include "base/files.h"
 #include "base/spelling.h"
 #include "base/text.h"
-#include "check/call_scanner.h"
+#include "check/calls/call_scanner.h"
 #include "check/check.h"
 #include "check/paths/paths.h"
 #include "model/signature.h"

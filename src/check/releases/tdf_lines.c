@@ -3,7 +3,7 @@
  * what it must not take from those at its new place, is spelt out after its name. Some defaults
  * cannot be refused on a line, so they are ended before it and given again after it.
  */
-#include "check/tdf_lines.h"
+#include "check/releases/tdf_lines.h"
 
 #include "base/text.h"
 #include "check/check.h"

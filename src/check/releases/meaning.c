@@ -1,4 +1,4 @@
-#include "check/meaning.h"
+#include "check/releases/meaning.h"
 
 #include "base/bounds.h"
 

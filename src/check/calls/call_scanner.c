@@ -4,7 +4,7 @@
  * which still counts as a use. Inside a #define, the macro's parameters are not names, and a chain
  * of ## becomes a pattern of prefix and suffix that counts as a use of whatever it matches.
  */
-#include "check/call_scanner.h"
+#include "check/calls/call_scanner.h"
 
 #include "base/bounds.h"
 #include "base/text.h"

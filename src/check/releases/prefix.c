@@ -4,8 +4,8 @@
  * amount are one finding, and its edits fill the numbers between with obsolete placeholders.
  */
 #include "base/bounds.h"
-#include "check/arrangement.h"
 #include "check/check.h"
+#include "check/releases/arrangement.h"
 #include "model/signature.h"
 
 typedef struct Prefix {

@@ -1,4 +1,4 @@
-#include "check/fit_view.h"
+#include "check/releases/fit_view.h"
 
 #include "base/text.h"
 #include "model/signature.h"

@@ -1,6 +1,6 @@
 /* Works out which tracepoint of a module is which of an earlier release. */
-#ifndef CHECK_PAIRING_H
-#define CHECK_PAIRING_H
+#ifndef CHECK_RELEASES_PAIRING_H
+#define CHECK_RELEASES_PAIRING_H
 
 #include "model/model.h"
 

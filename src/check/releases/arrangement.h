@@ -1,10 +1,10 @@
 /* The order that a module's lines should have, and the edits that bring it about. */
-#ifndef CHECK_ARRANGEMENT_H
-#define CHECK_ARRANGEMENT_H
+#ifndef CHECK_RELEASES_ARRANGEMENT_H
+#define CHECK_RELEASES_ARRANGEMENT_H
 
 #include "base/diagnostics.h"
 #include "base/map.h"
-#include "check/pairing.h"
+#include "check/releases/pairing.h"
 
 /* The finding that asks for a change: its index plus one, or 0 if there is none to carry edits. */
 typedef uint32_t Cause;

@@ -4,7 +4,7 @@
  * reading; one that meets #error adds none. The walk is what the paths share. It gives up, leaving
  * no reading, at a macro's variable arguments, at an unclosed call, or when its budget is spent.
  */
-#include "check/call_arguments.h"
+#include "check/calls/call_arguments.h"
 
 #include "base/memory.h"
 

@@ -1,8 +1,8 @@
 /* Finds the uses of tracepoints in C and C++ text, in every branch of every #if. */
-#ifndef CHECK_CALL_SCANNER_H
-#define CHECK_CALL_SCANNER_H
+#ifndef CHECK_CALLS_CALL_SCANNER_H
+#define CHECK_CALLS_CALL_SCANNER_H
 
-#include "check/call_arguments.h"
+#include "check/calls/call_arguments.h"
 #include "check/symbols.h"
 
 /* `arguments` is NULL for TrcEnabled_NAME. */
