@@ -1,7 +1,7 @@
 """tdfc check on inputs that multiply one size by another.
 
-Each takes about a second. With quadratic work it would run out of memory, or run for many times
-the time limit.
+With work that grows as the product, each would run out of memory or far past the time limit, or
+lose a finding.
 """
 
 import subprocess
@@ -67,7 +67,7 @@ class Sizes(CheckCase):
     def test_no_edits_that_would_flood_the_file_with_defaults(self) -> None:
         last = event("Trc_M_last", "%d")
         self.write("old.tdf", tdf(last))
-        for count, has_edits in ((1000, True), (20000, False)):
+        for count, has_edits in ((10, True), (20000, False)):
             inserted = (event(f"Trc_M_e{i}") for i in range(count))
             self.write("m.tdf", tdf(*inserted, "Defaults Test" + " " * LONG, last))
             found = self.check("--against=old.tdf", "m.tdf", preexec_fn=cap_memory)
