@@ -4,7 +4,13 @@
 
 cmake_minimum_required(VERSION 3.20)
 project(shop VERSION 1.1 LANGUAGES C)
-find_package(tdfc 1.0 REQUIRED)
+
+# A release has untraced/, with which -DTDF_DISABLE_TRACING=ON needs no tdfc.
+if(TDF_DISABLE_TRACING AND EXISTS "${PROJECT_SOURCE_DIR}/untraced")
+    include(untraced/tdfc.cmake)
+else()
+    find_package(tdfc 1.0 REQUIRED)
+endif()
 
 add_library(warehouse STATIC src/warehouse.c)
 tdfc_add_modules(warehouse src/warehouse.tdf)
@@ -18,3 +24,6 @@ install(TARGETS shop)
 tdfc_add_catalog(shop.dat TARGETS shop warehouse DESTINATION share/shop)
 enable_testing()
 tdfc_add_test(tracepoints TARGETS shop warehouse AGAINST releases/shop-1.0.tdf)
+
+# Optional: build the target tdfc_untraced before packing a release.
+tdfc_add_untraced(untraced TARGETS shop warehouse)

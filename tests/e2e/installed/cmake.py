@@ -76,7 +76,11 @@ class CMakeNinja(CMakeProject, fixture.InstalledCase):
         self.assertNotIn("libtdfrt", self.output("readelf", "-d", self.binary / "shop"))
         self.assert_crash_decodes(self.binary / "shop.dat", self.binary / "shop")
 
+    def test_a_request_for_an_earlier_major_version_is_served(self):
+        self.edit("CMakeLists.txt", "find_package(tdfc", "find_package(tdfc 0.9 REQUIRED) #")
+        self.configure()
+
     def test_an_unfit_version_or_program_is_refused(self):
         self.assertIn("set TDFC_EXECUTABLE", self.configure("true", fails=True).replace("\n ", ""))
-        self.edit("CMakeLists.txt", "tdfc 1.0", "tdfc 1.999")
-        self.assertIn('version "1.999"', self.configure(fails=True))
+        self.edit("CMakeLists.txt", "find_package(tdfc", "find_package(tdfc 999.0 REQUIRED) #")
+        self.assertIn('version "999.0"', self.configure(fails=True))

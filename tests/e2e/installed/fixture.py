@@ -16,6 +16,8 @@ atexit.register(shutil.rmtree, ROOT)
 JOBS = f"-j{os.cpu_count()}"
 # The flags and compilers of the build under test are not meant for the builds made here.
 FOREIGN = ("TDF_", "MAKE", "MFLAGS", "CC", "CXX", "CFLAGS", "CPPFLAGS", "LDFLAGS", "DESTDIR")
+# Under a git hook, GIT_DIR and its kin would name the project's own repository.
+FOREIGN += ("GIT_",)
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(FOREIGN)}
 ENVIRONMENT |= {"LC_ALL": "C", "V": "0"}
 
@@ -39,6 +41,13 @@ def path_without(*programs):
                 seen.add(program.name)
                 (directory / program.name).symlink_to(program)
     return str(directory)
+
+
+def commit_all(directory):
+    git = ["env", "-i", f"PATH={os.environ['PATH']}", "git"]
+    git += ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    for step in ["init"], ["add", "-f", "."], ["commit", "-m", "Snapshot"]:
+        run(*git, *step, cwd=directory)
 
 
 def install(name, source, *options, **env):
@@ -87,12 +96,8 @@ def from_clone():
         if (support.SOURCE / name).is_file():
             (origin / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(support.SOURCE / name, origin / name)
-    # Under a git hook, GIT_DIR and its kin would name the project's own repository.
-    git = ["env", "-i", f"PATH={os.environ['PATH']}", "git"]
-    git += ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
-    for step in ["init"], ["add", "-f", "."], ["commit", "-m", "Snapshot"]:
-        run(*git, *step, cwd=origin)
-    run(*git, "clone", origin.as_uri(), clone)
+    commit_all(origin)
+    run("git", "clone", origin.as_uri(), clone)
     run("autoreconf", "--install", cwd=clone)
     return install("clone", clone, "--disable-static", PATH=path_without("lowdown"))
 

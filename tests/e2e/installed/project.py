@@ -32,13 +32,16 @@ class Project:
     def objects(self):
         return {path: path.stat().st_mtime_ns for path in self.binary.rglob("*.o")}
 
+    def stem_of(self, object_file):
+        return object_file.name.split(".")[0]
+
     def rebuild(self):
         """Returns tdfc's runs, and the stems of the objects that were compiled."""
         self.runs.write_text("")
         before = self.objects()
         self.build()
         changed = [path for path, stamp in self.objects().items() if before.get(path) != stamp]
-        return self.runs.read_text().split(), sorted(path.name.split(".")[0] for path in changed)
+        return self.runs.read_text().split(), sorted(map(self.stem_of, changed))
 
     def edit(self, name, old, new):
         time.sleep(0.02)  # file times are as coarse as the kernel's tick
