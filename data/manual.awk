@@ -1,6 +1,7 @@
 # Prints the Markdown source of the man page `page`, rearranged as lowdown wants it.
 # `pages` and `sources` are parallel lists of paths, the sources being under `srcdir`.
-# The page of the command is followed by the list of its options.
+# The page of the command is followed by the list of its options, and says what each other
+# page is for.
 
 function base_name(path)
 {
@@ -42,17 +43,28 @@ function name_in(text)
     return text
 }
 
+function summary_in(path,    line)
+{
+    getline line <path
+    close(path)
+    return substr(line, index(line, " - ") + 3)
+}
+
 BEGIN {
+    is_command = base_name(page) == "tdfc.1"
     count = split(pages, page_list)
     split(sources, source_list)
     for (i = 1; i <= count; i++) {
         page_of[base_name(source_list[i])] = page_list[i]
+        source = srcdir "/" source_list[i]
         if (base_name(page_list[i]) == base_name(page))
-            ARGV[ARGC++] = srcdir "/" source_list[i]
+            ARGV[ARGC++] = source
+        else if (is_command)
+            others = others reference(page_list[i]) "\n: " summary_in(source) "\n\n"
         else
             others = others (others ? ", " : "") reference(page_list[i])
     }
-    if (base_name(page) == "tdfc.1")
+    if (is_command)
         ARGV[ARGC++] = srcdir "/docs/options.md"
     split(base_name(page), title, ".")
     printf "title: %s\nsection: %s\n\n", toupper(title[1]), title[2]
@@ -73,6 +85,11 @@ in_code { print; next }
 /^<!--.*-->$/ { next }
 /^## / { print toupper(substr($0, 2)); has_see_also += toupper($0) == "## SEE ALSO"; next }
 /^###+ / { print substr($0, 2); next }
+FILENAME ~ /options\.md$/ && /^- `/ {
+    end = index($0, "`: ")
+    print substr($0, 3, end - 2) "\n: " substr($0, end + 3) "\n"
+    next
+}
 { print resolve_links($0) }
 
 END {

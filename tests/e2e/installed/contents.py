@@ -90,6 +90,32 @@ class Contents(fixture.InstalledCase):
                 self.assertRegex(text, rf"\nNAME\n +{page.stem} - \w")
                 self.assertNotRegex(text, r"```|\]\(\w+\.md")
 
+    def man_page(self):
+        page = self.prefix() / "share/man/man1/tdfc.1"
+        return re.sub(".\b", "", self.output("mandoc", "-Tascii", "-Owidth=500", page))
+
+    @support.needs("mandoc")
+    def test_the_man_page_has_every_command_and_option(self):
+        page = self.man_page()
+        commands = re.findall(r"(?m)^  (\w+)  +\w", self.output("tdfc", "--help"))
+        self.assertIn("traceformat", commands)
+        synopsis = re.search(r"(?s)\nSYNOPSIS\n(.*?)\n\S", page)[1]
+        for command in commands:
+            with self.subTest(command):
+                self.assertIn(f"tdfc {command} ", synopsis)
+                table = self.output("tdfc", command, "--help").split("\n\n")[1]
+                self.assertRegex(table, "^  -")
+                listed = re.search(rf"(?s)\n   tdfc {command}\n(.*?)\n {{0,3}}\S", page)[1]
+                self.assertEqual(listed.split(), table.split())
+
+    @support.needs("mandoc")
+    def test_the_man_page_says_what_each_other_page_is_for(self):
+        see_also = self.man_page().partition("\nSEE ALSO\n")[2]
+        pages = list(self.prefix().glob("share/man/man[2-8]/*"))
+        self.assertGreater(len(pages), 10)
+        for page in pages:
+            self.assertRegex(see_also, rf"\b{page.stem}\({page.suffix[1]}\)\s+\w+ \w")
+
     def test_uninstall_leaves_nothing(self):
         build, stage = self.prefix().parent / "build", self.dir / "stage"
         self.output("make", "install", f"DESTDIR={stage}", cwd=build)
