@@ -9,7 +9,8 @@ import support
 
 from . import fixture
 
-EVERYTHING = " %=[]#$&'()+,:@~!{}^é日"
+# CMake would pass $( on as a variable, so those two are kept apart.
+EVERYTHING = " %=[]#&'()$+,:@~!{}^é日"
 MAIN = """
     #include "ut_m.h"
     #include "ut_x.h"
@@ -93,21 +94,21 @@ class CMakePaths(Paths):
 @support.needs("cmake")
 class CMakeMakefilesPaths(CMakePaths, fixture.InstalledCase):
     generator = "Unix Makefiles"
-    not_in_source = not_in_file = not_in_include = "#:"
+    not_in_source = "#:"
+    not_in_file = not_in_include = ":"
     not_in_build = "#"
 
 
 @support.needs("cmake", "ninja")
 class CMakeNinjaPaths(CMakePaths, fixture.InstalledCase):
     generator = "Ninja"
-    # Ninja cannot read &'^ in the compiler's depfiles, and CMake does not quote $ in its own rule.
-    not_in_source = "&'^$"
-    not_in_build = "&'^$#"
+    not_in_source = "&'^"  # ninja cannot read them in the compiler's depfiles
+    not_in_build = "&'^#"
 
 
 @support.needs("cmake", "ninja")
 class CMakeNinjaPathsWithoutCustomCommands(CMakeNinjaPaths):
-    not_in_build = "&'^$"
+    not_in_build = "&'^"
 
 
 @support.needs("meson", "ninja")
@@ -148,6 +149,13 @@ class MakePaths(Paths, fixture.InstalledCase):
 
     def build(self):
         return self.output("make", "app", "tdfc-check", cwd=self.binary)
+
+    def test_a_name_that_no_rule_can_hold_is_refused(self):
+        for name in "a;z.tdf", "a|z.tdf":
+            self.write(name, TDF)
+            said = self.output("tdfc", "compile", "--depfile=m.d", name, fails=True)
+            self.assertIn(f"a rule cannot name {name}", said)
+            self.assertEqual([*self.dir.glob("ut_*"), *self.dir.glob("m.d")], [])
 
 
 @support.needs("autoreconf", "pkg-config")

@@ -20,7 +20,7 @@ class Project:
         script = f"""
             #!/bin/sh
             case "$*" in
-            *--print-modules* | --version) ;;
+            *--print-* | --version) ;;
             *) echo "$1" >>{shlex.quote(str(self.runs))} ;;
             esac
             exec {shlex.quote(str(self.prefix() / "bin/tdfc"))} "$@"
@@ -96,7 +96,8 @@ class Project:
         self.assertRegex(findings, r"shop\.tdf:\d+:\d+: error")
 
         self.build("clean")
-        self.assertEqual([*self.binary.rglob("ut_*.[ch]"), *self.binary.rglob("*.dat")], [])
+        for pattern in "ut_*.[ch]", "ut_*.dat", "shop.dat":
+            self.assertEqual(list(self.binary.rglob(pattern)), [])
 
     def assert_untraced(self, program):
         self.assertNotIn("tdfrt", self.output("readelf", "-ds", program))
