@@ -8,8 +8,8 @@
  *    appended tracepoint if that is plainly a successor: the old number is marked obsolete, or the
  *    appended one stores something else. A name that is simply gone was renamed.
  * 4. Meaning: no named field is at another place, no constant has another value, and no unit or
- *    meaning has become another. A number that seems to have passed to an unrelated tracepoint is
- * pointed out.
+ *    meaning has become another. A number that seems to have passed to an unrelated tracepoint
+ *    is pointed out.
  *
  * Steps 1 to 3 use only what a native trace stores, even if more is known, so that a release and
  * its traces get the same verdict. Step 4 needs the recorded definitions.

@@ -3,7 +3,6 @@
 #include "base/digits.h"
 #include "base/text.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -174,6 +173,7 @@ static void walk_start(ProcessWalk *walk)
 /* The next process id, or 0. readdir would allocate. */
 static uint32_t walk_next(ProcessWalk *walk)
 {
+    enum { LENGTH_AT = 16, NAME_AT = 19 }; /* in a struct linux_dirent64 */
     for (uint64_t pid = 0;;) {
         if (walk->at >= walk->size) {
             long got =
@@ -184,8 +184,8 @@ static uint32_t walk_next(ProcessWalk *walk)
             walk->size = (size_t)got;
         }
         const char *entry = (const char *)walk->entries + walk->at;
-        walk->at += load_u16(entry + offsetof(struct dirent64, d_reclen), HOST_IS_BIG_ENDIAN);
-        if (parse_number(entry + offsetof(struct dirent64, d_name), INT32_MAX, &pid))
+        walk->at += load_u16(entry + LENGTH_AT, HOST_IS_BIG_ENDIAN);
+        if (parse_number(entry + NAME_AT, INT32_MAX, &pid))
             return (uint32_t)pid;
     }
 }

@@ -206,6 +206,9 @@ typedef enum ProcessEnding {
     PROCESS_CRASHED,
 } ProcessEnding;
 
+/* In place of the status of an exit, where the C library does not tell it. It passes for 0. */
+enum { EXIT_STATUS_UNKNOWN = 256 };
+
 typedef struct ProcessSlot {
     Atomic64 tenant;        /* process id << 32 | generation << 16 | Presence */
     uint32_t pid_namespace; /* its inode, or 0 if it is not known */
@@ -243,7 +246,8 @@ static inline uint32_t handle_slot(uint32_t handle)
 static inline bool ended_well(const ProcessSlot *process)
 {
     return process->ending == PROCESS_STOPPED ||
-           (process->ending == PROCESS_EXITED && process->status == 0);
+           (process->ending == PROCESS_EXITED &&
+            (process->status == 0 || process->status == EXIT_STATUS_UNKNOWN));
 }
 
 /*

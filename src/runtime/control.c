@@ -149,7 +149,7 @@ static TdfrtStatus start_locked(Recorder *recorder, const TdfrtOptions *options)
     if (status != TDFRT_OK)
         return status;
     set_selection(recorder, options->selection);
-    tdfrt__note_paths();
+    tdfrt__prepare_stacks();
     if (!tdfrt__watch_process() || !open_pool(NULL))
         return errno == ERANGE ? TDFRT_ERROR_SIZE : TDFRT_ERROR_SYSTEM;
     if (recorder->settings.catches_signals)

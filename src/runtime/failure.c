@@ -3,6 +3,7 @@
 #include "runtime/recorder.h"
 #include "runtime/stack/stack.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 static void record_assertion(StackRequest request, const char *file, int line,
@@ -24,6 +25,8 @@ static void record_assertion(StackRequest request, const char *file, int line,
 __attribute__((noinline)) void tdfrt_fail(const TdfrtModule *module, uint32_t number,
                                           const char *file, int line, const char *condition)
 {
+    /* Printing could cancel the thread, and the process would live on. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &(int){0});
     if (LOAD(&module->session))
         record_assertion((StackRequest){.module = module,
                                         .number = number,

@@ -16,7 +16,7 @@ __thread TdfrtWriter tdfrt_writer = {.stamp = UINT64_MAX};
 static __thread struct {
     TdfrtWriter writers[WRITERS];
     uint8_t turn;
-} self __attribute__((tls_model("initial-exec")));
+} self TDFRT_TLS_MODEL;
 
 uint32_t *tdfrt__take_interrupted_old_record(void)
 {

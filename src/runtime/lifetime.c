@@ -1,25 +1,13 @@
 /*
- * What becomes of a recording at fork, at exit, and when the recorder itself is unloaded.
+ * What becomes of a recording at fork.
  *
  * A child must never write to its parent's open block, and _Fork runs no handler. So every fast
  * path reads the key from a page that the kernel zeroes in a child.
- *
- * An exit is marked as late as can be, so that a crash in a destructor is still a crash: by a
- * handler that our destructor registers, which runs after all others. That would dangle if the
- * destructor came from dlclose, as it may where libtdfrt.a is part of a plugin, so the two are told
- * apart.
  */
 #include "runtime/recorder.h"
 
-#include <link.h>
 #include <pthread.h>
-#include <stdlib.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
-
-static bool exit_has_begun;
-static bool is_being_unloaded;
-static bool can_be_unloaded;
 
 uint32_t tdfrt__new_key(void)
 {
@@ -50,44 +38,6 @@ static void after_fork_in_child(void)
         tdfrt__become_heir(pool);
 }
 
-static bool has_flag_nodelete(const struct dl_phdr_info *object, const ElfW(Phdr) * segment)
-{
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers
-    const ElfW(Dyn) *entry = (const ElfW(Dyn) *)(object->dlpi_addr + segment->p_vaddr);
-    while (entry->d_tag != DT_NULL && entry->d_tag != DT_FLAGS_1)
-        entry++;
-    return entry->d_tag == DT_FLAGS_1 && (entry->d_un.d_val & DF_1_NODELETE);
-}
-
-/* An object that is listed before the dynamic loader came with the program, and stays. */
-static int find_own_object(struct dl_phdr_info *object, size_t size, void *past_loader)
-{
-    (void)size;
-    bool is_own = false;
-    bool stays = !*(bool *)past_loader;
-    for (const ElfW(Phdr) *segment = object->dlpi_phdr;
-         segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
-        uintptr_t offset = (uintptr_t)&can_be_unloaded - object->dlpi_addr - segment->p_vaddr;
-        is_own |= segment->p_type == PT_LOAD && offset < segment->p_memsz;
-        stays |= segment->p_type == PT_DYNAMIC && has_flag_nodelete(object, segment);
-    }
-    /* A static program has no loader, and only the program itself is sure to stay. */
-    *(bool *)past_loader |= object->dlpi_addr == getauxval(AT_BASE) || !getauxval(AT_BASE);
-    can_be_unloaded = !stays;
-    return is_own;
-}
-
-static void note_exit(void)
-{
-    exit_has_begun = true;
-}
-
-/* Before any lock of ours is taken, since the loader calls constructors with its own. */
-__attribute__((constructor(101))) static void at_load(void)
-{
-    dl_iterate_phdr(find_own_object, &(bool){false});
-}
-
 bool tdfrt__watch_process(void)
 {
     Recorder *recorder = &tdfrt__recorder;
@@ -101,37 +51,6 @@ bool tdfrt__watch_process(void)
     recorder->sentinel = sentinel;
     pthread_atfork(tdfrt__note_heir, NULL, after_fork_in_child);
     tdfrt__watch_threads();
-    atexit(note_exit);
+    tdfrt__watch_exit();
     return true;
-}
-
-/* Recording goes on, for the threads that still run. */
-static void mark_exit(int status, void *unused)
-{
-    (void)unused;
-    Pool *pool = tdfrt__current_pool();
-    if (pool)
-        tdfrt__mark_end(pool, PROCESS_EXITED, (uint8_t)status);
-}
-
-/* exit runs a plugin's atexit handlers before this, and dlclose after it. */
-__attribute__((destructor)) static void before_own_handlers(void)
-{
-    is_being_unloaded = can_be_unloaded && !exit_has_begun;
-}
-
-__attribute__((destructor(101))) static void at_unload(void)
-{
-    if (!tdfrt__recorder.sentinel)
-        return;
-    tdfrt__lock();
-    if (tdfrt__recorder.from_environment)
-        tdfrt__all_terms_settled(UNMATCHED_LEAVES_NOTICE);
-    tdfrt__unlock();
-    if (is_being_unloaded) {
-        tdfrt__unwatch_threads();
-        tdfrt_stop();
-    } else {
-        on_exit(mark_exit, NULL);
-    }
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { KEPT_FAILURES = 9, MOST_NAMESAKES = 1000 };
@@ -53,9 +54,10 @@ static bool take_free_name(const Path *temporary, const Path *path)
 {
     if (link(temporary->text, path->text) == 0)
         return unlink(temporary->text) == 0;
-    /* A file system may have no links. */
+    /* A file system may have no links. musl has no renameat2. */
+    enum { NO_REPLACE = 1 };
     return errno != EEXIST &&
-           renameat2(AT_FDCWD, temporary->text, AT_FDCWD, path->text, RENAME_NOREPLACE) == 0;
+           syscall(SYS_renameat2, AT_FDCWD, temporary->text, AT_FDCWD, path->text, NO_REPLACE) == 0;
 }
 
 /* Fails with EBUSY if a running process has the name. */

@@ -13,7 +13,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -28,6 +27,8 @@ enum {
     MAX_SPARE_TABLE = 8 << 20,
     CACHE_LINE = 64,
     CALIBRATION_NS = 100000,
+    TYPE_TMPFS = 0x01021994, /* as statfs(2) lists them */
+    TYPE_OVERLAYFS = 0x794C7630,
 };
 
 /* ThreadSanitizer's, if the host has it. It cannot see how blocks pass from thread to thread. */
@@ -123,19 +124,26 @@ static bool map_pool(Pool *pool, int file)
     return true;
 }
 
+/* The file is still all zeros, and `size` is of whole blocks. */
 static bool allocate(int file, uint64_t size)
 {
     do
         errno = posix_fallocate(file, 0, (off_t)size);
     while (errno == EINTR);
-    return errno == 0;
+    if (errno != EOPNOTSUPP)
+        return errno == 0;
+    /* Where the file system cannot, glibc writes to each block itself, but musl does not. */
+    for (uint64_t end = BLOCK_SIZE; end <= size; end += BLOCK_SIZE)
+        if (pwrite(file, "", 1, (off_t)end - 1) != 1)
+            return false;
+    return true;
 }
 
 /* A sandbox cannot ask for space later, nor can a kernel before 5.14. */
 static bool reserve_space(Pool *pool, int file, const struct statfs *system)
 {
     bool has_room = !system->f_blocks || pool->size / (uint64_t)system->f_bsize <= system->f_bavail;
-    if (system->f_type == TMPFS_MAGIC && has_room && !pool->sandboxed)
+    if (system->f_type == TYPE_TMPFS && has_room && !pool->sandboxed)
         pool->reserves_lazily = allocate(file, pool->regions[REGION_BLOCKS].offset) &&
                                 ftruncate(file, (off_t)pool->size) == 0 &&
                                 tdfrt__reserve_blocks(pool, 1);
@@ -192,7 +200,7 @@ static bool fill_file(Pool *pool, int file)
     if (!reserve_space(pool, file, &system))
         return false;
     pool->header->identity.inode = about.st_ino;
-    pool->header->flags = system.f_type == OVERLAYFS_SUPER_MAGIC ? POOL_LOCK_IS_LOST : 0;
+    pool->header->flags = system.f_type == TYPE_OVERLAYFS ? POOL_LOCK_IS_LOST : 0;
     return true;
 }
 

@@ -84,6 +84,10 @@ uint32_t tdfrt__new_key(void);
 /* What tdfrt__current_pool does at a child's first call. */
 void tdfrt__notice_fork(Pool *pool);
 
+/* ending.c */
+/* Once, for tdfrt__watch_process. */
+void tdfrt__watch_exit(void);
+
 /* NULL while nothing is recorded. */
 static inline Pool *tdfrt__current_pool(void)
 {

@@ -11,6 +11,7 @@
 #include "runtime/recorder.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -24,15 +25,20 @@ enum { SPARE_STACK_SIZE = 96 << 10, GUARD_SIZE = 64 << 10, SEGV_LATE_TAG_CHECK =
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGSYS, SIGTRAP};
 static bool catches_overflow;
-static __thread char *spare_stack __attribute__((tls_model("initial-exec")));
+static __thread char *spare_stack TDFRT_TLS_MODEL;
 
-/* An instruction that has faulted does so again. A breakpoint or a system call is already past. */
-static bool will_recur(int number, const siginfo_t *info)
+/*
+ * An instruction that has faulted does so again. A breakpoint or a system call is already past. The
+ * kernel's own SIGSEGV is a protection fault, or else says that another signal's frame did not fit,
+ * which does not recur. A sandbox cannot send it again, and so takes it for the first.
+ */
+static bool will_recur(int number, const siginfo_t *info, bool sandboxed)
 {
     bool is_fault = (number == SIGSEGV && info->si_code != SEGV_LATE_TAG_CHECK) ||
                     number == SIGILL || number == SIGFPE ||
                     (number == SIGBUS && info->si_code != BUS_MCEERR_AO);
-    return is_fault && info->si_code > 0 && (info->si_code != SI_KERNEL || number == SIGSEGV);
+    return is_fault && info->si_code > 0 &&
+           (info->si_code != SI_KERNEL || (sandboxed && number == SIGSEGV));
 }
 
 /* The time comes without a system call, which a sandbox may refuse. */
@@ -46,7 +52,7 @@ static void wait_until_equal(const uint32_t *a, const uint32_t *b, uint64_t most
 
 static void die(int number, siginfo_t *info, ucontext_t *context, bool sandboxed)
 {
-    bool recurs = info && context && will_recur(number, info);
+    bool recurs = info && context && will_recur(number, info, sandboxed);
     if (sandboxed && recurs) /* the kernel kills a thread that faults with the signal blocked */
         sigaddset(&context->uc_sigmask, number);
     else if (!sandboxed || number != SIGABRT)
@@ -87,6 +93,7 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context)
     bool sandboxed = pool && pool->sandboxed;
     if (!is_fault_in_trace(pool, number, info) || !tdfrt__release_pool(pool)) {
         ForkSentinel *process = tdfrt__recorder.sentinel;
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &(int){0}); /* waiting could cancel it */
         bool is_first = ADD(&process->crashes_begun, 1) == 0;
         tdfrt_record_crash(number, info, context);
         ADD(&process->crashes_recorded, 1);
@@ -129,8 +136,7 @@ void tdfrt__release_signals(void)
     }
 }
 
-/* It takes no memory until a signal comes. The host's handlers may run on it too, so it has a
- * guard. */
+/* It takes no memory until it is used. The host's handlers may use it too, so it has a guard. */
 void tdfrt__give_spare_stack(void)
 {
     stack_t present;

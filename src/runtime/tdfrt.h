@@ -70,7 +70,7 @@ typedef struct TdfrtOptions {
  *                               trace of this user's has its name
  */
 TdfrtStatus tdfrt_start_with(const TdfrtOptions *options);
-/* The same with those four options. */
+/* The same with those four options, of which any may be NULL or 0 for its default. */
 TdfrtStatus tdfrt_start(const char *path, const char *selection, size_t ring_size,
                         size_t file_size);
 
@@ -96,7 +96,10 @@ TdfrtStatus tdfrt_stop(void);
 
 /* The next three take no lock, keep errno, and may be called from a signal handler. */
 
-/* Names the calling thread, in up to 15 bytes. Otherwise its name is read at its first record. */
+/*
+ * Names the calling thread in this and later recordings; otherwise its name is read at its first
+ * record. It copies up to 15 bytes of `name`, which must not be NULL. The system's name stays.
+ */
 void tdfrt_name_thread(const char *name);
 
 /*
@@ -108,11 +111,15 @@ void tdfrt_prepare_thread(void);
 /*
  * Leaves the record of a crash, for a host that handles fatal signals itself. Pass what an
  * SA_SIGINFO handler gets: the signal, its siginfo_t and its ucontext_t. The last two may be NULL,
- * and the stack is then the caller's. It returns, and needs 8 KiB of stack.
+ * and the stack is then the caller's. The run then counts as failed. It returns, and needs 8 KiB
+ * of stack. Without a recording, or for a signal below 1, it does nothing.
  */
 void tdfrt_record_crash(int signal, const void *info, const void *context);
 
-/* The clock of the records, in ticks. Where events are compiled out, the name is a macro for 0. */
+/*
+ * The clock of the records, in ticks, whose length depends on the machine. It is safe in a signal
+ * handler, and needs no recording. Where events are compiled out, the name is a macro for 0.
+ */
 static inline uint64_t(tdfrt_now)(void);
 
 /* What a span's NAME_begin() gives and NAME takes. It may be copied, and kept anywhere. */
@@ -191,11 +198,19 @@ typedef struct TdfrtModule {
             catalog_size                                                                           \
     }
 
+/* The next three take the lock and keep errno. They are for constructors and destructors. */
+
+/*
+ * Adds a module, once, and sets its switches. The first call starts what TDF_TRACE asks for. The
+ * library keeps the pointer. A module that is too new, or finds no room, leaves a notice instead.
+ */
 void tdfrt_register(TdfrtModule *module);
+/* Forgets a module before its memory goes. Its records stay. One that is not known is ignored. */
 void tdfrt_unregister(TdfrtModule *module);
-/* Warns of the parts of TDF_TRACE that have matched nothing. */
+/* Warns on stderr, once, of the parts of TDF_TRACE that have matched nothing. */
 void tdfrt_modules_loaded(void);
-/* Records and prints a failed assertion, and aborts. */
+
+/* Prints a failed assertion, records it with its stack if a recording runs, and aborts. */
 __attribute__((noreturn)) void tdfrt_fail(const TdfrtModule *module, uint32_t number,
                                           const char *file, int line, const char *condition);
 
@@ -207,13 +222,27 @@ typedef struct TdfrtCursor {
     const uint32_t *key; /* differs for each recording, and is 0 in a new child */
 } TdfrtCursor;
 
-/* With this model, access is one instruction and is safe in a signal handler. */
-extern __thread TdfrtCursor tdfrt_cursor __attribute__((tls_model("initial-exec")));
+/*
+ * Access must be safe in a signal handler. On glibc only this model is, since the others allocate
+ * at a thread's first access. musl refuses it to what dlopen loads, but allocates for all threads
+ * then.
+ */
+#if defined(__GLIBC__)
+#define TDFRT_TLS_MODEL __attribute__((tls_model("initial-exec")))
+#else
+#define TDFRT_TLS_MODEL
+#endif
+
+extern __thread TdfrtCursor tdfrt_cursor TDFRT_TLS_MODEL;
 /* Whether the clock of the records is the cycle counter. */
 extern bool tdfrt_counter_is_invariant;
 
+/* CLOCK_MONOTONIC, which is the clock otherwise. */
 uint64_t tdfrt_monotonic_ns(void);
-/* The slow path. Returns a held block with room for the record, or NULL to drop it. */
+/*
+ * The slow path, for a record of `size` bytes of arguments. Returns a held block with room for it,
+ * or NULL to drop it. It waits for no lock, keeps errno, and is safe in a signal handler.
+ */
 uint32_t *tdfrt_reserve(size_t size, uint64_t ticks);
 
 /* Interface 1. Code that was compiled for it finds its stamp stale, and always asks for room. */
@@ -230,7 +259,8 @@ typedef struct TdfrtWriter {
     uintptr_t busy; /* not 0 until the record is committed */
 } TdfrtWriter;
 
-extern __thread TdfrtWriter tdfrt_writer __attribute__((tls_model("initial-exec")));
+extern __thread TdfrtWriter tdfrt_writer TDFRT_TLS_MODEL;
+/* As tdfrt_reserve, but returns a busy writer that has the block, or NULL. `frame` is ignored. */
 TdfrtWriter *tdfrt_make_room(const TdfrtModule *module, size_t size, uint64_t ticks,
                              uintptr_t frame);
 

@@ -36,7 +36,7 @@ typedef struct ThreadState {
 
 static const uint32_t no_key;
 __thread TdfrtCursor tdfrt_cursor = {.key = &no_key};
-static __thread ThreadState self __attribute__((tls_model("initial-exec")));
+static __thread ThreadState self TDFRT_TLS_MODEL;
 
 static pthread_key_t exit_key;
 static bool has_exit_key;

@@ -40,7 +40,8 @@ typedef enum Opcode {
     OP_VALUE_OFFSET,
     OP_VALUE_OFFSET_SIGNED,
     OP_VALUE_EXPRESSION,
-    OP_SIGNS_RETURN_ADDRESS = 0x2D,
+    OP_SIGNS_WITH_PC = 0x2C,
+    OP_SIGNS_RETURN_ADDRESS,
     OP_ARGUMENTS_SIZE,
     /* These have an operand in their low six bits. */
     OP_ADVANCE = 0x40,
@@ -228,6 +229,7 @@ static bool run_instruction(Machine *machine, Opcode opcode, Cursor *cursor)
     FrameRules *rules = &machine->info->rules;
     switch (opcode) {
     case OP_NOP:
+    case OP_SIGNS_WITH_PC:
     case OP_SIGNS_RETURN_ADDRESS: /* every return address has its signature taken off */
         return true;
     case OP_ARGUMENTS_SIZE:

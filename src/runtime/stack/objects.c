@@ -4,12 +4,10 @@
  */
 #include "base/text.h"
 #include "runtime/recorder.h"
+#include "runtime/stack/loader.h"
 #include "runtime/stack/stack.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 enum { CACHE_SIZE = 128, CACHE_KEY_SHIFT = FRAME_OBJECT_BITS };
@@ -44,15 +42,16 @@ static void find_build_id(Identity *identity, const uint8_t *notes, size_t size,
     }
 }
 
-static Identity identify(const char *name, uintptr_t bias, const ElfW(Phdr) * segments,
-                         size_t count)
+static Identity identify(const Image *image)
 {
+    const char *name = image->name;
+    const ElfW(Phdr) *segments = image->segments;
     bool is_relative = *name && *name != '/' && strchr(name, '/');
-    Identity identity = {is_relative ? first_directory : "", *name ? name : program_path, bias,
-                         NULL, 0};
-    for (size_t i = 0; i < count && !identity.build_id; i++)
+    Identity identity = {is_relative ? first_directory : "", *name ? name : program_path,
+                         image->bias, NULL, 0};
+    for (size_t i = 0; i < image->segment_count && !identity.build_id; i++)
         if (segments[i].p_type == PT_NOTE) // NOLINTNEXTLINE(performance-no-int-to-ptr)
-            find_build_id(&identity, (const uint8_t *)(bias + segments[i].p_vaddr),
+            find_build_id(&identity, (const uint8_t *)(image->bias + segments[i].p_vaddr),
                           segments[i].p_memsz, segments[i].p_align == 8 ? 8 : 4);
     return identity;
 }
@@ -112,61 +111,41 @@ static uint32_t number_of(const Pool *pool, const Identity *identity, uint64_t h
     return (uint32_t)(word & ((1U << CACHE_KEY_SHIFT) - 1));
 }
 
-#if defined(DLFO_STRUCT_HAS_EH_DBASE)
 /* The tables lie in the segment that has their index. */
-static Cursor frame_index(const uint8_t *index, uintptr_t bias, const ElfW(Phdr) * segments,
-                          size_t count)
+static Cursor frame_index(const Image *image, const uint8_t *index)
 {
-    for (size_t i = 0; index && i < count; i++) {
-        size_t at = (uintptr_t)index - bias - segments[i].p_vaddr;
-        if (segments[i].p_type == PT_LOAD && at < segments[i].p_memsz)
-            return (Cursor){index - at, segments[i].p_memsz, at};
+    for (size_t i = 0; index && i < image->segment_count; i++) {
+        const ElfW(Phdr) *segment = &image->segments[i];
+        size_t at = (uintptr_t)index - image->bias - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && at < segment->p_memsz)
+            return (Cursor){index - at, segment->p_memsz, at};
     }
     return (Cursor){0};
 }
 
 bool tdfrt__find_object(const Pool *pool, uintptr_t address, LoadedObject *object)
 {
-    struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0) // NOLINT(performance-no-int-to-ptr)
+    Image image;
+    ImageExtent extent;
+    if (!tdfrt__find_image(address, &image, &extent))
         return false;
-    const struct link_map *map = found.dlfo_link_map;
-    const ElfW(Ehdr) *header = found.dlfo_map_start;
-    const ElfW(Phdr) *segments = NULL;
-    size_t count = 0;
-    if (!*map->l_name) {
-        segments = (const void *)getauxval(AT_PHDR); // NOLINT(performance-no-int-to-ptr)
-        count = getauxval(AT_PHNUM);
-    } else if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0) {
-        segments = (const void *)((const char *)header + header->e_phoff);
-        count = header->e_phnum;
-    }
-    Identity identity = identify(map->l_name, map->l_addr, segments, count);
+    Identity identity = identify(&image);
     uint64_t hash = hash_of(&identity);
-    bool is_unique = identity.build_id_size >= sizeof hash || !*map->l_name;
-    uintptr_t begin = (uintptr_t)found.dlfo_map_start;
-    uintptr_t end = (uintptr_t)found.dlfo_map_end;
-    *object = (LoadedObject){begin,
-                             end,
-                             map->l_addr,
-                             frame_index(found.dlfo_eh_frame, map->l_addr, segments, count),
+    bool is_unique = identity.build_id_size >= sizeof hash || !*image.name;
+    *object = (LoadedObject){extent.begin,
+                             extent.end,
+                             image.bias,
+                             frame_index(&image, extent.frame_index),
                              number_of(pool, &identity, hash),
                              is_unique ? hash : 0};
     return true;
 }
-#else
-/* Before glibc 2.35 the loader answers only under its lock, for which no record may wait. */
-bool tdfrt__find_object(const Pool *pool, uintptr_t address, LoadedObject *object)
-{
-    (void)pool, (void)address, (void)object, (void)number_of, (void)hash_of;
-    return false;
-}
-#endif
 
-void tdfrt__note_paths(void)
+void tdfrt__prepare_stacks(void)
 {
     if (*program_path)
         return;
+    tdfrt__meet_loader();
     if (readlink("/proc/self/exe", program_path, sizeof program_path - 1) <= 0)
         strncpy(program_path, program_invocation_name, sizeof program_path - 1);
     if (getcwd(first_directory, sizeof first_directory - 1))
@@ -185,7 +164,7 @@ typedef struct Listing {
 static int list_loaded_object(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)size;
-    /* The loader's lock guards these. */
+    /* Two threads that race here at worst both list. */
     static const Pool *listed_in;
     static unsigned long long listed_loads;
     Listing *listing = context;
@@ -195,8 +174,8 @@ static int list_loaded_object(struct dl_phdr_info *object, size_t size, void *co
     listing->is_under_way = true;
     STORE(&listed_in, listing->pool);
     STORE(&listed_loads, object->dlpi_adds);
-    Identity identity =
-        identify(object->dlpi_name, object->dlpi_addr, object->dlpi_phdr, object->dlpi_phnum);
+    Image image = tdfrt__listed_image(object);
+    Identity identity = identify(&image);
     list_object(listing->pool, &identity,
                 pool_count(listing->pool, REGION_TABLE) / 2 + ROOM_FOR_NOTICES);
     return 0;

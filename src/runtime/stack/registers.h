@@ -30,6 +30,22 @@ enum { REGISTER_FRAME = 29, REGISTER_LINK = 30, REGISTER_STACK = 31, REGISTER_CO
 enum { REGISTER_FRAME, REGISTER_STACK, REGISTER_COUNT };
 #endif
 
+/* Where the code that returns from a signal handler has no tables, it is known by its bytes. */
+#if defined(__aarch64__)
+#define HANDLER_RETURN_CODE                                                                        \
+    0x68, 0x11, 0x80, 0xD2, 0x01, 0x00, 0x00, 0xD4 /* mov x8, 139; svc 0                           \
+                                                    */
+#define HANDLER_CONTEXT_OFFSET sizeof(siginfo_t)   /* from the stack pointer */
+#define HANDLER_CONTEXT_PC uc_mcontext.pc
+#elif defined(__x86_64__) && CAN_UNWIND && !defined(__GLIBC__)
+#define HANDLER_RETURN_CODE                                                                        \
+    0x48, 0xC7, 0xC0, 0x0F, 0, 0, 0, 0x0F, 0x05 /* mov $15, %rax; syscall                          \
+                                                 */
+#define HANDLER_CONTEXT_OFFSET 0
+#define HANDLER_CONTEXT_PC uc_mcontext.gregs[REG_RIP]
+#define SEARCHES_FOR_CALLERS /* the rest of musl has none either */
+#endif
+
 typedef struct Registers {
     uintptr_t pc;
     uint64_t known; /* a bit for each of the values */

@@ -1,5 +1,6 @@
 #include "runtime/stack/stack.h"
 
+#include "runtime/stack/search.h"
 #include "runtime/stack/unwind.h"
 
 /* The recorder's own frames, between the unwinder and the call that asked for a stack. */
@@ -27,9 +28,12 @@ static bool step(Walk *walk)
     bool has_caller = is_guess
                           ? tdfrt__step_from_bad_call(unwinder)
                           : tdfrt__step(unwinder, walk->object.frame_index, walk->object.build);
-#if defined(__aarch64__)
+#if defined(HANDLER_RETURN_CODE)
     if (!has_caller && tdfrt__step_from_handler(unwinder))
         has_caller = true, is_guess = false;
+#endif
+#if defined(SEARCHES_FOR_CALLERS)
+    has_caller = has_caller || (!is_guess && tdfrt__search_for_caller(walk->pool, unwinder));
 #endif
     if (has_caller)
         find_object(walk);

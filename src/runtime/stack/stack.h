@@ -20,7 +20,7 @@ typedef struct LoadedObject {
 /* Returns false if no object has the address. It lists one that the table lacks. */
 bool tdfrt__find_object(const Pool *pool, uintptr_t address, LoadedObject *object);
 /* Before the first recording. */
-void tdfrt__note_paths(void);
+void tdfrt__prepare_stacks(void);
 /* Lists all that are loaded. It takes the loader's lock, so the caller must not hold ours. */
 void tdfrt__list_objects(void);
 

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { SMALLEST_PAGE = 4096, LARGEST_FRAME = 64 << 20, EXPRESSION_DEPTH = 8 };
+enum { SMALLEST_PAGE = 4096, EXPRESSION_DEPTH = 8 };
 
 /* The kernel reads the new mask before it finds that the request makes no sense. */
 static bool is_readable(Unwinder *unwinder, uintptr_t address)
@@ -32,6 +32,16 @@ read_word(Unwinder *unwinder, uintptr_t address, uintptr_t *word)
     if (!is_readable(unwinder, address))
         return false;
     *word = *(const uintptr_t *)address; // NOLINT(performance-no-int-to-ptr,*NullDereference)
+    return true;
+}
+
+bool tdfrt__peek(Unwinder *unwinder, uintptr_t address, void *bytes, size_t size)
+{
+    const uintptr_t word = ~(sizeof address - 1);
+    if (!is_readable(unwinder, address & word) ||
+        !is_readable(unwinder, (address + size - 1) & word))
+        return false;
+    memcpy(bytes, (const void *)address, size); // NOLINT(performance-no-int-to-ptr)
     return true;
 }
 
@@ -212,21 +222,18 @@ bool tdfrt__step(Unwinder *unwinder, Cursor index, uint64_t build)
     return CAN_UNWIND && follow_rules(unwinder, index, key);
 }
 
-#if defined(__aarch64__)
-/* The code that returns from a handler has no tables here. It is known by its two instructions. */
+#if defined(HANDLER_RETURN_CODE)
 bool tdfrt__step_from_handler(Unwinder *unwinder)
 {
-    static const uint32_t code[] = {0xD2801168, 0xD4000001}; /* mov x8, 139; svc 0 */
-    uintptr_t pc = unwinder->registers.pc;
-    uintptr_t context = unwinder->registers.values[REGISTER_STACK] + sizeof(siginfo_t);
-    // NOLINTBEGIN(performance-no-int-to-ptr)
-    if (!is_readable(unwinder, pc & ~(uintptr_t)7) ||
-        !is_readable(unwinder, (pc + 7) & ~(uintptr_t)7) ||
-        memcmp((const void *)pc, code, sizeof code) != 0 || !is_readable(unwinder, context) ||
-        !is_readable(unwinder, context + offsetof(ucontext_t, uc_mcontext.pc)))
+    static const uint8_t expected[] = {HANDLER_RETURN_CODE};
+    uint8_t code[sizeof expected];
+    uintptr_t context = unwinder->registers.values[REGISTER_STACK] + HANDLER_CONTEXT_OFFSET;
+    if (!tdfrt__peek(unwinder, unwinder->registers.pc, code, sizeof code) ||
+        memcmp(code, expected, sizeof code) != 0 || !is_readable(unwinder, context) ||
+        !is_readable(unwinder, context + offsetof(ucontext_t, HANDLER_CONTEXT_PC)))
         return false;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     read_context(&unwinder->registers, (const ucontext_t *)context);
-    // NOLINTEND(performance-no-int-to-ptr)
     return unwinder->is_exact = true;
 }
 #endif

@@ -5,6 +5,8 @@
 #include "runtime/stack/cursor.h"
 #include "runtime/stack/registers.h"
 
+enum { LARGEST_FRAME = 64 << 20 };
+
 typedef struct Unwinder {
     Registers registers;
     bool is_exact;      /* the pc is where the code stopped, and not a return address */
@@ -24,7 +26,9 @@ static inline uintptr_t unwinder_place(const Unwinder *unwinder)
 bool tdfrt__step(Unwinder *unwinder, Cursor index, uint64_t build);
 /* The same for a call through a bad pointer, which has made no frame yet. */
 bool tdfrt__step_from_bad_call(Unwinder *unwinder);
-/* The same where a signal handler returns to, on a machine that has no tables for that. */
+/* The same where a signal handler returns to, if there is a HANDLER_RETURN_CODE. */
 bool tdfrt__step_from_handler(Unwinder *unwinder);
+/* Copies up to a page, unless the kernel is asked and says that it cannot be read. */
+bool tdfrt__peek(Unwinder *unwinder, uintptr_t address, void *bytes, size_t size);
 
 #endif
