@@ -4,7 +4,7 @@ import shlex
 import signal
 import subprocess
 
-from support import SOURCE, Case
+from support import SOURCE, Case, host_defines, launching
 
 PROGRAMS = SOURCE / "tests" / "programs"
 KILLED = -signal.SIGKILL
@@ -13,6 +13,9 @@ DIRECTORY = {"TDF_TRACE": "all", "TDF_TRACE_SIZE": "1M", "TDF_TRACE_DIR": "trace
 FILE = {"TDF_TRACE": "all", "TDF_TRACE_SIZE": "1M", "TDF_TRACE_FILE": "traces/t"}
 SANDBOX = {**DIRECTORY, "TDF_TRACE_SANDBOX": "1"}
 SERVICE = ["-D_GNU_SOURCE", PROGRAMS / "service.c", "ut_service.c", "-ldl", "-Wl,-z,now"]
+
+SERVICE_IN_SHELL = shlex.join(launching("./service"))
+EXIT_TELLS_STATUS = host_defines("__GLIBC__")
 
 
 def of_type(kind, entries):
@@ -43,7 +46,7 @@ class ServiceCase(Case):
 
     def start(self, script, env=DIRECTORY, command=("./service",)):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        words = [*command, *shlex.split(script)]
+        words = launching(*command, *shlex.split(script))
         process = subprocess.Popen(words, cwd=self.dir, env=self.environment(env), **pipes)
         self.addCleanup(process.communicate)
         self.addCleanup(process.kill)

@@ -1,10 +1,15 @@
 """What the end-to-end tests share: a scratch directory, and ways to run tdfc and compilers in it.
 
 `make check` sets TDFC_BUILDDIR, CC, CXX and TEST_CFLAGS. By hand, the build is ../../build.
+
+To try the recorder on another host, set CC to its compiler, TDFC_RUNTIME_BUILDDIR to its build of
+libtdfrt, and TDFC_EMULATOR to the words that run its programs, if any. .ci/other-host does so.
 """
 
+import functools
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -17,6 +22,8 @@ from typing import Any, Optional, Union
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TDFC_BUILDDIR", SOURCE / "build")).resolve()
 TDFC = BUILD / "tdfc"
+RUNTIME_BUILD = Path(os.environ.get("TDFC_RUNTIME_BUILDDIR", BUILD)).resolve()
+EMULATOR = shlex.split(os.environ.get("TDFC_EMULATOR", ""))
 DATA = SOURCE / "tests" / "data"
 CC = shlex.split(os.environ.get("CC", "cc"))
 CXX = shlex.split(os.environ.get("CXX", "c++"))
@@ -25,7 +32,9 @@ BUILD_FLAGS = shlex.split(os.environ.get("TEST_CFLAGS", "-O2"))
 SANITIZED = any(flag.startswith("-fsanitize") for flag in BUILD_FLAGS)
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 RUNTIME_INCLUDE = f"-I{SOURCE}/src/runtime"
-RUNTIME_LIBRARY = [f"-L{BUILD}/.libs", f"-Wl,-rpath,{BUILD}/.libs", "-ltdfrt", "-pthread"]
+RUNTIME_LIBRARY = [
+    f"-L{RUNTIME_BUILD}/.libs", f"-Wl,-rpath,{RUNTIME_BUILD}/.libs", "-ltdfrt", "-pthread"
+]
 
 Done = subprocess.CompletedProcess[str]
 
@@ -34,6 +43,32 @@ def needs(*programs: str) -> Any:
     """Skip a test where a program is missing. CI installs them all, so there it fails instead."""
     missing = [program for program in programs if not shutil.which(program)]
     return unittest.skipIf(missing and not os.environ.get("TDFC_REQUIRE_ALL"), f"needs {missing}")
+
+
+@functools.cache
+def host_defines(macro: str) -> bool:
+    """Whether CC and its C library define a macro."""
+    command = [*CC, "-dM", "-E", "-include", "stdio.h", "-xc", os.devnull]
+    return f"#define {macro} " in subprocess.check_output(command, text=True)
+
+
+def needs_glibc(reason: str) -> Any:
+    return unittest.skipUnless(host_defines("__GLIBC__"), reason)
+
+
+def needs_hardware(reason: str) -> Any:
+    return unittest.skipIf(EMULATOR, reason)
+
+
+def needs_own_host(reason: str) -> Any:
+    return unittest.skipIf(RUNTIME_BUILD != BUILD, reason)
+
+
+def launching(*command: object) -> list[str]:
+    """Puts the emulator before the first word that starts with ./, which is a program that CC built."""
+    words = [str(word) for word in command]
+    at = next((i for i, word in enumerate(words) if word.startswith("./")), None)
+    return words if at is None else [*words[:at], *EMULATOR, *words[at:]]
 
 
 class Case(unittest.TestCase):
@@ -65,10 +100,12 @@ class Case(unittest.TestCase):
         **options: Any,
     ) -> Done:
         """Run in the scratch directory and check the exit status, unless that is None."""
-        words = [str(word) for word in command]
+        words = launching(*command)
         defaults = {"cwd": self.dir, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         options = {**defaults, "timeout": int(os.environ.get("TDFC_TEST_TIMEOUT", 300)), **options}
         done = subprocess.run(words, env=self.environment(env), encoding="utf-8", **options)
+        if EMULATOR and done.stderr:
+            done.stderr = re.sub(r"(?m)^qemu: uncaught target signal .*\n", "", done.stderr)
         self.assertNotRegex(done.stderr or "", r"Sanitizer|runtime error:")
         if status is not None:
             self.assertEqual(done.returncode, status, f"{shlex.join(words)}\n{done.stderr}")

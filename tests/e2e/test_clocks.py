@@ -1,10 +1,9 @@
 """Wall time when the clocks are upset. tests/programs/clocks.c sets the scenes."""
 
-import platform
 import unittest
 
 from recording import PROGRAMS, RecordingCase, nanoseconds, tracepoints
-from support import BUILD, BUILD_FLAGS, CC, SOURCE, Case
+from support import BUILD_FLAGS, CC, RUNTIME_BUILD, SOURCE, Case, host_defines
 
 
 class ClockTest(RecordingCase):
@@ -40,10 +39,11 @@ class ClockTest(RecordingCase):
 
 class ClockSourceTest(Case):
     def test_the_counter_is_used_only_where_the_kernel_uses_it(self):
-        flags = [*BUILD_FLAGS, "-include", BUILD / "config.h", f"-I{SOURCE}/src"]
+        flags = [*BUILD_FLAGS, "-include", RUNTIME_BUILD / "config.h", f"-I{SOURCE}/src"]
         sources = [PROGRAMS / "clock_source.c", SOURCE / "src/runtime/clock.c"]
         self.run_program(*CC, *flags, *sources, "-o", "program")
-        counter = {"x86_64": "tsc", "i686": "tsc", "aarch64": "arch_sys_counter"}
+        counters = {"__x86_64__": "tsc", "__i386__": "tsc", "__aarch64__": "arch_sys_counter"}
+        counter = [name for macro, name in counters.items() if host_defines(macro)]
         for current, available in [
             ("tsc\n", "tsc hpet \n"),
             ("arch_sys_counter\n", "arch_sys_counter \n"),
@@ -51,7 +51,7 @@ class ClockSourceTest(Case):
             ("kvm-clock\n", "kvm-clock acpi_pm \n"),
             ("", ""),
         ]:
-            trusted = current.strip() == counter.get(platform.machine())
+            trusted = current.strip() in counter
             said = self.run_program("./program", current, available).stdout
             self.assertEqual(said, "counter\n" if trusted else "monotonic\n", current)
 

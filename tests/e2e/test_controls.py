@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import takewhile
 
 from recording import RECORDING, TABLE, RecordingCase, messages, region, tracepoints
-from support import SANITIZED, needs
+from support import SANITIZED, launching, needs, needs_hardware
 
 TABLE_SWITCHES = 2
 SWITCHES_HEADER_SIZE = 24
@@ -23,7 +23,8 @@ class ControlTest(RecordingCase):
         """Gives what the program printed before it paused."""
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         environment = self.environment({**RECORDING, **settings})
-        with subprocess.Popen(["./program", scene], cwd=self.dir, env=environment, **pipes) as host:
+        command = launching("./program", scene)
+        with subprocess.Popen(command, cwd=self.dir, env=environment, **pipes) as host:
             yield "".join(takewhile(lambda line: line != "paused\n", host.stdout))
             host.communicate()
         self.assertEqual(host.returncode, 0)
@@ -53,6 +54,7 @@ class ControlTest(RecordingCase):
 
     @needs("strace")
     @unittest.skipIf(SANITIZED, "sanitizers make system calls of their own")
+    @needs_hardware("strace would show the emulator's calls")
     def test_the_first_record_of_a_prepared_thread_makes_no_system_call(self):
         self.run_program("strace", "-o", "calls", "./program", "prepared", env=RECORDING)
         _, during, _ = re.split(r"(?m)^getppid.*\n", (self.dir / "calls").read_text())

@@ -7,12 +7,22 @@ import unittest
 from pathlib import Path
 
 from recording import PROGRAMS, RecordingCase, in_pages, messages
-from support import RUNTIME_INCLUDE, SANITIZED, needs
+from support import (
+    CC,
+    RUNTIME_INCLUDE,
+    SANITIZED,
+    host_defines,
+    needs,
+    needs_glibc,
+    needs_hardware,
+    needs_own_host,
+)
 
 # ASan would take the signals first, and its malloc is not the C library's.
 LEAVE_SIGNALS = "handle_segv=0:handle_sigbus=0:handle_sigfpe=0:use_sigaltstack=0"
 SHARED = {"TDF_TRACE_FILE": None, "TDF_TRACE_DIR": ".", "TDF_TRACE_SIZE": "1M"}
 with_own_malloc = unittest.skipIf(SANITIZED, "needs the C library's malloc")
+with_seccomp = needs_hardware("an emulator has no seccomp")
 CORE_PATTERN = Path("/proc/sys/kernel/core_pattern").read_text()
 LARGEST_CORE = resource.getrlimit(resource.RLIMIT_CORE)[1]
 CORES_ARE_HERE = re.fullmatch(r"core[^/]*", CORE_PATTERN) and LARGEST_CORE
@@ -40,8 +50,8 @@ class Deaths:
 
     def build(self):
         flags = "-O2 -g -fomit-frame-pointer -fPIE -D_GNU_SOURCE -I.".split()
-        self.run_program(self.compiler, *flags, RUNTIME_INCLUDE, "-c", PROGRAMS / "deaths.c")
-        self.build_native("deaths.o", "ut_probe.c")
+        self.run_program(*self.compiler, *flags, RUNTIME_INCLUDE, "-c", PROGRAMS / "deaths.c")
+        self.build_native("deaths.o", "ut_probe.c", "-ldl")
 
     def play(self, *scene, status=0, core=0, **settings):
         settings["ASAN_OPTIONS"] = LEAVE_SIGNALS
@@ -60,17 +70,35 @@ class Deaths:
     def test_a_fault_leaves_its_address_thread_and_stack(self):
         crash = self.crash("segv")
         self.assertEqual(functions(crash)[:3], ["store_wildly", "fault", "segv"])
-        self.assertEqual((int(crash["address"], 16), functions(crash)[-1]), (16, "_start"))
+        self.assertEqual(int(crash["address"], 16), 16)
+        self.assertIn("_start" if host_defines("__GLIBC__") else "main", functions(crash)[-2:])
         last = self.entries[0]
         self.assertEqual((crash["thread"], crash["pid"]), (last["thread"], last["pid"]))
 
     def test_each_signal_is_recorded_and_kills_as_it_would_have(self):
         names = {"bus": "SIGBUS", "illegal": "SIGILL", "divide": "SIGFPE", "breakpoint": "SIGTRAP",
-                 "aborted": "SIGABRT", "refused": "SIGSYS"}
+                 "aborted": "SIGABRT"}
         for scene, name in names.items():
             with self.subTest(scene):
                 self.play(scene, status=-getattr(signal, name), TDF_TRACE=None)
                 self.assert_passes_through(self.crash(scene, name), scene, "main")
+
+    @with_seccomp
+    def test_a_refused_system_call(self):
+        self.assert_passes_through(self.crash("refused", "SIGSYS"), "refused", "main")
+
+    @needs_hardware("qemu itself aborts in this scene")
+    def test_a_signal_whose_frame_does_not_fit_still_kills(self):
+        self.play("no_room_for_signal", status=-signal.SIGSEGV, TDF_TRACE=None)
+        self.crash("no_room_for_signal")
+
+    def test_an_assertion_aborts_a_thread_that_is_being_cancelled(self):
+        self.crash("cancelled", "SIGABRT")
+
+    def test_calls_that_have_returned_are_not_on_the_stack(self):
+        names = functions(self.crash("after_other_calls", "SIGABRT"))
+        self.assertEqual([name for name in names if name in ("after_other_calls", "descend")],
+                         ["after_other_calls"])
 
     def test_a_signal_from_another_process_names_the_sender(self):
         crash = self.crash("sent")
@@ -94,10 +122,12 @@ class Deaths:
         self.assertEqual(crash["thread_name"], "renamed")
 
     @with_own_malloc
+    @needs_glibc("the scene spoils glibc's heap")
     def test_inside_malloc_with_its_lock_held(self):
         self.assert_passes_through(self.crash("in_malloc"), "spoil_heap")
 
     @with_own_malloc
+    @needs_glibc("musl does not abort for it")
     def test_a_double_free(self):
         self.assert_passes_through(self.crash("double_free", "SIGABRT"), "double_free", "main")
 
@@ -135,6 +165,7 @@ class Deaths:
         self.assertEqual(kept, [children[0], children[-1]])
         self.assertIn("of 40 crashes", str(entries))
 
+    @with_seccomp
     def test_in_a_sandbox_that_allows_no_call(self):
         self.assert_passes_through(self.crash("sandboxed", TDF_TRACE_SANDBOX="1"), "segv", "main")
         self.crash("aborted", "SIGABRT", TDF_TRACE_SANDBOX="1")
@@ -182,6 +213,7 @@ class Deaths:
 
     @needs("gdb")
     @unittest.skipUnless(CORES_ARE_HERE and not SANITIZED, "needs core files in the directory")
+    @needs_own_host("gdb needs this host's cores and a C library with unwinding tables")
     def test_the_stack_and_the_core_are_what_gdb_finds(self):
         for scene, name in ("through_libc", "SIGSEGV"), ("double_free", "SIGABRT"):
             self.play(scene, status=-getattr(signal, name), core=LARGEST_CORE, TDF_TRACE=None)
@@ -201,14 +233,29 @@ class Deaths:
             self.assertEqual(ours, re.findall(r"(\w+) \(.*\) at (\S+):(\d+)", traced))
 
 
-@needs("gcc")
-class GccTest(Deaths, RecordingCase):
-    compiler = "gcc"
+class DefaultCompilerTest(Deaths, RecordingCase):
+    compiler = CC
+
+    def test_with_frame_pointers(self):
+        self.build_native("-O0", "-w", "-D_GNU_SOURCE", PROGRAMS / "deaths.c", "ut_probe.c", "-ldl")
+        self.assert_passes_through(self.crash("aborted", "SIGABRT"), "aborted", "play", "main")
+
+    @unittest.skipIf(SANITIZED, "a sanitizer cannot be static")
+    def test_in_a_static_program(self):
+        self.build_native("-static", "-Wl,--eh-frame-hdr", "deaths.o", "ut_probe.c", "-ldl")
+        self.assert_passes_through(self.crash("segv"), "fault", "segv", "main")
+        self.assert_passes_through(self.crash("aborted", "SIGABRT"), "aborted", "main")
+
+    def test_in_a_plugin_that_has_no_module(self):
+        plugin = "-shared", "-fPIC", "-DFRAME_SIZE=200", PROGRAMS / "frames.c"
+        self.run_program(*CC, *plugin, "-o", "plugin.so")
+        self.assert_passes_through(self.crash("in_plugin"), "fault", "call", "in_plugin", "main")
 
 
 @needs("clang")
+@needs_own_host("clang is set up only for this host")
 class ClangTest(Deaths, RecordingCase):
-    compiler = "clang"
+    compiler = ["clang"]
 
 
 if __name__ == "__main__":

@@ -1,12 +1,11 @@
 """A signal after every instruction of a record. tests/programs/interruptions.c sets the scenes."""
 
 import os
-import platform
 import unittest
 from collections import defaultdict
 
 from recording import PROGRAMS, RecordingCase, tracepoints
-from support import BUILD_FLAGS, CC, DATA, SANITIZED, SOURCE
+from support import BUILD_FLAGS, CC, DATA, SANITIZED, SOURCE, host_defines
 
 RELEASE = DATA / "v1"
 OLD_PROGRAMS = SOURCE / "tests" / "release_1"
@@ -21,7 +20,7 @@ def stride(path, interfaces):
     return usual if "-O2" in BUILD_FLAGS and not SANITIZED else 30 * usual + 1
 
 
-@unittest.skipIf(platform.machine() != "x86_64", "needs the trap flag")
+@unittest.skipUnless(host_defines("__x86_64__"), "needs the trap flag")
 class InterruptionTest(RecordingCase):
     def build(self):
         old = [OLD_PROGRAMS / "old_record.c", RELEASE / "generated" / "ut_sample.c"]

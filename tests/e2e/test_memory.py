@@ -7,7 +7,7 @@ import unittest
 from core_file import PAGE, elf_core, note, process_notes
 from omr_trace import Machine
 from recording import BLOCK, BLOCKS, PROGRAMS, RecordingCase, messages, region
-from support import DATA, SANITIZED, Case, needs
+from support import DATA, SANITIZED, Case, needs, needs_hardware
 from test_crashes import CORES_ARE_HERE, LARGEST_CORE, LEAVE_SIGNALS, crashes, functions, limits
 
 IN_MEMORY = {"TDF_TRACE_FILE": ":memory:", "ASAN_OPTIONS": LEAVE_SIGNALS}
@@ -66,6 +66,7 @@ class MemoryTest(RecordingCase):
         self.assertTrue(messages(self.decode(":memory:")))
 
     @needs("gdb")
+    @needs_hardware("gdb would dump the emulator")
     @with_real_cores
     def test_gdb_takes_the_trace_from_a_process_that_runs_and_from_its_child(self):
         script = [
@@ -92,6 +93,7 @@ class MemoryTest(RecordingCase):
 
 @unittest.skipUnless(CORES_ARE_HERE, "needs cores in the working directory")
 @with_real_cores
+@needs_hardware("an emulator writes cores of its own kind")
 class DeathTest(RecordingCase):
     def build(self):
         self.build_native("-g", "-w", "-D_GNU_SOURCE", PROGRAMS / "deaths.c", "ut_probe.c")

@@ -4,6 +4,7 @@ import os
 import random
 import re
 import resource
+import shlex
 import signal
 import struct
 import subprocess
@@ -22,7 +23,7 @@ from recording import (
     region,
     tracepoints,
 )
-from support import SANITIZED, needs
+from support import SANITIZED, launching, needs, needs_hardware
 
 
 class RecorderTest(RecordingCase):
@@ -36,7 +37,7 @@ class RecorderTest(RecordingCase):
     def start_writers(self, **settings):
         environment = self.environment({**RECORDING, "TDF_TRACE_RING": "16K", **settings})
         writer = subprocess.Popen(
-            ["./program", "for-ever"], cwd=self.dir, env=environment, stdout=subprocess.PIPE
+            launching("./program", "for-ever"), cwd=self.dir, env=environment, stdout=subprocess.PIPE
         )
         self.addCleanup(writer.wait)
         self.addCleanup(writer.kill)
@@ -280,8 +281,8 @@ class RecorderTest(RecordingCase):
 
     def test_a_child_lets_go_of_its_parents_file(self):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        environment = self.environment(RECORDING)
-        with subprocess.Popen(["./program", "orphan"], cwd=self.dir, env=environment, **pipes) as parent:
+        command, environment = launching("./program", "orphan"), self.environment(RECORDING)
+        with subprocess.Popen(command, cwd=self.dir, env=environment, **pipes) as parent:
             inodes = {int(line.split()[4]) for line in parent.stdout if "t.trace" in line}
             mapped = {os.stat(self.dir / name).st_ino: name for name in self.traces()}
             parent.wait()
@@ -353,8 +354,24 @@ class RecorderTest(RecordingCase):
         self.assertRegex(said, r"^tdfrt: tracing is off: [^\n]+\n$")
         self.assertEqual((self.traces(), len(messages(self.decode()))), (["t.trace"], 2))
 
+    def test_a_file_system_that_cannot_allocate_gets_its_space_by_writes(self):
+        self.write(
+            "refusal.c",
+            """
+            #include <errno.h>
+            #define REFUSE(name) int name(void); int name(void) { return EOPNOTSUPP; }
+            REFUSE(posix_fallocate)
+            REFUSE(posix_fallocate64)
+            """,
+        )
+        self.build_native("-D_GNU_SOURCE", PROGRAMS / "probe.c", "refusal.c", "ut_probe.c", "-ldl")
+        self.assertEqual(self.probe("steps", 3, TDF_TRACE_SANDBOX="1").stderr, "")
+        self.assertEqual(len(messages(self.decode())), 3)
+        self.assertEqual((self.dir / "t.trace").stat().st_size, 2 << 20)
+
     def test_a_full_disk_turns_tracing_off(self):
-        script = "mkdir d && mount -t tmpfs -o size=64k none d && { ./program steps 100000; echo $?; ls d; }"
+        program = shlex.join(launching("./program", "steps", 100000))
+        script = f"mkdir d && mount -t tmpfs -o size=64k none d && {{ {program}; echo $?; ls d; }}"
         settings = {**RECORDING, "TDF_TRACE_FILE": "d/t.trace"}
         done = self.run_program(
             "sh", "-c", f"unshare -rm sh -c '{script}'", env=settings, status=None
@@ -365,6 +382,7 @@ class RecorderTest(RecordingCase):
         self.assertRegex(done.stderr, r"^tdfrt: tracing is off: [^\n]+No space left on device\n$")
 
     @unittest.skipIf(os.geteuid() != 0 or SANITIZED, "needs root, to make a setgid program")
+    @needs_hardware("an emulator ignores setgid")
     def test_a_privileged_program_ignores_the_environment(self):
         if os.statvfs(self.dir).f_flag & os.ST_NOSUID:
             self.skipTest("the file system ignores setgid")
@@ -375,6 +393,7 @@ class RecorderTest(RecordingCase):
 
     @needs("strace")
     @unittest.skipIf(SANITIZED, "sanitizers make system calls of their own")
+    @needs_hardware("strace would show the emulator's calls")
     def test_records_make_no_system_calls(self):
         self.run_program("strace", "-o", "calls", "./program", "marked-steps", 500_000, env=RECORDING)
         _, during, _ = re.split(r"(?m)^getppid.*\n", (self.dir / "calls").read_text())

@@ -31,7 +31,7 @@ class OldProgramTest(Case):
 
     def record(self, *arguments, selection="all", **options):
         settings = {"TDF_TRACE": selection, "TDF_TRACE_FILE": "t.trace"} if selection else {}
-        return self.run_program(self.dir / "program", *arguments, env=settings, **options)
+        return self.run_program("./program", *arguments, env=settings, **options)
 
     def play(self, scene, selection="all"):
         self.build(PROGRAMS / "recording.c")

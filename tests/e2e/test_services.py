@@ -5,8 +5,20 @@ import os
 import time
 import unittest
 
-from service_case import DIRECTORY, FILE, KILLED, PROGRAMS, SANDBOX, SERVICE, ServiceCase, of_type
-from support import BUILD, BUILD_FLAGS, CC
+from service_case import (
+    DIRECTORY,
+    EXIT_TELLS_STATUS,
+    FILE,
+    KILLED,
+    PROGRAMS,
+    SANDBOX,
+    SERVICE,
+    ServiceCase,
+    of_type,
+)
+from support import BUILD_FLAGS, CC, EMULATOR, RUNTIME_BUILD, needs_glibc, needs_hardware
+
+with_status = needs_glibc("musl does not tell the status of exit")
 
 
 def keeping(count, env=DIRECTORY):
@@ -14,6 +26,7 @@ def keeping(count, env=DIRECTORY):
 
 
 class DirectoryTest(ServiceCase):
+    @needs_hardware("qemu ignores MADV_WIPEONFORK, by which _Fork is noticed")
     def test_all_forks_share_one_file(self):
         self.serve("say=a { say=b { say=c exit=3 } wait _exit=0 } wait _{ say=d } wait say=e")
         self.assertEqual(len(self.names()), 1)
@@ -21,9 +34,9 @@ class DirectoryTest(ServiceCase):
         pids = {entry["message"]: entry["pid"] for entry in of_type("tracepoint", entries)}
         self.assertEqual((list(pids), pids["e"]), (list("abcde"), pids["a"]))
         ends = {end["pid"]: (end["ending"], end.get("status")) for end in of_type("end", entries)}
+        good, bad = [("normal", 0), ("abnormal", 3)] if EXIT_TELLS_STATUS else [("normal", None)] * 2
         self.assertEqual(
-            [ends.pop(pids[name]) for name in "abcd"],
-            [("normal", 0), ("abnormal", None), ("abnormal", 3), ("normal", 0)],
+            [ends.pop(pids[name]) for name in "abcd"], [good, ("abnormal", None), bad, good]
         )
         self.assertEqual(ends, {})
 
@@ -54,7 +67,8 @@ class KeepTest(ServiceCase):
     def play(self, runs, keep):
         """A capital letter is a run that fails. Return the runs that are left."""
         for run in runs:
-            self.serve(f"say={run} exit={int(run.isupper())}", keeping(keep), int(run.isupper()))
+            ending, status = ("_exit=1", 1) if run.isupper() else ("exit=0", 0)
+            self.serve(f"say={run} {ending}", keeping(keep), status)
         return "".join(self.said())
 
     def test_ten_stay_by_default(self):
@@ -123,6 +137,7 @@ class OutcomeTest(ServiceCase):
         while "running" in self.endings():
             self.assertLess(time.monotonic(), deadline)
 
+    @with_status
     def test_the_status_of_exit(self):
         for env in DIRECTORY, SANDBOX:
             self.assertTrue(self.has_failed("exit=3", 3, env))
@@ -152,7 +167,7 @@ class OutcomeTest(ServiceCase):
 
     def test_so_does_a_daemon_that_never_records(self):
         self.assertFalse(self.has_failed("{ outlive } _exit=0"))
-        self.assertTrue(self.has_failed("{ outlive exit=3 }"))
+        self.assertEqual(self.has_failed("{ outlive exit=3 }"), EXIT_TELLS_STATUS)
 
     def test_a_child_that_never_records_is_otherwise_left_out(self):
         self.serve("{ exit=3 } wait")
@@ -163,7 +178,7 @@ class OutcomeTest(ServiceCase):
         self.run_program(*CC, *BUILD_FLAGS, "-shared", "-fPIC", source, "-o", "liblate.so")
         late = ["-Wl,--no-as-needed", self.dir / "liblate.so", "-Wl,--as-needed"]
         for runtime in "libtdfrt.so", "libtdfrt.a":
-            self.build_native(*SERVICE, BUILD / ".libs" / runtime, *late)
+            self.build_native(*SERVICE, RUNTIME_BUILD / ".libs" / runtime, *late)
             self.serve("say=crash", {**FILE, "CRASH": "1"}, KILLED, ["./program"])
             self.serve("say=healthy", FILE, 0, ["./program"])
         self.serve("", FILE)
@@ -171,6 +186,8 @@ class OutcomeTest(ServiceCase):
 
 
 class WorkersTest(ServiceCase):
+    MANY = 300 if EMULATOR else 2000  # either is more than the file has blocks or slots
+
     def check(self, script, env):
         """After the script, a new worker is recorded, and the master has most of the file."""
         self.serve(f"{script} busy=60000 {{ say=last }} wait", env)
@@ -181,10 +198,10 @@ class WorkersTest(ServiceCase):
         return dropped + sum(end["dropped"] for end in of_type("end", entries))
 
     def test_dead_workers_use_nothing_up(self):
-        self.assertEqual(self.check("workers=2000", DIRECTORY), 0)
+        self.assertEqual(self.check(f"workers={self.MANY}", DIRECTORY), 0)
 
     def test_nor_in_a_sandbox(self):
-        self.check("workers=2000 rest", SANDBOX)
+        self.check(f"workers={self.MANY} rest", SANDBOX)
 
     def test_nor_do_those_that_nobody_waits_for(self):
         self.check("zombies=100 rest", DIRECTORY)

@@ -9,14 +9,24 @@ import signal
 import unittest
 from collections import Counter
 
-from service_case import DIRECTORY, FILE, KILLED, PROGRAMS, SANDBOX, ServiceCase, of_type
-from support import BUILD, SANITIZED, TDFC, needs
+from service_case import (
+    DIRECTORY,
+    FILE,
+    KILLED,
+    PROGRAMS,
+    SANDBOX,
+    SERVICE_IN_SHELL,
+    ServiceCase,
+    of_type,
+)
+from support import RUNTIME_BUILD, SANITIZED, TDFC, host_defines, needs, needs_hardware
 
 PLUGIN = ["-shared", "-fPIC", PROGRAMS / "plugin.c", "ut_plugin.c"]
 DECODE = f"{shlex.quote(str(TDFC))} decode --format=json --catalog=."
 
 
 @unittest.skipIf(SANITIZED, "a sanitizer makes system calls of its own")
+@needs_hardware("an emulator makes system calls of its own, and has no seccomp")
 class SandboxTest(ServiceCase):
     def test_a_filter_that_allows_nothing(self):
         self.serve("{ confine say=child } wait confine busy=200000 say=parent", SANDBOX)
@@ -79,6 +89,7 @@ class DaemonTest(ServiceCase):
         self.serve("{ handler=b } wait", FILE)
         self.assertEqual((self.said(), len(self.names())), (["a", "b"], 3))
 
+    @needs_hardware("qemu ignores MADV_WIPEONFORK, by which _Fork is noticed")
     def test_a_child_of_fork_without_handlers_is_a_process_of_its_own(self):
         for env in FILE, DIRECTORY, SANDBOX:
             self.serve("say=parent _{ say=child } wait say=parent die", env, KILLED)
@@ -90,13 +101,22 @@ class DaemonTest(ServiceCase):
             self.assertEqual(ends, {parent[0]: "abnormal", child[0]: "normal"})
             self.clear()
 
-    def test_a_plugin_with_its_own_recorder_comes_and_goes(self):
-        self.build_native(*PLUGIN, BUILD / ".libs/libtdfrt.a", "-Wl,--as-needed", output="plugin.so")
+    def reload_plugin(self, runtime):
+        """In a program that has no recorder. Returns how each recording ended."""
+        library = RUNTIME_BUILD / ".libs" / runtime
+        self.build_native(*PLUGIN, library, "-Wl,--as-needed", output="plugin.so")
         self.build_native("-Wl,--as-needed", PROGRAMS / "service_reloads.c", "-ldl")
         self.serve("", command=["./program"])
         messages = [entry["message"] for entry in of_type("tracepoint", self.decode())]
         self.assertEqual(messages, [f"plugin round {number}" for number in range(3)])
-        self.assertEqual(self.endings(), ["stopped"] * 3)
+        return self.endings()
+
+    def test_a_plugin_with_its_own_recorder_comes_and_goes(self):
+        unloads = host_defines("__GLIBC__")
+        self.assertEqual(self.reload_plugin("libtdfrt.a"), ["stopped"] * 3 if unloads else ["normal"])
+
+    def test_a_plugin_brings_the_shared_recorder_which_stays(self):
+        self.assertEqual(self.reload_plugin("libtdfrt.so"), ["normal"])
 
 
 class RunningTest(ServiceCase):
@@ -147,15 +167,16 @@ class FileSystemTest(ServiceCase):
             (self.dir / name).mkdir()
         mount = "mount -t overlay none -o lowerdir=lower,upperdir=upper,workdir=work traces"
         script = f"""mkfifo in out
-            ./service say=a hold die <in >out & exec 3>in 4<out; read line <&4
-            ./service say=b
+            {SERVICE_IN_SHELL} say=a hold die <in >out & exec 3>in 4<out; read line <&4
+            {SERVICE_IN_SHELL} say=b
             {DECODE} traces/t; echo >&3; wait; {DECODE} traces/t"""
         seen = [entry.get("ending", entry["message"]) for entry in self.inside(mount, script)]
         self.assertEqual(seen, ["a", "running", "a", "abnormal"])
 
+    @needs_hardware("qemu answers MADV_POPULATE_WRITE without doing it")
     def test_a_tmpfs_fills_up_after_the_start(self):
         script = f"""mkfifo in out
-            ./service hold busy=200000 say=last <in >out & exec 3>in 4<out; read line <&4
+            {SERVICE_IN_SHELL} hold busy=200000 say=last <in >out & exec 3>in 4<out; read line <&4
             cat /dev/zero >traces/filler 2>/dev/null || echo >&3
             wait $!; {DECODE} traces/t"""
         entries = self.inside("mount -t tmpfs -o size=2m none traces", script)

@@ -5,7 +5,7 @@ import signal
 import unittest
 
 from recording import PROGRAMS, RECORDING, THREADS, RecordingCase, messages, region, tracepoints
-from support import BUILD, RUNTIME_INCLUDE, RUNTIME_LIBRARY, SANITIZED, SOURCE, needs
+from support import BUILD, RUNTIME_INCLUDE, RUNTIME_LIBRARY, SANITIZED, SOURCE, needs, needs_own_host
 
 STEPS = [0, 1, 2]
 THREAD_SANITIZER = ["-fsanitize=thread", "-O1", "-g", "-I.", RUNTIME_INCLUDE]
@@ -30,6 +30,13 @@ class ThreadTest(RecordingCase):
         summary = self.summary()
         self.assertEqual(summary["dropped"], 0)
         self.assertGreater(2_000_000 - summary["overwritten"], 1_000_000)
+
+    def test_a_thread_with_a_small_stack_records_and_fails(self):
+        self.probe("small-stack", status=-signal.SIGABRT)
+        entries = self.decode()
+        self.assertEqual(self.gapless_steps(entries), {0: STEPS})
+        self.assertGreater(len(tracepoints(entries)[-1]["stack"]), 1)
+        self.assertEqual([e["signal"] for e in entries if e["type"] == "crash"], ["SIGABRT"])
 
     def test_threads_without_room_are_counted(self):
         said = self.probe("crowd", 60, **SMALL).stderr
@@ -96,6 +103,7 @@ class ThreadTest(RecordingCase):
 
     @needs("gcc", "clang")
     @unittest.skipIf(SANITIZED, "it builds with a sanitizer of its own")
+    @needs_own_host("ThreadSanitizer is installed only for this host")
     def test_threadsanitizer_in_the_host_is_clean(self):
         for compiler in ("gcc", "clang"):
             with self.subTest(compiler):
@@ -104,6 +112,7 @@ class ThreadTest(RecordingCase):
 
     @needs("clang")
     @unittest.skipIf(SANITIZED, "it builds with a sanitizer of its own")
+    @needs_own_host("ThreadSanitizer is installed only for this host")
     def test_threadsanitizer_in_the_library_is_clean(self):
         sources = [*(SOURCE / "src" / "runtime").rglob("*.c"), "ut_probe.c"]
         shared = "changes.c", "liveness.c", "selection.c"

@@ -1,6 +1,7 @@
 /* Dies in the way that its argument names. test_crashes.py judges. */
 #include "scene.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
 #include <linux/filter.h>
@@ -330,6 +331,67 @@ FRAME void assertion(void)
     RETURNS_HERE();
 }
 
+static void *fail_while_cancelled(void *unused)
+{
+    pthread_cancel(pthread_self());
+    assertion();
+    return unused;
+}
+
+static void cancelled(void)
+{
+    in_thread(fail_while_cancelled, 1);
+}
+
+/* The kernel cannot push the frame of SIGUSR1, and sends SIGSEGV instead. Nothing has faulted. */
+static void *signal_at_end_of_stack(void *unused)
+{
+    enum { ROOM = 384 };
+    uintptr_t page = (uintptr_t)getpagesize();
+    long self = syscall(SYS_gettid);
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    uintptr_t end = (here - 2 * page) & ~(page - 1);
+    Trc_Probe_note("last words");
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = _exit}, NULL);
+    expect(mprotect((void *)(end - 4 * page), 4 * page, PROT_NONE) == 0, "the stack has an end");
+    volatile char *room = __builtin_alloca(here - end - ROOM);
+    room[0] = 0;
+    syscall(SYS_tkill, self, SIGUSR1);
+    syscall(SYS_exit_group, room[0]);
+    return unused;
+}
+
+static void no_room_for_signal(void)
+{
+    in_thread(signal_at_end_of_stack, 1);
+}
+
+FRAME void descend(int depth)
+{
+    if (depth > 0)
+        descend(depth - 1);
+    else
+        getppid();
+    RETURNS_HERE();
+}
+
+/* The first call leaves return addresses where the frames of abort will be. */
+FRAME void after_other_calls(void)
+{
+    descend(100);
+    abort();
+}
+
+FRAME void in_plugin(void)
+{
+    expect(!dlopen("./absent.so", RTLD_NOW), "a load fails");
+    void *symbol = dlsym(dlopen("./plugin.so", RTLD_NOW), "call");
+    void (*call)(void (*)(void));
+    memcpy(&call, &symbol, sizeof call);
+    call(fault);
+    RETURNS_HERE();
+}
+
 // NOLINTEND(clang-analyzer-*,misc-no-recursion,performance-no-int-to-ptr,cert-*)
 
 int main(int argc, char **argv)
@@ -362,6 +424,10 @@ int main(int argc, char **argv)
         {"short_threads", short_threads},
         {"cut_file", cut_file},
         {"assertion", assertion},
+        {"cancelled", cancelled},
+        {"no_room_for_signal", no_room_for_signal},
+        {"after_other_calls", after_other_calls},
+        {"in_plugin", in_plugin},
     };
     return play(scenes, sizeof scenes / sizeof *scenes, argc, argv);
 }

@@ -17,9 +17,14 @@ void call(void (*function)(void))
 #include "ut_frames.h"
 
 #include <dlfcn.h>
-#include <execinfo.h>
 #include <signal.h>
 #include <sys/wait.h>
+
+#if defined(__GLIBC__)
+#include <execinfo.h>
+#else
+#define backtrace(frames, most) 0
+#endif
 
 #define FRAME __attribute__((noinline)) static
 #define RETURNS_HERE() __asm__ __volatile__("")

@@ -249,7 +249,7 @@ static void perform(const char *step)
 
 static pid_t fork_without_handlers(void)
 {
-#if __GLIBC_PREREQ(2, 34)
+#if !defined(__GLIBC__) || __GLIBC__ * 100 + __GLIBC_MINOR__ >= 234
     return _Fork();
 #else
     _exit(CANNOT);

@@ -79,6 +79,24 @@ static void crowd_and_failure(void)
     with_crowd(fail);
 }
 
+static void *write_and_fail(void *unused)
+{
+    write_steps(RECORDS_EACH);
+    fail();
+    return unused;
+}
+
+/* 16 KiB, or the least that the C library allows. */
+static void small_stack(void)
+{
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    for (size_t size = 16 << 10; pthread_attr_setstacksize(&small, size) != 0;)
+        size *= 2;
+    expect(pthread_create(threads, &small, write_and_fail, NULL) == 0, "a thread starts");
+    join(1);
+}
+
 /* Each record has 8 bytes of header and 12 of arguments. */
 static void be_busy(void)
 {
@@ -163,6 +181,7 @@ int main(int argc, char **argv)
         {"two-crowds", two_crowds},
         {"crowd-and-failure", crowd_and_failure},
         {"crowd-and-busy-thread", crowd_and_busy_thread},
+        {"small-stack", small_stack},
         {"churn", churn},
         {"busy-threads", busy_threads},
         {"scribbled", scribbled},
