@@ -11,8 +11,7 @@ enum {
     RECORD_SIZE_BITS = 12, /* of a record's tag, below its id */
     MAX_ARGUMENT_BYTES = 4000,
     MAX_STACK_FRAMES = 64,
-    STACK_BYTES =
-        RECORD_HEADER_SIZE + 8 * MAX_STACK_FRAMES, /* of those, for a record with a stack */
+    STACK_BYTES = RECORD_HEADER_SIZE + 8 * MAX_STACK_FRAMES, /* which a stack takes of those */
     FILL_COUNT_SHIFT = 16, /* a block's fill is its records << 16 | its bytes */
 
     ID_CLOCK = 0, /* its second word is the high word of the ticks from here on */

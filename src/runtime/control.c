@@ -25,8 +25,7 @@ const char *tdfrt_status_text(TdfrtStatus status)
         return "the selection is malformed or too long";
     case TDFRT_ERROR_SIZE:
         return "a ring must be of 8 KiB to 1 GiB, the file of 28 KiB or more and no smaller than "
-               "that, "
-               "and a string of at most 3998 bytes";
+               "that, and a string of at most 3998 bytes";
     case TDFRT_ERROR_RUNNING:
         return "a recording is already running";
     case TDFRT_ERROR_STOPPED:

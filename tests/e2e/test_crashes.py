@@ -111,6 +111,10 @@ class Deaths:
     def test_the_stack_goes_through_the_c_library(self):
         self.assert_passes_through(self.crash("through_libc"), "compare", "through_libc", "main")
 
+    def test_a_fault_inside_the_c_library_shows_the_caller(self):
+        for scene in "in_strlen", "in_printf":
+            self.assert_passes_through(self.crash(scene), scene, "main")
+
     def test_the_stack_goes_through_a_signal_handler(self):
         self.assert_passes_through(self.crash("in_handler"), "on_signal", "in_handler", "main")
 

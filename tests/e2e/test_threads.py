@@ -5,7 +5,16 @@ import signal
 import unittest
 
 from recording import PROGRAMS, RECORDING, THREADS, RecordingCase, messages, region, tracepoints
-from support import BUILD, RUNTIME_INCLUDE, RUNTIME_LIBRARY, SANITIZED, SOURCE, needs, needs_own_host
+from support import (
+    BUILD,
+    EMULATOR,
+    RUNTIME_INCLUDE,
+    RUNTIME_LIBRARY,
+    SANITIZED,
+    SOURCE,
+    needs,
+    needs_own_host,
+)
 
 STEPS = [0, 1, 2]
 THREAD_SANITIZER = ["-fsanitize=thread", "-O1", "-g", "-I.", RUNTIME_INCLUDE]
@@ -24,9 +33,10 @@ class ThreadTest(RecordingCase):
         return self.tdfc_json("decode", "--summary", "t.trace")[0]
 
     def test_thousands_of_quiet_threads_lose_nothing_to_a_busy_one(self):
-        self.probe("crowd-and-busy-thread", 3000, TDF_TRACE_SIZE=None)
+        crowd = 300 if EMULATOR else 3000  # qemu is slow to start a thread
+        self.probe("crowd-and-busy-thread", crowd, TDF_TRACE_SIZE=None)
         entries = self.tdfc_json("decode", "--select=Trc_Probe_step", "t.trace")
-        self.assertEqual(self.gapless_steps(entries), {writer: STEPS for writer in range(3000)})
+        self.assertEqual(self.gapless_steps(entries), {writer: STEPS for writer in range(crowd)})
         summary = self.summary()
         self.assertEqual(summary["dropped"], 0)
         self.assertGreater(2_000_000 - summary["overwritten"], 1_000_000)

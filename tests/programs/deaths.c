@@ -135,6 +135,16 @@ FRAME void through_libc(void)
     RETURNS_HERE();
 }
 
+FRAME void in_strlen(void)
+{
+    zero = (int)strlen((const char *)unmapped);
+}
+
+FRAME void in_printf(void)
+{
+    zero = printf("%d %s\n", count, (const char *)unmapped);
+}
+
 FRAME void on_signal(int number)
 {
     fault();
@@ -256,10 +266,14 @@ static void many_workers(void)
     }
 }
 
+/* The child waits for fork to return, since qemu dies of a SIGSEGV that comes in the middle. */
 static void sent(void)
 {
+    int ends[2];
+    expect(pipe(ends) == 0, "there is a pipe");
     if (fork() == 0)
-        _exit(kill(getppid(), SIGSEGV));
+        _exit(read(ends[0], &(char){0}, 1) != 1 || kill(getppid(), SIGSEGV) != 0);
+    expect(write(ends[1], "", 1) == 1, "the child is told");
     pause();
 }
 
@@ -407,6 +421,8 @@ int main(int argc, char **argv)
         {"sandboxed", sandboxed},
         {"bad_call", bad_call},
         {"through_libc", through_libc},
+        {"in_strlen", in_strlen},
+        {"in_printf", in_printf},
         {"in_handler", in_handler},
         {"recurse", recurse},
         {"overflow_in_thread", overflow_in_thread},
