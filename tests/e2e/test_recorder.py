@@ -23,7 +23,7 @@ from recording import (
     region,
     tracepoints,
 )
-from support import SANITIZED, launching, needs, needs_hardware
+from support import EMULATOR, SANITIZED, launching, needs, needs_hardware
 
 
 class RecorderTest(RecordingCase):
@@ -230,14 +230,15 @@ class RecorderTest(RecordingCase):
         self.assertEqual(messages(self.decode(f"100%-{child}.trace")), ["note child"])
 
     def test_thousands_of_threads_stay_under_the_cap(self):
-        self.probe("short-lived", 3000, TDF_TRACE_RING="32K", TDF_TRACE_SIZE="1M")
+        many = 400 if EMULATOR else 3000  # qemu is slow to start a thread
+        self.probe("short-lived", many, TDF_TRACE_RING="32K", TDF_TRACE_SIZE="1M")
         self.assertLessEqual((self.dir / "t.trace").stat().st_size, 1 << 20)
         entries = self.decode()
         kept = [entry["args"]["step"] for entry in tracepoints(entries)]
         self.assertEqual(
-            (len(kept) + entries[-1]["overwritten"], entries[-1]["dropped"]), (3000, 0)
+            (len(kept) + entries[-1]["overwritten"], entries[-1]["dropped"]), (many, 0)
         )
-        self.assertLessEqual(set(range(2900, 3000)), set(kept))
+        self.assertLessEqual(set(range(many - 100, many)), set(kept))
 
     def test_a_module_may_be_loaded_again_and_again(self):
         self.probe("plugins", 1000, TDF_TRACE_SIZE="512K")

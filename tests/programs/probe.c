@@ -275,7 +275,9 @@ static void meddle(void)
 {
     for (int round = 0; round < count; round++) {
         expect(tdfrt_start("a.trace", "all", 64 << 10, 1 << 20) == TDFRT_OK, "it starts");
-        usleep(3000);
+        /* The step that is under way may have begun before the start, but not the next. */
+        for (unsigned before = progress[0]; progress[0] - before < 2;)
+            usleep(3000);
         tdfrt_snapshot("snap.trace");
         tdfrt_select("probe{level2}");
         short_lived();
@@ -286,6 +288,8 @@ static void meddle(void)
 
 static void control_under_load(void)
 {
+    static atomic_uint steps_finished[WRITERS];
+    progress = steps_finished;
     run_threads(WRITERS, write_until_finished, meddle);
 }
 
