@@ -17,6 +17,8 @@ def stride(path, interfaces):
     if os.environ.get("TDFC_EVERY_INSTRUCTION"):
         return 1
     usual = {"fast": 1, "full": 1 if interfaces == "22" else 5, "first": 7, "epoch": 23}[path]
+    if path != "fast" and not host_defines("__GLIBC__"):
+        usual = 4 * usual + 1  # each access to the thread's state is a call
     return usual if "-O2" in BUILD_FLAGS and not SANITIZED else 30 * usual + 1
 
 
