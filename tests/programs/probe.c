@@ -50,8 +50,11 @@ static void *write_until_finished(void *argument)
     return NULL;
 }
 
+/* Once the trace has a record. */
 static void announce(void)
 {
+    while (!progress[0])
+        usleep(100);
     expect(write(STDOUT_FILENO, "ready\n", 6) == 6, "stdout is open");
 }
 
