@@ -25,8 +25,7 @@ const char *tdfrt_status_text(TdfrtStatus status)
         return "the selection is malformed or too long";
     case TDFRT_ERROR_SIZE:
         return "a ring must be of 8 KiB to 1 GiB, the file of 28 KiB or more and no smaller than "
-               "that, "
-               "and a string of at most 3998 bytes";
+               "that, and a string of at most 3998 bytes";
     case TDFRT_ERROR_RUNNING:
         return "a recording is already running";
     case TDFRT_ERROR_STOPPED:
@@ -149,7 +148,7 @@ static TdfrtStatus start_locked(Recorder *recorder, const TdfrtOptions *options)
     if (status != TDFRT_OK)
         return status;
     set_selection(recorder, options->selection);
-    tdfrt__note_paths();
+    tdfrt__prepare_stacks();
     if (!tdfrt__watch_process() || !open_pool(NULL))
         return errno == ERANGE ? TDFRT_ERROR_SIZE : TDFRT_ERROR_SYSTEM;
     if (recorder->settings.catches_signals)

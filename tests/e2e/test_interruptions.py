@@ -1,12 +1,11 @@
 """A signal after every instruction of a record. tests/programs/interruptions.c sets the scenes."""
 
 import os
-import platform
 import unittest
 from collections import defaultdict
 
 from recording import PROGRAMS, RecordingCase, tracepoints
-from support import BUILD_FLAGS, CC, DATA, SANITIZED, SOURCE
+from support import BUILD_FLAGS, CC, DATA, SANITIZED, SOURCE, host_defines
 
 RELEASE = DATA / "v1"
 OLD_PROGRAMS = SOURCE / "tests" / "release_1"
@@ -18,10 +17,12 @@ def stride(path, interfaces):
     if os.environ.get("TDFC_EVERY_INSTRUCTION"):
         return 1
     usual = {"fast": 1, "full": 1 if interfaces == "22" else 5, "first": 7, "epoch": 23}[path]
+    if path != "fast" and not host_defines("__GLIBC__"):
+        usual = 4 * usual + 1  # each access to the thread's state is a call
     return usual if "-O2" in BUILD_FLAGS and not SANITIZED else 30 * usual + 1
 
 
-@unittest.skipIf(platform.machine() != "x86_64", "needs the trap flag")
+@unittest.skipUnless(host_defines("__x86_64__"), "needs the trap flag")
 class InterruptionTest(RecordingCase):
     def build(self):
         old = [OLD_PROGRAMS / "old_record.c", RELEASE / "generated" / "ut_sample.c"]

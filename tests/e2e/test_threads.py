@@ -5,7 +5,16 @@ import signal
 import unittest
 
 from recording import PROGRAMS, RECORDING, THREADS, RecordingCase, messages, region, tracepoints
-from support import BUILD, RUNTIME_INCLUDE, RUNTIME_LIBRARY, SANITIZED, SOURCE, needs
+from support import (
+    BUILD,
+    EMULATOR,
+    RUNTIME_INCLUDE,
+    RUNTIME_LIBRARY,
+    SANITIZED,
+    SOURCE,
+    needs,
+    needs_own_host,
+)
 
 STEPS = [0, 1, 2]
 THREAD_SANITIZER = ["-fsanitize=thread", "-O1", "-g", "-I.", RUNTIME_INCLUDE]
@@ -24,12 +33,20 @@ class ThreadTest(RecordingCase):
         return self.tdfc_json("decode", "--summary", "t.trace")[0]
 
     def test_thousands_of_quiet_threads_lose_nothing_to_a_busy_one(self):
-        self.probe("crowd-and-busy-thread", 3000, TDF_TRACE_SIZE=None)
+        crowd = 300 if EMULATOR else 3000  # qemu is slow to start a thread
+        self.probe("crowd-and-busy-thread", crowd, TDF_TRACE_SIZE=None)
         entries = self.tdfc_json("decode", "--select=Trc_Probe_step", "t.trace")
-        self.assertEqual(self.gapless_steps(entries), {writer: STEPS for writer in range(3000)})
+        self.assertEqual(self.gapless_steps(entries), {writer: STEPS for writer in range(crowd)})
         summary = self.summary()
         self.assertEqual(summary["dropped"], 0)
         self.assertGreater(2_000_000 - summary["overwritten"], 1_000_000)
+
+    def test_a_thread_with_a_small_stack_records_and_fails(self):
+        self.probe("small-stack", status=-signal.SIGABRT)
+        entries = self.decode()
+        self.assertEqual(self.gapless_steps(entries), {0: STEPS})
+        self.assertGreater(len(tracepoints(entries)[-1]["stack"]), 1)
+        self.assertEqual([e["signal"] for e in entries if e["type"] == "crash"], ["SIGABRT"])
 
     def test_threads_without_room_are_counted(self):
         said = self.probe("crowd", 60, **SMALL).stderr
@@ -96,6 +113,7 @@ class ThreadTest(RecordingCase):
 
     @needs("gcc", "clang")
     @unittest.skipIf(SANITIZED, "it builds with a sanitizer of its own")
+    @needs_own_host("ThreadSanitizer is installed only for this host")
     def test_threadsanitizer_in_the_host_is_clean(self):
         for compiler in ("gcc", "clang"):
             with self.subTest(compiler):
@@ -104,6 +122,7 @@ class ThreadTest(RecordingCase):
 
     @needs("clang")
     @unittest.skipIf(SANITIZED, "it builds with a sanitizer of its own")
+    @needs_own_host("ThreadSanitizer is installed only for this host")
     def test_threadsanitizer_in_the_library_is_clean(self):
         sources = [*(SOURCE / "src" / "runtime").rglob("*.c"), "ut_probe.c"]
         shared = "changes.c", "liveness.c", "selection.c"
