@@ -49,7 +49,7 @@ static Ending ending_of(const PoolTrace *pool, const ProcessSlot *slot, bool is_
 {
     switch (slot->ending) {
     case PROCESS_EXITED:
-        return slot->status ? ENDING_ABNORMAL : ENDING_NORMAL;
+        return ended_well(slot) ? ENDING_NORMAL : ENDING_ABNORMAL;
     case PROCESS_STOPPED:
     case PROCESS_MOVED:
         return ENDING_STOPPED;
@@ -68,8 +68,8 @@ void settle_process(const PoolTrace *pool, TraceProcess *process, const ProcessS
                     bool is_running)
 {
     process->ending = ending_of(pool, slot, is_running);
-    process->has_status = slot->ending == PROCESS_EXITED;
-    process->status = slot->status;
+    process->has_status = slot->ending == PROCESS_EXITED && slot->status != EXIT_STATUS_UNKNOWN;
+    process->status = process->has_status ? slot->status : 0;
     process->end_ticks = slot->pulse;
     process->dropped = slot->dropped;
 }
