@@ -7,11 +7,19 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = README.md bootstrap docs/architecture.md docs/limits.md docs/performance.md \
 	docs/pool.md docs/timeline.png tests/bench/host.c
+EXTRA_DIST += docs/systems.md tests/data/git_mock.c
+
+## BUILD_COMPILER and BUILD_RUNTIME each name one part. BUILD_TOOLS is both, and all the rest.
 
 ## The version of each library is current:revision:age, as libtool defines them.
 
-lib_LTLIBRARIES = libtdfrt.la
-include_HEADERS = src/runtime/tdfrt.h
+lib_LTLIBRARIES =
+include_HEADERS =
+
+if BUILD_RUNTIME
+lib_LTLIBRARIES += libtdfrt.la
+include_HEADERS += src/runtime/tdfrt.h
+endif
 
 ## Threads keep pointers into the library, so it stays loaded after the last module has gone.
 ## A handler on a small stack has no room for the loader to bind a function, so none is bound lazily.
@@ -23,9 +31,13 @@ libtdfrt_la_SOURCES =
 if BUILD_TOOLS
 lib_LTLIBRARIES += libtdf.la
 include_HEADERS += src/catalog/tdf.h
+BUILT_SOURCES += grammar/where_parser.c
+endif
+
+if BUILD_COMPILER
 noinst_LIBRARIES = libtdfc.a
 bin_PROGRAMS = tdfc
-BUILT_SOURCES += grammar/tdf_parser.c grammar/where_parser.c $(embedded_headers)
+BUILT_SOURCES += grammar/tdf_parser.c $(embedded_headers)
 endif
 
 libtdf_la_LDFLAGS = -version-info 2:0:1 -no-undefined
@@ -40,16 +52,30 @@ tdfc_SOURCES =
 
 include src/base/local.am
 include src/format/local.am
-include src/runtime/local.am
 include src/catalog/local.am
 include src/model/local.am
 include src/front/local.am
 include src/check/local.am
 include src/emit/local.am
-include src/decode/local.am
 include src/cli/local.am
 
+if BUILD_RUNTIME
+include src/runtime/local.am
+endif
+
+if BUILD_TOOLS
+include src/decode/local.am
 libtdfc_a_SOURCES += grammar/where_lexer.c grammar/where_parser.c grammar/where_parser.h
+endif
+
+## The stack is as large as on Linux.
+if FOR_WINDOWS
+tdfc_SOURCES += src/cli/windows.rc
+tdfc_LDFLAGS = -Wl,--stack,8388608
+endif
+
+.rc.o:
+	$(AM_V_GEN)$(WINDRES) $< $@
 
 ## Generated sources. A tarball holds the lexers and the parsers; a checkout does not.
 
@@ -100,6 +126,23 @@ install-exec-hook:
 uninstall-hook:
 	rm -f "$(DESTDIR)$(pkglibexecdir)/tracegen" "$(DESTDIR)$(pkglibexecdir)/tracemerge" \
 		"$(DESTDIR)$(pkglibexecdir)/traceformat"
+endif
+
+## The compiler alone takes copies, since Windows may have no links, and only GNU's ln has -r.
+if !BUILD_RUNTIME
+install-exec-local: tdfc$(EXEEXT)
+	$(MKDIR_P) "$(DESTDIR)$(pkglibexecdir)"
+	for tool in tracegen tracemerge; do \
+		$(INSTALL_PROGRAM_ENV) $(INSTALL_PROGRAM) tdfc$(EXEEXT) \
+			"$(DESTDIR)$(pkglibexecdir)/$$tool$(EXEEXT)" || exit; \
+	done
+
+uninstall-local:
+	rm -f "$(DESTDIR)$(pkglibexecdir)/tracegen$(EXEEXT)" \
+		"$(DESTDIR)$(pkglibexecdir)/tracemerge$(EXEEXT)"
+
+dist-hook:
+	@echo 'make the tarball without --enable-compiler-only' >&2; exit 1
 endif
 
 EXTRA_DIST += examples/render/render.c examples/shop/demo.sh examples/shop/main.c \

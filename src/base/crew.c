@@ -1,9 +1,9 @@
 #include "base/crew.h"
 
 #include "base/memory.h"
+#include "base/system.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -31,9 +31,7 @@ Crew *crew_new(void)
     pthread_cond_init(&crew->has_work, NULL);
     pthread_cond_init(&crew->has_finished, NULL);
     crew->end = &crew->first;
-    cpu_set_t cores;
-    size_t others =
-        sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) - 1 : 0;
+    size_t others = usable_cores() - 1;
     crew->wanted = others < MOST_THREADS ? others : MOST_THREADS;
     return crew;
 }

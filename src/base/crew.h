@@ -28,9 +28,7 @@ size_t crew_size(const Crew *crew);
 
 /* Tasks start in the order of their submission. */
 void crew_submit(Crew *crew, Task *task);
-/*
- * Returns once the task has run, and runs it or others meanwhile. It may be submitted again then.
- */
+/* Returns once the task has run, and runs it or others meanwhile. It may be submitted again. */
 void crew_finish(Crew *crew, Task *task);
 
 /* Calls `visit` for ranges that together are 0 to `count`, on all threads, and waits for them. */

@@ -1,6 +1,7 @@
 #include "base/escape.h"
 
 #include "base/digits.h"
+#include "base/system.h"
 #include "base/text.h"
 
 size_t utf8_sequence_length(const char *text, const char *end)
@@ -185,8 +186,11 @@ void escape_for_c(Buffer *out, const char *text)
 
 void escape_for_make(Buffer *out, const char *path)
 {
+    /* make knows the colon of a drive. */
+    size_t drive = path_root_length(path) > 1 && path[1] == ':' ? 2 : 0;
+    buffer_add(out, path, drive);
     size_t backslashes = 0;
-    for (; *path; path++) {
+    for (path += drive; *path; path++) {
         /* Backslashes are literal, except before a character that a backslash quotes. */
         if (strchr(" \t#:*?[", *path))
             buffer_repeat(out, '\\', backslashes + 1);

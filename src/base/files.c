@@ -4,14 +4,27 @@
 #include "base/map.h"
 #include "base/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 64 << 10 };
+enum { READ_SIZE = 64 << 10, LARGEST_TRANSFER = 1 << 30 };
+
+/* Windows takes no size_t, and macOS refuses more than INT_MAX. */
+static unsigned transfer_size(size_t wanted)
+{
+    return wanted < LARGEST_TRANSFER ? (unsigned)wanted : LARGEST_TRANSFER;
+}
+
+bool read_some(int descriptor, void *bytes, size_t room, size_t *got)
+{
+    ssize_t count = read(descriptor, bytes, transfer_size(room));
+    *got = count > 0 ? (size_t)count : 0;
+    return count >= 0;
+}
 
 static int read_to_end(int descriptor, Buffer *contents)
 {
@@ -23,10 +36,12 @@ static int read_to_end(int descriptor, Buffer *contents)
     buffer_reserve(contents, (size_t)status.st_size + READ_SIZE);
     for (;;) {
         char *end = buffer_reserve(contents, READ_SIZE);
-        ssize_t got = read(descriptor, end, contents->capacity - contents->length - 1);
-        if (got <= 0)
-            return got < 0 ? errno : 0;
-        contents->length += (size_t)got;
+        size_t got;
+        if (!read_some(descriptor, end, contents->capacity - contents->length - 1, &got))
+            return errno;
+        if (got == 0)
+            return 0;
+        contents->length += got;
         if (contents->length > MAX_FILE_SIZE)
             return EFBIG;
     }
@@ -43,7 +58,7 @@ bool read_file(const char *path, Buffer *contents)
     contents->length = 0;
     int descriptor = open(path, O_RDONLY);
     if (descriptor < 0)
-        return false;
+        return same_text(path, STANDARD_INPUT) && read_descriptor(STDIN_FILENO, contents);
     int error = read_to_end(descriptor, contents);
     close(descriptor);
     errno = error;
@@ -53,7 +68,7 @@ bool read_file(const char *path, Buffer *contents)
 bool write_all(int descriptor, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t written = write(descriptor, (const char *)bytes + done, size - done);
+        ssize_t written = write(descriptor, (const char *)bytes + done, transfer_size(size - done));
         if (written < 0)
             return false;
         done += (size_t)written;
@@ -78,54 +93,81 @@ int open_scratch_file(const Reporter *reporter)
 bool copy_stream(int from, int to)
 {
     char bytes[READ_SIZE];
-    for (;;) {
-        ssize_t got = read(from, bytes, sizeof bytes);
-        if (got <= 0)
-            return got == 0;
-        if (!write_all(to, bytes, (size_t)got))
-            return false;
-    }
+    for (size_t got; read_some(from, bytes, sizeof bytes, &got) && write_all(to, bytes, got);)
+        if (got == 0)
+            return true;
+    return false;
 }
 
 bool is_directory(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    FileFacts facts;
+    return examine_file(path, &facts) && facts.is_directory;
+}
+
+bool is_regular_file(const char *path)
+{
+    FileFacts facts;
+    return examine_file(path, &facts) && facts.is_regular;
 }
 
 bool same_file(const char *a, const char *b)
 {
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    FileFacts first;
+    FileFacts second;
+    return examine_file(a, &first) && examine_file(b, &second) &&
+           memcmp(first.identity, second.identity, sizeof first.identity) == 0;
 }
 
 const char *path_name(const char *path)
 {
+    path += path_root_length(path);
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
 
 const char *path_directory(Arena *arena, const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    if (!slash)
+    size_t length = (size_t)(path_name(path) - path);
+    if (length == 0)
         return ".";
-    return slash == path ? "/" : arena_copy(arena, path, (size_t)(slash - path));
+    return arena_copy(arena, path, length - (length > path_root_length(path)));
 }
 
 const char *path_join(Arena *arena, const char *directory, const char *name)
 {
-    if (*name == '/' || same_text(directory, "."))
+    if (path_root_length(name) || same_text(directory, "."))
         return name;
-    const char *separator = ends_with_any_case(directory, "/") ? "" : "/";
+    bool is_bare_drive = path_root_length(directory) == 2 && !directory[2];
+    const char *separator = is_bare_drive || ends_with_any_case(directory, "/") ? "" : "/";
     return arena_format(arena, "%s%s%s", directory, separator, name);
 }
 
-static int compare_names(const FTSENT **a, const FTSENT **b)
+typedef struct Walk {
+    Arena *arena;
+    FileSearch search;
+    const Reporter *reporter;
+    StringList *found;
+    Map visited; /* the identities of directories, and of the files found */
+} Walk;
+
+static int compare_names(const void *a, const void *b)
 {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Those that are not hidden, in byte order; or fails with errno set. */
+static bool list_names(Arena *arena, const char *path, StringList *names)
+{
+    DIR *directory = opendir(path);
+    if (!directory)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (entry->d_name[0] != '.')
+            *ARRAY_ADD(arena, names) = arena_copy(arena, entry->d_name, strlen(entry->d_name));
+    closedir(directory);
+    ARRAY_SORT(names, compare_names);
+    return true;
 }
 
 static bool has_suffix(const char *name, const char *const *suffixes)
@@ -135,47 +177,41 @@ static bool has_suffix(const char *name, const char *const *suffixes)
     return *suffixes != NULL;
 }
 
-static bool first_visit(Map *visited, const FTSENT *entry)
+/* Goes by errno, and returns false after a report. */
+static bool may_pass_over(const Walk *walk, const char *path, bool is_root)
 {
-    uint64_t identity[] = {entry->fts_statp->st_dev, entry->fts_statp->st_ino};
-    return map_mark(visited, identity, sizeof identity);
+    return (!is_root && (walk->search.tolerant || errno == ENOENT || errno == ELOOP)) ||
+           report_errno(walk->reporter, "search", path);
 }
 
-static bool is_failure(const FTSENT *entry, FileSearch search)
+/* The system's limit on the length of a path bounds the recursion. */
+static bool visit(Walk *walk, const char *path, bool is_root)
 {
-    if (entry->fts_info != FTS_DNR && entry->fts_info != FTS_ERR && entry->fts_info != FTS_NS)
-        return false;
-    if (entry->fts_level == FTS_ROOTLEVEL)
+    FileFacts facts;
+    if (!examine_file(path, &facts))
+        return may_pass_over(walk, path, is_root);
+    bool is_wanted = facts.is_directory
+                         ? is_root || !walk->search.shallow
+                         : facts.is_regular && has_suffix(path, walk->search.suffixes);
+    if (!is_wanted || !map_mark(&walk->visited, facts.identity, sizeof facts.identity))
         return true;
-    return !search.tolerant && entry->fts_errno != ENOENT && entry->fts_errno != ELOOP;
+    if (facts.is_regular) {
+        path += starts_with(path, "./") ? 1 + strspn(path + 1, "/") : 0;
+        *ARRAY_ADD(walk->arena, walk->found) = arena_copy(walk->arena, path, strlen(path));
+        return true;
+    }
+    Arena scratch = {0};
+    StringList names = {0};
+    bool complete = list_names(&scratch, path, &names) || may_pass_over(walk, path, is_root);
+    for (size_t i = 0; i < names.count; i++)
+        complete &= visit(walk, path_join(&scratch, path, names.items[i]), false);
+    arena_free(&scratch);
+    return complete;
 }
 
 bool find_files(Arena *arena, const char *root, FileSearch search, const Reporter *reporter,
                 StringList *found)
 {
-    char *const roots[] = {arena_copy(arena, root, strlen(root)), NULL};
-    FTS *walk = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, compare_names);
-    if (!walk)
-        return report_errno(reporter, "search", root);
-
-    bool complete = true;
-    Map visited = {.arena = arena};
-    for (FTSENT *entry; (entry = fts_read(walk));) {
-        bool below = entry->fts_level > FTS_ROOTLEVEL;
-        if (below && entry->fts_name[0] == '.') {
-            fts_set(walk, entry, FTS_SKIP);
-        } else if (entry->fts_info == FTS_D) {
-            if ((below && search.shallow) || !first_visit(&visited, entry))
-                fts_set(walk, entry, FTS_SKIP);
-        } else if (entry->fts_info == FTS_F) {
-            const char *path = entry->fts_path + (starts_with(entry->fts_path, "./") ? 2 : 0);
-            if (has_suffix(path, search.suffixes) && first_visit(&visited, entry))
-                *ARRAY_ADD(arena, found) = arena_copy(arena, path, strlen(path));
-        } else if (is_failure(entry, search)) {
-            errno = entry->fts_errno;
-            complete = report_errno(reporter, "search", entry->fts_path);
-        }
-    }
-    fts_close(walk);
-    return complete;
+    Walk walk = {arena, search, reporter, found, {.arena = arena}};
+    return visit(&walk, root, true);
 }

@@ -4,8 +4,12 @@
 
 #include "base/buffer.h"
 #include "base/reporter.h"
+#include "base/system.h"
 
 #include <stdbool.h>
+
+/* read_file takes this name even on a system that has no such file. */
+#define STANDARD_INPUT "/dev/stdin"
 
 /*
  * Replaces the buffer's contents with those of a file or pipe. On failure errno says why, and is
@@ -16,6 +20,8 @@ bool read_file(const char *path, Buffer *contents);
 /* The same for the rest of an open one, which it adds to the buffer. */
 bool read_descriptor(int descriptor, Buffer *contents);
 
+/* Reads once, and gets 0 bytes at the end; or fails with errno set. */
+bool read_some(int descriptor, void *bytes, size_t room, size_t *got);
 /* Writes all the bytes, or fails with errno set. */
 bool write_all(int descriptor, const void *bytes, size_t size);
 
@@ -25,13 +31,14 @@ int open_scratch_file(const Reporter *reporter);
 bool copy_stream(int from, int to);
 
 bool is_directory(const char *path);
+bool is_regular_file(const char *path);
 /* Whether both paths exist and lead to the same file. */
 bool same_file(const char *a, const char *b);
 
 const char *path_name(const char *path);
 /* "." for a bare name. */
 const char *path_directory(Arena *arena, const char *path);
-/* `name` alone if it is absolute or the directory is ".". */
+/* `name` alone if it has a root or the directory is ".". */
 const char *path_join(Arena *arena, const char *directory, const char *name);
 
 typedef struct FileSearch {

@@ -2,8 +2,8 @@
 #ifndef BASE_HASH_H
 #define BASE_HASH_H
 
-#ifndef __clang_analyzer__ /* which would take a test of xxHash for a sign that its input is NULL  \
-                            */
+/* The analyzer would take a test in xxHash for a sign that its input is NULL. */
+#ifndef __clang_analyzer__
 #define XXH_INLINE_ALL
 #endif
 #include <xxhash.h>

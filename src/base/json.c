@@ -2,6 +2,7 @@
 
 #include "base/digits.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,8 +84,9 @@ static bool add_everyday_real(Buffer *out, double value)
 
 void json_real(Json *json, const char *key, double value, bool is_float)
 {
-    if (!isfinite(value)) {
-        json_string(json, key, isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity");
+    /* mingw's isfinite and isnan do not pass -Wconversion. */
+    if (!(fabs(value) <= DBL_MAX)) {
+        json_string(json, key, value > 0 ? "Infinity" : value < 0 ? "-Infinity" : "NaN");
         return;
     }
     Buffer *out = json_value(json, key);

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include "base/bytes.h"
 #include "base/status.h"
 
 #include <stdalign.h>
@@ -105,8 +106,33 @@ void arena_free(Arena *arena)
     *arena = (Arena){0};
 }
 
+/* `spare` has room for half of the items. */
+static void merge_sort(char *items, size_t count, size_t size,
+                       int (*compare)(const void *, const void *), char *spare)
+{
+    if (count < 2)
+        return;
+    size_t half = count / 2;
+    char *right = items + half * size;
+    merge_sort(items, half, size, compare, spare);
+    merge_sort(right, count - half, size, compare, spare);
+    if (compare(right - size, right) <= 0)
+        return;
+    const char *right_end = items + count * size;
+    const char *left_end = spare + half * size;
+    for (char *left = memcpy(spare, items, half * size); left < left_end; items += size) {
+        bool takes_right = right < right_end && compare(left, right) > 0;
+        copy_bytes(items, takes_right ? right : left, size);
+        right += takes_right ? size : 0;
+        left += takes_right ? 0 : size;
+    }
+}
+
 void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
 {
-    if (count > 1)
-        qsort(items, count, size, compare);
+    if (count < 2)
+        return;
+    char *spare = must_reallocate(NULL, count / 2 * size);
+    merge_sort(items, count, size, compare, spare);
+    free(spare);
 }

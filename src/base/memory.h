@@ -6,7 +6,13 @@
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* To mingw's gcc, printf means Microsoft's, though its own library follows the standard. */
+#if defined __MINGW32__ && !defined __clang__
+#define PRINTF_LIKE(format, first) __attribute__((__format__(gnu_printf, format, first)))
+#else
 #define PRINTF_LIKE(format, first) __attribute__((__format__(printf, format, first)))
+#endif
 
 /* Names what is called just before that end, to say why. It must not allocate. */
 void on_out_of_memory(void (*handler)(void));
@@ -54,7 +60,7 @@ void arena_free(Arena *arena);
 /* Returns `items`, or a larger copy if there is no room for one more. */
 void *arena_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t item_size);
 
-/* qsort, but an empty array may be NULL. */
+/* As qsort, but equal items keep their order, on every system. An empty array may be NULL. */
 void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 
 #define ARRAY_SORT(array, compare)                                                                 \

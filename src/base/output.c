@@ -6,23 +6,11 @@
 #include "base/output.h"
 
 #include "base/files.h"
-#include "base/status.h"
 #include "base/text.h"
 
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-/* mkstemp gives 0600, where a plain open would have asked the umask. */
-static mode_t default_mode(void)
-{
-    mode_t mask = umask(0);
-    umask(mask);
-    return 0666 & ~mask;
-}
 
 bool output_open(Output *output, Arena *arena, const char *path, const Reporter *reporter)
 {
@@ -30,27 +18,23 @@ bool output_open(Output *output, Arena *arena, const char *path, const Reporter 
         *output = (Output){"standard output", NULL, STDOUT_FILENO, reporter};
         return true;
     }
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode)) {
+    FileFacts facts;
+    bool exists = examine_file(path, &facts);
+    if (exists && !facts.is_regular) {
         *output = (Output){path, NULL, open(path, O_WRONLY), reporter};
         return output->descriptor >= 0 || report_errno(output->reporter, "write", path);
     }
 
-    char target[PATH_MAX];
-    if (exists && realpath(path, target))
-        path = arena_copy(arena, target, strlen(target));
+    const char *target = exists ? resolve_path(arena, path) : NULL;
+    path = target ? target : path;
+    const char *name = path_name(path);
     output->path = path;
     output->reporter = reporter;
-    output->temporary =
-        arena_format(arena, "%s/.%.200s.XXXXXX", path_directory(arena, path), path_name(path));
+    output->temporary = arena_format(arena, "%.*s.%.200s.XXXXXX", (int)(name - path), path, name);
     output->descriptor = mkstemp(output->temporary);
     if (output->descriptor < 0)
         return report_errno(output->reporter, "write", path);
-    /* Only root may give a file away, but a member of its group can keep that. */
-    if (exists && fchown(output->descriptor, status.st_uid, status.st_gid) != 0)
-        (void)!fchown(output->descriptor, (uid_t)-1, status.st_gid);
-    fchmod(output->descriptor, exists ? status.st_mode & 0777 : default_mode());
+    inherit_permissions(output->descriptor, path);
     return true;
 }
 
@@ -75,7 +59,7 @@ bool output_close(Output *output, bool keep)
     keep = close_descriptor(output) && keep;
     if (!output->temporary)
         return keep;
-    if (keep && rename(output->temporary, output->path) != 0)
+    if (keep && !replace_file(output->temporary, output->path))
         keep = report_errno(output->reporter, "replace", output->path);
     if (!keep)
         unlink(output->temporary);
@@ -93,8 +77,8 @@ Status write_output(Arena *arena, const char *path, Buffer *contents, const Repo
 
 static bool file_holds(const char *path, const Buffer *contents)
 {
-    struct stat status;
-    if (stat(path, &status) != 0 || (size_t)status.st_size != contents->length || !status.st_size)
+    FileFacts facts;
+    if (!examine_file(path, &facts) || facts.size != contents->length || !facts.size)
         return false;
     Buffer present = {0};
     bool equal = read_file(path, &present) && present.length == contents->length &&

@@ -70,6 +70,19 @@ static inline bool ends_with_any_case(const char *text, const char *suffix)
     return length >= wanted && spells(text + length - wanted, text + length, suffix);
 }
 
+/* Where a word, which is not empty, first occurs in so many bytes; or NULL. */
+static inline const char *find_bytes(const char *bytes, size_t size, const char *word,
+                                     size_t length)
+{
+    for (size_t at = 0; size - at >= length; at++) {
+        const char *first = memchr(bytes + at, *word, size - at - length + 1);
+        if (!first || memcmp(first, word, length) == 0)
+            return first;
+        at = (size_t)(first - bytes);
+    }
+    return NULL;
+}
+
 /* Reads decimal digits and moves past them. Fails if there are none or they exceed `most`. */
 static inline bool scan_number(const char **cursor, uint64_t most, uint64_t *value)
 {

@@ -200,9 +200,11 @@ static void run_checks(Review *review)
         map_add(&review->current, known.items[i]->name.text, known.items[i]);
     if (settings->sources.count)
         check_sources(review, &known);
+#ifdef HAVE_COMPILE_COMMANDS
     if (settings->types.database)
         review->compiled =
             check_types(&settings->types, inputs, settings->target, &settings->sources);
+#endif
     drop_unchecked_findings(review);
     if (!settings->fix && inputs->checked.count)
         load_references(review);
@@ -301,14 +303,15 @@ static Status run(Arena *arena, int argc, char **argv)
     StringList paths = {0};
     if (!parse_options(&check_command, argc, argv, &settings, arena, &paths))
         return STATUS_FAILURE;
-    if (paths.count == 0 && (settings.scope.context.count == 0 || settings.sources.count == 0)) {
-        usage_error(check_command.name, "no input given");
-        return STATUS_FAILURE;
-    }
-    if (settings.types.flags.count && !settings.types.database) {
-        usage_error(check_command.name, "--compiler-flag needs --compile-commands");
-        return STATUS_FAILURE;
-    }
+    if (paths.count == 0 && (settings.scope.context.count == 0 || settings.sources.count == 0))
+        return usage_error(check_command.name, "no input given");
+    if (settings.types.flags.count && !settings.types.database)
+        return usage_error(check_command.name, "--compiler-flag needs --compile-commands");
+#ifndef HAVE_COMPILE_COMMANDS
+    if (settings.types.database)
+        return usage_error(check_command.name, "this tdfc lacks --compile-commands, which needs "
+                                               "a POSIX system, and jansson.h when it is built");
+#endif
     settle_warning_flags(&settings.warnings);
     review_files(&settings, &paths, &diagnostics);
     if (settings.new_baseline)

@@ -5,8 +5,6 @@
 #include "cli/cli.h"
 #include "front/front.h"
 
-#include <sys/stat.h>
-
 typedef struct File {
     Source *original;
     Mended mended;
@@ -17,8 +15,7 @@ typedef ARRAY_OF(File) FileList;
 /* A copy of a module may be a release that was not named, so neither of two is a safe choice. */
 static const char *reason_to_leave(const CheckInputs *inputs, const Source *source)
 {
-    struct stat about;
-    if (stat(source->path, &about) != 0 || !S_ISREG(about.st_mode))
+    if (!is_regular_file(source->path))
         return "it is not a regular file";
     const ModuleList *checked = &inputs->checked;
     const char *name = NULL;

@@ -89,7 +89,6 @@ static bool write_headers(Survey *survey, const ModuleList *modules, Target targ
 {
     Buffer text = {0};
     bool written = workshop_write(&survey->workshop, CLANG_SIGN, &text);
-    text = (Buffer){0};
     buffer_add_string(&text, "#ifdef __clang__\n#include \"" CLANG_SIGN "\"\n#endif\n");
     emit_survey_prelude(&text);
     written &= workshop_write(&survey->workshop, PRELUDE, &text);
@@ -97,7 +96,6 @@ static bool write_headers(Survey *survey, const ModuleList *modules, Target targ
         const char *name = modules->items[i]->name.text;
         if (map_get(&survey->misfits.modules, name) != modules->items[i])
             continue;
-        text = (Buffer){0};
         emit_survey_header(modules->items[i], target, &text);
         written =
             workshop_write(&survey->workshop, arena_format(survey->arena, "ut_%s.h", name), &text);
@@ -176,9 +174,10 @@ static void read_includes(void *context, size_t index, const Job *job)
     const char *own = path_name(survey->workshop.directory);
     for (const char *word = job->output; *word; word += strspn(word, " \n")) {
         size_t length = strcspn(word, " \n");
-        const char *slash = memrchr(word, '/', length);
-        const char *name = slash ? slash + 1 : word;
-        bool is_own = memmem(word, length, own, strlen(own)) != NULL;
+        const char *name = word + length;
+        while (name > word && name[-1] != '/')
+            name--;
+        bool is_own = find_bytes(word, length, own, strlen(own)) != NULL;
         word += length;
         if (!is_generated(survey, name, (size_t)(word - name), ".h"))
             continue;

@@ -23,9 +23,7 @@ typedef struct Child {
     uint64_t exit_count;
 } Child;
 
-/*
- * Call it before tdfc changes a signal's mask or disposition, so that a child can have them back.
- */
+/* Call it before tdfc changes a signal's mask or disposition, so that a child gets them back. */
 void child_note_signals(void);
 /* Those that child_forward takes. */
 void child_add_signals(sigset_t *signals);
@@ -39,9 +37,7 @@ bool child_start(Child *child, char *const *words);
 void child_forward(const Child *child, const siginfo_t *received);
 /* Collects the child and the orphans that have ended, and returns whether there were any. */
 bool child_reap(Child *child);
-/*
- * Whether the process is one of those, and its status from waitpid. It waits for one that is dying.
- */
+/* Whether the process is one of those, and its status from waitpid. It waits for a dying one. */
 bool child_find_exit(Child *child, pid_t pid, int *wait_status);
 
 #endif

@@ -36,6 +36,16 @@ extern const Command tracegen_command;
 extern const Command tracemerge_command;
 extern const Command traceformat_command;
 
+/* compiler_only.c */
+
+#define BUILT_COMPILER_ONLY "this tdfc was built with --enable-compiler-only"
+extern const char *const absent_commands[]; /* ends with NULL */
+
+/* trace_catalogs.c, or compiler_only.c */
+
+/* Returns whether the regular file is a trace, and then adds the modules of its catalogs. */
+bool load_trace(Loader *loader, const char *path);
+
 /* terminal.c */
 
 /* Prints "tdfc: MESSAGE" to stderr, with control characters escaped. */

@@ -5,7 +5,6 @@
 #include "emit/emit.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
 typedef struct Settings {
     Target target;
@@ -69,7 +68,7 @@ static bool make_directories(Arena *arena, const char *path)
     const char *parent = path_directory(arena, path);
     if (strcmp(parent, path) != 0 && !make_directories(arena, parent))
         return false;
-    return mkdir(path, 0777) == 0 || (errno == EEXIST && is_directory(path)) ||
+    return make_directory(path) || (errno == EEXIST && is_directory(path)) ||
            report_errno(&terminal, "create", path);
 }
 

@@ -79,10 +79,16 @@ void add_overview(const Command *const *commands, Buffer *out)
         out, "\n'tdfc COMMAND --help' describes a command; 'tdfc --version' names the release.\n"
              "Exit status: 0 success; 1 errors in the input; 2 wrong usage or an I/O failure.\n\n"
              "Example:\n"
+#ifdef COMPILER_ONLY
+             "  tdfc compile --target=omr shop.tdf\n\n"
+             "No command reads traces, since " BUILT_COMPILER_ONLY ".\n"
+#else
              "  tdfc compile shop.tdf\n"
              "  cc main.c ut_shop.c $(pkg-config --cflags --libs tdfrt)\n"
              "  TDF_TRACE=all TDF_TRACE_FILE=shop.trace ./a.out\n"
-             "  tdfc decode shop.trace\n");
+             "  tdfc decode shop.trace\n"
+#endif
+    );
 }
 
 static void add_markdown_text(Buffer *out, const char *text)

@@ -3,45 +3,13 @@
 #include "base/files.h"
 #include "check/report.h"
 #include "cli/cli.h"
-#include "decode/read/trace.h"
-#include "front/front.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
-
-/* Each process of a trace may list a module, so most catalogs come more than once. */
-static void load_trace(Loader *loader, const char *path)
-{
-    Diagnostics *diagnostics = loader->diagnostics;
-    Arena scratch = {0};
-    TraceSet traces = {.arena = &scratch, .reporter = diagnostics->reporter};
-    diagnostics->io_failed |= trace_set_add(&traces, path) == STATUS_FAILURE;
-    Map seen = {.arena = &scratch};
-    for (size_t t = 0; t < traces.traces.count; t++) {
-        const Trace *trace = traces.traces.items[t];
-        for (size_t m = 0; m < trace->modules.count; m++) {
-            const TraceModule *module = trace->modules.items[m];
-            if (module->catalog && map_mark(&seen, module->catalog, module->catalog_size))
-                read_binary_catalog(source_new(diagnostics->arena, path,
-                                               (const char *)module->catalog, module->catalog_size),
-                                    diagnostics, &loader->modules);
-        }
-    }
-    if (seen.count == 0)
-        diagnose(diagnostics, CHECK_BAD_CATALOG,
-                 whole_file(source_new(diagnostics->arena, path, "", 0)),
-                 "the trace holds no catalog; give the ut_M.dat or the definitions of its program");
-    trace_set_close(&traces);
-    arena_free(&scratch);
-}
 
 void load_input(Loader *loader, const char *path)
 {
     /* To open a named pipe for a look would cut off its writer. */
-    struct stat about;
-    if (stat(path, &about) == 0 && S_ISREG(about.st_mode) && is_trace_file(path))
-        load_trace(loader, path);
-    else
+    if (!is_regular_file(path) || !load_trace(loader, path))
         load_path(loader, path);
 }
 

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "check/check.h"
 #include "cli/definition_options.h"
-#include "cli/trace_inputs.h"
+#include "cli/selection_option.h"
 #include "decode/bind/term_hints.h"
 #include "emit/emit.h"
 

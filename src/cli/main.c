@@ -1,21 +1,26 @@
 #include "base/files.h"
 #include "base/spelling.h"
 #include "base/text.h"
-#include "cli/child.h"
 #include "cli/help.h"
 
-#include <malloc.h>
-#include <signal.h>
+#ifndef COMPILER_ONLY
+#include "cli/child.h"
+#endif
 
+/* clang-format off */
 static const Command *const commands[] = {
-    &compile_command,     &check_command,
-    &merge_command,       &list_command,
-    &report_command,      &decode_command,
-    &latency_command,     &control_command,
-    &record_command,      &pack_command,
-    &tracegen_command,    &tracemerge_command,
-    &traceformat_command, NULL,
+    &compile_command, &check_command, &merge_command, &list_command,
+#ifndef COMPILER_ONLY
+    &report_command, &decode_command, &latency_command, &control_command, &record_command,
+    &pack_command,
+#endif
+    &tracegen_command, &tracemerge_command,
+#ifndef COMPILER_ONLY
+    &traceformat_command,
+#endif
+    NULL,
 };
+/* clang-format on */
 
 static const Command *command_named(const char *name)
 {
@@ -73,6 +78,11 @@ static Status dispatch(Arena *arena, int argc, char **argv)
     if (command)
         return run(command, arena, argc - 1, argv + 1);
 
+#ifdef COMPILER_ONLY
+    for (size_t i = 0; absent_commands[i]; i++)
+        if (same_text(argv[1], absent_commands[i]))
+            return usage_error(NULL, "there is no '%s', since " BUILT_COMPILER_ONLY, argv[1]);
+#endif
     Speller speller = speller_for(argv[1]);
     for (size_t i = 0; commands[i]; i++)
         speller_consider(&speller, commands[i]->name);
@@ -81,12 +91,10 @@ static Status dispatch(Arena *arena, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+#ifndef COMPILER_ONLY
     child_note_signals();
-    signal(SIGPIPE, SIG_DFL); /* a closed pipe ends us quietly, whatever the parent had set */
-    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like a full disk */
-    /* Fresh pages cost as much as the work on them, so freed memory is kept for the next file. */
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 16 << 20);
+#endif
+    system_start(argv);
     on_out_of_memory(complain_of_no_memory);
     Arena arena = {0};
     Status status = dispatch(&arena, argc, argv);

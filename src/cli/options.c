@@ -1,15 +1,14 @@
 /*
  * Parses a command line by the command's table. Its groups are first flattened into bindings, each
  * an option with the address that it fills. The syntax then decides which binding a word means, and
- * the option's type what becomes of its value.
+ * the option's type what becomes of its value. It does without getopt_long, which AIX lacks.
  */
+#include "base/files.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "cli/cli.h"
 
-#include <getopt.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <strings.h>
 
 typedef struct Binding {
@@ -72,41 +71,6 @@ static bool store(const Binding *binding, const char *value, Arena *arena)
     return true;
 }
 
-/* What getopt_long returns for a binding: its letter, or else a number that no letter has. */
-static int getopt_code(const Parser *parser, size_t index)
-{
-    char letter = parser->bindings.items[index].option->letter;
-    return letter ? letter : UCHAR_MAX + 1 + (int)index;
-}
-
-typedef struct GetoptTables {
-    char *letters;
-    struct option *names;
-} GetoptTables;
-
-static GetoptTables getopt_tables(const Parser *parser)
-{
-    size_t count = parser->bindings.count;
-    GetoptTables tables = {ARENA_NEW(parser->arena, char, 2 * count + sizeof ":"),
-                           ARENA_NEW(parser->arena, struct option, count + 1)};
-    GetoptTables next = tables;
-    *next.letters++ = ':';
-    for (size_t i = 0; i < count; i++) {
-        const Option *option = parser->bindings.items[i].option;
-        bool takes_value = option->type != OPTION_FLAG;
-        if (option->letter)
-            *next.letters++ = option->letter;
-        if (option->letter && takes_value)
-            *next.letters++ = ':';
-        if (option->name)
-            *next.names++ =
-                (struct option){.name = option->name + strlen("--"),
-                                .has_arg = takes_value ? required_argument : no_argument,
-                                .val = getopt_code(parser, i)};
-    }
-    return tables;
-}
-
 static void report_unknown_option(const Parser *parser, const char *word)
 {
     Speller speller = speller_for(arena_copy(parser->arena, word, strcspn(word, "=")));
@@ -117,32 +81,88 @@ static void report_unknown_option(const Parser *parser, const char *word)
                 speller_hint(&speller, parser->arena));
 }
 
-static bool take_gnu_option(const Parser *parser, int code, const char *word)
+/* The option that a word names in full, or else the only one that it abbreviates; or NULL. */
+static const Binding *long_binding(const Parser *parser, const char *word)
 {
-    size_t index = 0;
-    while (index < parser->bindings.count && getopt_code(parser, index) != code)
-        index++;
-    if (code == ':')
-        usage_error(parser->command, "%s needs a value", word);
-    else if (index == parser->bindings.count && !starts_with(word, "--"))
-        usage_error(parser->command, "unknown option -%c", optopt);
-    else if (index == parser->bindings.count)
-        report_unknown_option(parser, word);
-    else if (optarg && !*optarg)
-        usage_error(parser->command, "an option has an empty value");
-    else
-        return store(&parser->bindings.items[index], optarg ? optarg : "", parser->arena);
-    return false;
+    const Binding *found = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < parser->bindings.count; i++) {
+        const Binding *binding = &parser->bindings.items[i];
+        const char *name = binding->option->name;
+        if (!name || strncmp(name, word, strcspn(word, "=")) != 0)
+            continue;
+        if (names_option(word, binding->option))
+            return binding;
+        found = binding;
+        count++;
+    }
+    return count == 1 ? found : NULL;
 }
 
-static bool parse_gnu_syntax(const Parser *parser, int argc, char **argv, StringList *operands)
+static const Binding *letter_binding(const Parser *parser, char letter)
 {
-    GetoptTables tables = getopt_tables(parser);
-    for (int code; (code = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1;)
-        if (!take_gnu_option(parser, code, argv[optind - 1]))
+    for (size_t i = 0; i < parser->bindings.count; i++)
+        if (parser->bindings.items[i].option->letter == letter)
+            return &parser->bindings.items[i];
+    return NULL;
+}
+
+/* Without an attached value, it takes the next word. `*word` then moves on to that. */
+static bool take_value(const Parser *parser, const Binding *binding, const char *attached,
+                       char ***word)
+{
+    const char *option = **word;
+    const char *value = attached ? attached : *++*word;
+    if (!value)
+        usage_error(parser->command, "%s needs a value", option);
+    else if (!*value)
+        usage_error(parser->command, "an option has an empty value");
+    return value && *value && store(binding, value, parser->arena);
+}
+
+static bool take_long_option(const Parser *parser, char ***word)
+{
+    const Binding *binding = long_binding(parser, **word);
+    const char *equals = strchr(**word, '=');
+    if (!binding) {
+        report_unknown_option(parser, **word);
+        return false;
+    }
+    if (binding->option->type != OPTION_FLAG)
+        return take_value(parser, binding, equals ? equals + 1 : NULL, word);
+    if (equals)
+        usage_error(parser->command, "%s takes no value", binding->option->name);
+    return !equals && store(binding, "", parser->arena);
+}
+
+static bool take_letters(const Parser *parser, char ***word)
+{
+    for (const char *letter = **word + 1; *letter; letter++) {
+        const Binding *binding = letter_binding(parser, *letter);
+        if (!binding) {
+            usage_error(parser->command, "unknown option -%c", *letter);
             return false;
-    for (int i = optind; i < argc; i++)
-        *ARRAY_ADD(parser->arena, operands) = same_text(argv[i], "-") ? "/dev/stdin" : argv[i];
+        }
+        if (binding->option->type != OPTION_FLAG)
+            return take_value(parser, binding, letter[1] ? letter + 1 : NULL, word);
+        store(binding, "", parser->arena);
+    }
+    return true;
+}
+
+static bool parse_gnu_syntax(const Parser *parser, char **argv, StringList *operands)
+{
+    bool takes_options = true;
+    for (char **word = argv + 1; *word; word++) {
+        if (same_text(*word, "-"))
+            *ARRAY_ADD(parser->arena, operands) = STANDARD_INPUT;
+        else if (!takes_options || **word != '-')
+            *ARRAY_ADD(parser->arena, operands) = *word;
+        else if (same_text(*word, "--"))
+            takes_options = false;
+        else if (!(starts_with(*word, "--") ? take_long_option : take_letters)(parser, &word))
+            return false;
+    }
     return true;
 }
 
@@ -248,7 +268,7 @@ bool parse_options(const Command *command, int argc, char **argv, void *settings
         return parse_omr_syntax(&parser, argc, argv);
     if (command->syntax == SYNTAX_TRACEFORMAT)
         return parse_traceformat_syntax(&parser, argc, argv, operands);
-    if (!parse_gnu_syntax(&parser, argc, argv, operands))
+    if (!parse_gnu_syntax(&parser, argv, operands))
         return false;
     if (operands->count == 0 && !command->may_lack_operands)
         usage_error(command->name, "no input given");

@@ -83,7 +83,7 @@ struct Command;
 
 /*
  * Stores each option in `settings`, which already holds the defaults, and collects the operands if
- * the command's syntax has any. Returns false after a complaint.
+ * the command's syntax has any. argv[argc] is NULL. Returns false after a complaint.
  */
 bool parse_options(const struct Command *command, int argc, char **argv, void *settings,
                    Arena *arena, StringList *operands);

@@ -11,11 +11,6 @@
 #include "cli/cli.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <spawn.h>
-#include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 typedef struct Revision {
@@ -24,65 +19,31 @@ typedef struct Revision {
     Diagnostics *diagnostics;
 } Revision;
 
-/* A hook is told where its repository is, which would mislead git in any other directory. */
-static char **environment_for_git(Arena *arena)
+static bool start_git(Arena *arena, const char *directory, const char *const *words, Program *git)
 {
-    ARRAY_OF(char *) kept = {0};
-    for (char **setting = environ; *setting; setting++)
-        if (!starts_with(*setting, "GIT_DIR=") && !starts_with(*setting, "GIT_WORK_TREE="))
-            *ARRAY_ADD(arena, &kept) = *setting;
-    *ARRAY_ADD(arena, &kept) = NULL;
-    return kept.items;
-}
-
-/* Returns the process, whose output `*output` then reads, or -1 with errno set. */
-static pid_t start_git(Arena *arena, const char *directory, const char *const *words, int *output)
-{
-    ARRAY_OF(char *) command = {0};
+    StringList command = {0};
     const char *const start[] = {"git", "--literal-pathspecs", "-C", directory};
     for (size_t i = 0; i < COUNT_OF(start); i++)
-        *ARRAY_ADD(arena, &command) = arena_format(arena, "%s", start[i]);
+        *ARRAY_ADD(arena, &command) = start[i];
     for (; *words; words++)
-        *ARRAY_ADD(arena, &command) = arena_format(arena, "%s", *words);
+        *ARRAY_ADD(arena, &command) = *words;
     *ARRAY_ADD(arena, &command) = NULL;
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return -1;
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    pid_t git;
-    int error =
-        posix_spawnp(&git, "git", &actions, NULL, command.items, environment_for_git(arena));
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    *output = ends[0];
-    if (error)
-        close(ends[0]);
-    errno = error;
-    return error ? -1 : git;
+    return program_start(git, command.items) || report_errno(&terminal, "run", "git");
 }
 
-/*
- * What git prints, with its size if that is asked for. NULL after a complaint, or an earlier one.
- */
+/* What git prints, and its size if that is asked for. NULL after this or an earlier complaint. */
 static const char *ask_git(const Revision *revision, const char *directory,
                            const char *const *words, size_t *size)
 {
     Diagnostics *diagnostics = revision->diagnostics;
-    int output;
-    pid_t git =
-        diagnostics->io_failed ? 0 : start_git(diagnostics->arena, directory, words, &output);
-    if (git < 0)
-        report_errno(&terminal, "run", "git");
-    diagnostics->io_failed |= git < 0;
-    if (git <= 0)
+    Program git;
+    if (diagnostics->io_failed || !start_git(diagnostics->arena, directory, words, &git)) {
+        diagnostics->io_failed = true;
         return NULL;
+    }
     Buffer text = {0};
-    bool was_read = read_descriptor(output, &text);
-    close(output);
-    int status = 0;
-    diagnostics->io_failed = waitpid(git, &status, 0) != git || status != 0 || !was_read;
+    bool was_read = read_descriptor(git.output, &text);
+    diagnostics->io_failed = !program_finish(&git) || !was_read;
     if (diagnostics->io_failed)
         complain("cannot read revision '%s' in %s%s", revision->name, directory,
                  was_read ? "; a shallow clone may have to fetch it first" : "");
@@ -117,8 +78,8 @@ static Source *read_entry(const Revision *revision, const char *directory, const
 /* NULL if the revision has no such file. git has a link's target, not the link. */
 static Source *read_path(const Revision *revision, const char *path)
 {
-    char resolved[PATH_MAX];
-    const char *real = realpath(path, resolved) ? resolved : path;
+    const char *resolved = resolve_path(revision->diagnostics->arena, path);
+    const char *real = resolved ? resolved : path;
     const char *directory = path_directory(revision->diagnostics->arena, real);
     const char *const words[] = {"ls-tree",       "-z", "--end-of-options", revision->name,
                                  path_name(real), NULL};
@@ -173,6 +134,9 @@ void load_revision(Loader *loader, const char *name, const ModuleList *checked,
     Arena *arena = loader->diagnostics->arena;
     Revision *revision = ARENA_NEW(arena, Revision, 1);
     *revision = (Revision){{read_included}, name, loader->diagnostics};
+    /* A hook is told where its repository is, which would mislead git in any other directory. */
+    unset_variable("GIT_DIR");
+    unset_variable("GIT_WORK_TREE");
     Map seen = {.arena = arena};
     Map missing = {.arena = arena};
     StringList new_files = {0};

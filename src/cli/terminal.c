@@ -1,11 +1,11 @@
 /* What the commands say on standard error. */
 #include "base/escape.h"
+#include "base/system.h"
 #include "cli/cli.h"
 #include "cli/progress.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static void print_problem(const Reporter *reporter, const char *message)
 {
@@ -51,5 +51,5 @@ bool wants_colour(int descriptor)
     const char *kind = getenv("TERM");
     if ((declined && *declined) || (kind && strcmp(kind, "dumb") == 0))
         return false;
-    return isatty(descriptor);
+    return is_terminal(descriptor);
 }

@@ -6,8 +6,6 @@
 #include "emit/emit.h"
 #include "front/front.h"
 
-#include <sys/stat.h>
-
 typedef struct Generator {
     OmrOptions options;
     Map outputs; /* the path of each header -> the Source that it came from */
@@ -16,12 +14,12 @@ typedef struct Generator {
 
 static bool is_newer(const char *path, const char *than)
 {
-    struct stat a;
-    struct stat b;
-    if (stat(path, &a) != 0 || stat(than, &b) != 0)
+    FileFacts a;
+    FileFacts b;
+    if (!examine_file(path, &a) || !examine_file(than, &b))
         return false;
-    return a.st_mtim.tv_sec != b.st_mtim.tv_sec ? a.st_mtim.tv_sec > b.st_mtim.tv_sec
-                                                : a.st_mtim.tv_nsec >= b.st_mtim.tv_nsec;
+    return a.modified_seconds != b.modified_seconds ? a.modified_seconds > b.modified_seconds
+                                                    : a.modified_ns >= b.modified_ns;
 }
 
 static const char *output_path(const OmrOptions *options, const Module *module,

@@ -7,8 +7,6 @@
 #include "emit/emit.h"
 #include "front/front.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 static void add_partial_catalog(void *context, Source *source)
@@ -77,13 +75,10 @@ static Status run(Arena *arena, int argc, char **argv)
      * A merge reads the catalog that it replaces, so merges into one directory take turns. Where
      * a directory cannot be locked, as on NFS, each still leaves a whole catalog.
      */
-    int directory = open(".", O_RDONLY | O_DIRECTORY);
-    if (directory >= 0)
-        flock(directory, LOCK_EX);
+    lock_current_directory();
     Diagnostics diagnostics = diagnostics_new(arena, &terminal);
     Status status = merge(&options, &diagnostics);
-    if (directory >= 0)
-        close(directory);
+    unlock_current_directory();
     return status;
 }
 

@@ -8,9 +8,7 @@
 void read_tdf(Source *source, Diagnostics *diagnostics, ModuleList *modules);
 void read_text_catalog(Source *source, Diagnostics *diagnostics, ModuleList *modules);
 void read_binary_catalog(Source *source, Diagnostics *diagnostics, ModuleList *modules);
-/*
- * The source holds the start of the file. `rest` is a descriptor that reads on from there, or -1.
- */
+/* The source holds the start of the file. `rest` is a descriptor that reads on, or -1. */
 void read_program(Source *source, int rest, Diagnostics *diagnostics, ModuleList *modules);
 /* `name` names the module; NULL takes the file's name. */
 void read_jfr_xml(Source *source, const char *name, Diagnostics *diagnostics, ModuleList *modules);

@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef enum Format {
@@ -124,13 +123,15 @@ static void load_directory(Loader *loader, const char *directory)
 /* Returns whether the file is a program. A pipe cannot be peeked at, so it is read whole. */
 static bool load_program(Loader *loader, const char *path)
 {
-    struct stat about;
-    int descriptor = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? open(path, O_RDONLY) : -1;
+    int descriptor = is_regular_file(path) ? open(path, O_RDONLY) : -1;
     if (descriptor < 0)
         return false;
     char start[PROGRAM_MAGIC_SIZE + 1] = "";
+    size_t got;
     bool is_program =
-        pread(descriptor, start, PROGRAM_MAGIC_SIZE, 0) > 0 && looks_like_program(start);
+        read_some(descriptor, start, PROGRAM_MAGIC_SIZE, &got) && looks_like_program(start);
+    /* On macOS, /dev/stdin shares its position with whoever opens it next. */
+    lseek(descriptor, -(off_t)got, SEEK_CUR);
     if (is_program)
         read_program(source_new(loader->diagnostics->arena, path, "", 0), descriptor,
                      loader->diagnostics, &loader->modules);

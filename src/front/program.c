@@ -6,12 +6,12 @@
  * may be far larger than the limit on what is read whole.
  */
 #include "base/bounds.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "catalog/layout.h"
 #include "front/front.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 enum { READ_SIZE = 256 << 10, HEAD_SIZE = EMBEDDING_MARK_SIZE + HEADER_WORDS * WORD_SIZE };
 
@@ -32,13 +32,12 @@ static bool holds(Window *window, size_t size)
         window->at = 0;
     }
     while (bytes->length - window->at < size && window->descriptor >= 0) {
-        ssize_t got = read(window->descriptor, buffer_reserve(bytes, READ_SIZE), READ_SIZE);
-        if (got > 0) {
-            bytes->length += (size_t)got;
-        } else {
-            window->error = got < 0 ? errno : 0;
+        size_t got;
+        if (!read_some(window->descriptor, buffer_reserve(bytes, READ_SIZE), READ_SIZE, &got))
+            window->error = errno;
+        bytes->length += got;
+        if (got == 0)
             window->descriptor = -1;
-        }
     }
     return bytes->length - window->at >= size;
 }
@@ -49,7 +48,7 @@ static bool find_catalog(Window *window)
     while (holds(window, HEAD_SIZE)) {
         const char *start = window->bytes.data + window->at;
         size_t left = window->bytes.length - window->at;
-        const char *mark = memmem(start, left, EMBEDDING_MARK, EMBEDDING_MARK_SIZE);
+        const char *mark = find_bytes(start, left, EMBEDDING_MARK, EMBEDDING_MARK_SIZE);
         if (mark != start) {
             /* The window may end inside a mark. */
             window->at += mark ? (size_t)(mark - start) : left - (EMBEDDING_MARK_SIZE - 1);

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <expat.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 /* What one reading of a file and its includes shares. */
 typedef struct Reading {
@@ -146,13 +145,13 @@ static Source *read_included(Reading *reading, const SourceStore *store, const c
 {
     if (store)
         return store->read(store, path);
-    struct stat about;
-    if (stat(path, &about) != 0)
+    FileFacts facts;
+    if (!examine_file(path, &facts))
         return NULL;
     errno = EINVAL;
     Buffer contents = {0};
     Source *source = NULL;
-    if (S_ISREG(about.st_mode) && read_file(path, &contents))
+    if (facts.is_regular && read_file(path, &contents))
         source = source_new(reading->diagnostics->arena, path, contents.data, contents.length);
     int error = errno;
     buffer_free(&contents);

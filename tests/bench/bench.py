@@ -43,7 +43,17 @@ def compare(what: str, rounds: int, ours: Sequence[Command], theirs: Sequence[Co
     report(what, f"{times[0] * 1000:.1f} ms{peer}")
 
 
+def bench_start_up(options: argparse.Namespace) -> None:
+    """A build runs the compiler once for each module, and most modules are small."""
+    inputs.write_definitions(Path("small.tdf"), "small", 1)
+    tools = [TDFC, options.baseline] if options.baseline else [TDFC]
+    ours, *earlier = side_by_side(501, *([[tool, "compile", "small.tdf"]] for tool in tools))
+    beside = f"; baseline {earlier[0] * 1000:.3f} ms; ratio {ours / earlier[0]:.2f}" if earlier else ""
+    report("start-up: compile one tracepoint", f"{ours * 1000:.3f} ms{beside}")
+
+
 def bench_compile(options: argparse.Namespace) -> None:
+    bench_start_up(options)
     root = Path("definitions")
     if options.definitions:
         for index, path in enumerate(sorted(options.definitions.rglob("*.tdf"))):
@@ -222,7 +232,7 @@ def main() -> None:
     )
     parser.add_argument("--sources", type=absolute, action="append", help="tree of their calls")
     parser.add_argument("--formatter", type=shlex.split, help="command of OpenJ9's TraceFormat")
-    parser.add_argument("--baseline", type=absolute, help="an earlier tdfc, to decode beside")
+    parser.add_argument("--baseline", type=absolute, help="an earlier tdfc, to run beside")
     parser.add_argument("--scale", type=float, default=1.0, help="of the traces to decode")
     options = parser.parse_args()
     for name in options.parts or PARTS:

@@ -1,8 +1,10 @@
 #include "base/digits.h"
 #include "base/escape.h"
+#include "base/files.h"
 #include "base/json.h"
 #include "base/map.h"
 #include "base/spelling.h"
+#include "base/text.h"
 #include "suites.h"
 
 #include <inttypes.h>
@@ -112,6 +114,50 @@ START_TEST(a_map_keeps_its_keys_as_it_grows)
 }
 END_TEST
 
+static int compare_first_bytes(const void *a, const void *b)
+{
+    return COMPARE(*(const uint8_t *)a, *(const uint8_t *)b);
+}
+
+START_TEST(sorting_keeps_the_order_of_equals)
+{
+    uint8_t pairs[100][2];
+    for (size_t count = 0; count <= COUNT_OF(pairs); count++) {
+        for (size_t i = 0; i < count; i++) {
+            pairs[i][0] = (uint8_t)(next_random() % 8);
+            pairs[i][1] = (uint8_t)i;
+        }
+        sort_items(pairs, count, sizeof *pairs, compare_first_bytes);
+        for (size_t i = 1; i < count; i++)
+            ck_assert_int_lt(memcmp(pairs[i - 1], pairs[i], sizeof *pairs), 0);
+    }
+}
+END_TEST
+
+START_TEST(bytes_are_found_up_to_the_end_and_no_further)
+{
+    static const char bytes[] = "aa\0aab";
+    ck_assert_ptr_eq(find_bytes(bytes, 6, "ab", 2), bytes + 4);
+    ck_assert_ptr_eq(find_bytes(bytes, 6, "a\0a", 3), bytes + 1);
+    for (size_t size = 0; size < 6; size++)
+        ck_assert_ptr_null(find_bytes(bytes, size, "ab", 2));
+}
+END_TEST
+
+START_TEST(a_path_splits_and_joins_again)
+{
+    static const char *const rows[][3] = {
+        {"a", ".", "a"}, {"/a", "/", "a"}, {"a/b/c", "a/b", "c"}, {"C:a", ".", "C:a"}};
+    Arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        ck_assert_str_eq(path_directory(&arena, rows[i][0]), rows[i][1]);
+        ck_assert_str_eq(path_name(rows[i][0]), rows[i][2]);
+        ck_assert_str_eq(path_join(&arena, rows[i][1], rows[i][2]), rows[i][0]);
+    }
+    arena_free(&arena);
+}
+END_TEST
+
 TCase *base_tests(void)
 {
     TCase *tests = tcase_create("base");
@@ -121,5 +167,8 @@ TCase *base_tests(void)
     tcase_add_loop_test(tests, any_odd_byte_is_found_at_any_place, 1, 26);
     tcase_add_test(tests, edit_distance_counts_slips);
     tcase_add_test(tests, a_map_keeps_its_keys_as_it_grows);
+    tcase_add_test(tests, sorting_keeps_the_order_of_equals);
+    tcase_add_test(tests, bytes_are_found_up_to_the_end_and_no_further);
+    tcase_add_test(tests, a_path_splits_and_joins_again);
     return tests;
 }

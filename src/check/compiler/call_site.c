@@ -71,7 +71,8 @@ Location locate_argument(Source *source, CallSite site)
         line_of(source, site.line > LONGEST_CALL ? site.line - LONGEST_CALL : 1).begin;
     size_t length = strlen(site.name);
     Line best = trim_line(line);
-    for (; (from = memmem(from, (size_t)(line.end - from), site.name, length)); from += length) {
+    for (; (from = find_bytes(from, (size_t)(line.end - from), site.name, length));
+         from += length) {
         const char *after = from + length;
         after +=
             starts_with(after, macro_suffix(MACRO_SCOPE)) ? strlen(macro_suffix(MACRO_SCOPE)) : 0;

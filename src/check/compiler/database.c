@@ -6,6 +6,12 @@
 #include <dlfcn.h>
 #include <jansson.h>
 
+#ifdef __APPLE__
+#define JANSSON "libjansson.4.dylib"
+#else
+#define JANSSON "libjansson.so.4"
+#endif
+
 #define FOR_EACH_FUNCTION(X)                                                                       \
     X(loadb) X(delete) X(array_size) X(array_get) X(object_get) X(string_value)
 
@@ -22,7 +28,7 @@ static bool load_jansson(Jansson *json)
         FOR_EACH_FUNCTION(X)
 #undef X
     };
-    return load_functions("libjansson.so.4", rows, COUNT_OF(rows), json);
+    return load_functions(JANSSON, rows, COUNT_OF(rows), json);
 }
 
 static bool is_escape(const char *text, char quote)

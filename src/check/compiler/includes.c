@@ -29,7 +29,8 @@ void copy_opening(const Source *source, Buffer *out)
     CLexer lexer = {begin, source->text + source->size, false};
     size_t open_conditions = 0;
     for (CToken token; (token = c_lexer_next(&lexer)).kind >= C_DEFINE;) {
-        if (memmem(token.begin, (size_t)(token.end - token.begin), "include", strlen("include")) ||
+        if (find_bytes(token.begin, (size_t)(token.end - token.begin), "include",
+                       strlen("include")) ||
             starts_with(token.end + strspn(token.end, " \t"), "include"))
             break;
         open_conditions += token.kind == C_IF;

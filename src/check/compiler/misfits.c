@@ -5,10 +5,6 @@
 #include "check/compiler/call_site.h"
 #include "check/compiler/verdict.h"
 
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 typedef struct Misfit {
     const Tracepoint *tracepoint;
     size_t index;
@@ -25,30 +21,27 @@ Misfits misfits_new(Diagnostics *diagnostics, Target target)
 }
 
 /* Relative if it is below the current directory. */
-static const char *shown_path(const char *path)
+static const char *shown_path(Arena *arena, const char *path)
 {
-    char *here = getcwd(NULL, 0);
+    const char *here = resolve_path(arena, ".");
     size_t length = here ? strlen(here) : 0;
     bool is_below = here && starts_with(path, here) && path[length] == '/';
-    free(here);
     return is_below ? path + length + 1 : path;
 }
 
 Source *surveyed_source(Misfits *misfits, const char *path)
 {
-    char *real = realpath(path, NULL);
+    Arena *arena = misfits->diagnostics->arena;
+    const char *real = resolve_path(arena, path);
     path = real ? real : path;
     void **slot = map_slot(&misfits->sources, path, strlen(path));
     if (!*slot) {
         Buffer text = {0};
-        struct stat status;
-        if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !read_file(path, &text))
+        if (!is_regular_file(path) || !read_file(path, &text))
             text.length = 0;
-        *slot = source_new(misfits->diagnostics->arena, shown_path(path), buffer_string(&text),
-                           text.length);
+        *slot = source_new(arena, shown_path(arena, path), buffer_string(&text), text.length);
         buffer_free(&text);
     }
-    free(real);
     return *slot;
 }
 
@@ -73,9 +66,19 @@ static void unescape(char *text)
     *to = '\0';
 }
 
+/* Ends the word and moves past it. After the last, `*text` is NULL. */
+static const char *take_word(char **text)
+{
+    const char *word = *text;
+    *text = strchr(*text, ' ');
+    if (*text)
+        *(*text)++ = '\0';
+    return word;
+}
+
 static bool take_number(char **text, uint64_t *value)
 {
-    const char *word = strsep(text, " ");
+    const char *word = take_word(text);
     return *text && parse_number(word, UINT32_MAX, value);
 }
 
@@ -95,7 +98,7 @@ static bool parse_misfit(const Misfits *misfits, char *text, Misfit *misfit)
     if (!take_number(&text, &sort) || !take_number(&text, &pointer_size) ||
         !take_number(&text, &is_i386) || !take_number(&text, &line))
         return false;
-    const Module *module = map_get(&misfits->modules, strsep(&text, " "));
+    const Module *module = map_get(&misfits->modules, take_word(&text));
     if (!module || !text || !take_number(&text, &number) || !take_number(&text, &index) ||
         number >= module->tracepoints.count || sort > SORT_VIEW)
         return false;
@@ -192,7 +195,7 @@ const char *read_misfits(Misfits *misfits, const char *directory, const char *ou
     const char *other_error = NULL;
     for (size_t length; *output; output += length + (output[length] != '\0')) {
         length = strcspn(output, "\n");
-        if (is_blank(*output) || !memmem(output, length, "error: ", strlen("error: ")))
+        if (is_blank(*output) || !find_bytes(output, length, "error: ", strlen("error: ")))
             continue;
         Arena scratch = {0};
         char *mark = strstr(arena_copy(&scratch, output, length), MISFIT_MARK);

@@ -1,18 +1,18 @@
 #include "check/compiler/workshop.h"
 
-#include "base/crew.h"
 #include "base/files.h"
 #include "base/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+extern char **environ; /* NOLINT(readability-redundant-declaration): only some headers have it */
 
 typedef struct Bench {
     pid_t pid; /* which leads a group; 0 while it is free */
@@ -41,6 +41,12 @@ static char **make_environment(Arena *arena, const char *directory)
     return variables.items;
 }
 
+/* Some systems drop a blocked signal whose action is to do nothing, or keep no status then. */
+static void on_child(int number)
+{
+    (void)number;
+}
+
 static void hold_signals(Workshop *workshop)
 {
     static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE};
@@ -50,7 +56,8 @@ static void hold_signals(Workshop *workshop)
         if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
             sigaddset(&workshop->awaited, endings[i]);
     }
-    signal(SIGCHLD, SIG_DFL); /* while it is ignored, the kernel keeps no status */
+    struct sigaction noted = {.sa_handler = on_child, .sa_flags = SA_RESTART};
+    sigaction(SIGCHLD, &noted, NULL);
     sigaddset(&workshop->awaited, SIGCHLD);
     sigprocmask(SIG_BLOCK, &workshop->awaited, &workshop->old_mask);
 }
@@ -60,7 +67,7 @@ bool workshop_open(Workshop *workshop, Arena *arena, const Reporter *reporter)
     *workshop = (Workshop){.arena = arena, .reporter = reporter};
     const char *parent = getenv("TMPDIR");
     parent = parent && *parent ? parent : "/tmp";
-    char *absolute = realpath(parent, NULL);
+    const char *absolute = resolve_path(arena, parent);
     hold_signals(workshop);
     workshop->directory =
         absolute ? mkdtemp(arena_format(arena, "%s/tdfc-XXXXXX", absolute)) : NULL;
@@ -70,7 +77,6 @@ bool workshop_open(Workshop *workshop, Arena *arena, const Reporter *reporter)
         report_errno(reporter, "make a directory in", parent);
         sigprocmask(SIG_SETMASK, &workshop->old_mask, NULL);
     }
-    free(absolute);
     return workshop->directory != NULL;
 }
 
@@ -84,27 +90,50 @@ bool workshop_write(const Workshop *workshop, const char *name, Buffer *contents
     return write_output(workshop->arena, path, contents, workshop->reporter) == STATUS_OK;
 }
 
-/* A group of its own lets the programs that a compiler starts be ended with it. */
-static bool start(const Workshop *workshop, Job *job, Bench *bench)
+/*
+ * Runs in the child, since posix_spawn cannot enter a directory on every system, and returns only
+ * if it fails. A group of its own lets the programs that a compiler starts be ended with it.
+ */
+static void execute(const Workshop *workshop, const Job *job, const Bench *bench, char **words)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, bench->log,
-                                     O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, S_IRUSR | S_IWUSR);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    posix_spawn_file_actions_addchdir_np(&actions, job->directory);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &workshop->old_mask);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
+    int input = open("/dev/null", O_RDONLY);
+    int log = open(bench->log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, S_IRUSR | S_IWUSR);
+    if (input < 0 || log < 0 || dup2(input, STDIN_FILENO) < 0 || dup2(log, STDOUT_FILENO) < 0 ||
+        dup2(log, STDERR_FILENO) < 0 || chdir(job->directory) != 0)
+        return;
+    setpgid(0, 0);
+    sigprocmask(SIG_SETMASK, &workshop->old_mask, NULL);
+    environ = workshop->environment;
+    execvp(words[0], words);
+}
 
+/* Returns errno, or 0. The child writes its own to a pipe, which closes once the compiler runs. */
+static int spawn(const Workshop *workshop, const Job *job, Bench *bench, char **words)
+{
+    int ends[2];
+    if (pipe(ends) != 0)
+        return errno;
+    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+    bench->pid = fork();
+    if (bench->pid == 0) {
+        execute(workshop, job, bench, words);
+        write_all(ends[1], &(int){errno}, sizeof(int));
+        _exit(EXIT_FAILURE);
+    }
+    int error = bench->pid < 0 ? errno : 0;
+    close(ends[1]);
+    if (read(ends[0], &error, sizeof error) > 0)
+        waitpid(bench->pid, NULL, 0);
+    close(ends[0]);
+    return error;
+}
+
+static bool start(const Workshop *workshop, const Job *job, Bench *bench)
+{
     char **words = ARENA_NEW(workshop->arena, char *, job->words.count + 1);
     memcpy(words, job->words.items, job->words.count * sizeof *words);
-    int error =
-        posix_spawnp(&bench->pid, words[0], &actions, &attributes, words, workshop->environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
+    int error = spawn(workshop, job, bench, words);
     if (!error)
         return true;
     bench->pid = 0;
@@ -129,9 +158,7 @@ static bool collect(Bench *bench, Job *job, Buffer *output)
 
 bool workshop_run(Workshop *workshop, Job *jobs, size_t count, JobHandler *handle, void *context)
 {
-    Crew *crew = crew_new();
-    size_t bench_count = crew_size(crew);
-    crew_free(crew);
+    size_t bench_count = usable_cores();
     Bench *benches = ARENA_NEW(workshop->arena, Bench, bench_count);
     for (size_t i = 0; i < bench_count; i++)
         benches[i].log = arena_format(workshop->arena, "%s/%zu.log", workshop->directory, i);
@@ -149,8 +176,9 @@ bool workshop_run(Workshop *workshop, Job *jobs, size_t count, JobHandler *handl
                 going = start(workshop, &jobs[bench->job], bench);
             }
         }
-        int received = going && ended < count ? sigwaitinfo(&workshop->awaited, NULL) : SIGCHLD;
-        if (received > 0 && received != SIGCHLD) {
+        int received;
+        if (going && ended < count && sigwait(&workshop->awaited, &received) == 0 &&
+            received != SIGCHLD) {
             workshop->interruption = received;
             going = false;
         }
