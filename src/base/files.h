@@ -8,9 +8,6 @@
 
 #include <stdbool.h>
 
-/* read_file takes this name even on a system that has no such file. */
-#define STANDARD_INPUT "/dev/stdin"
-
 /*
  * Replaces the buffer's contents with those of a file or pipe. On failure errno says why, and is
  * EFBIG past MAX_FILE_SIZE.

@@ -58,6 +58,7 @@ void system_start(char **words)
     _fmode = _O_BINARY;
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         _setmode(descriptor, _O_BINARY);
+    setvbuf(stderr, NULL, _IONBF, 0); /* or messages would fall behind findings in a log */
     console_code_page = GetConsoleOutputCP();
     if ((isatty(STDOUT_FILENO) || isatty(STDERR_FILENO)) && SetConsoleOutputCP(CP_UTF8))
         atexit(restore_console);
@@ -397,6 +398,7 @@ bool program_start(Program *program, const char *const *words)
     if (pipe(ends) != 0)
         return false;
     fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);

@@ -11,6 +11,13 @@
 
 #include <stdbool.h>
 
+/* read_file takes this name even where no file has it. On Windows, none can. */
+#ifdef _WIN32
+#define STANDARD_INPUT "<stdin>"
+#else
+#define STANDARD_INPUT "/dev/stdin"
+#endif
+
 /* Call it first. On Windows it turns the words' backslashes, and drops .exe from the first. */
 void system_start(char **words);
 

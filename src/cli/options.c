@@ -3,8 +3,8 @@
  * an option with the address that it fills. The syntax then decides which binding a word means, and
  * the option's type what becomes of its value. It does without getopt_long, which AIX lacks.
  */
-#include "base/files.h"
 #include "base/spelling.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "cli/cli.h"
 
@@ -124,15 +124,12 @@ static bool take_long_option(const Parser *parser, char ***word)
 {
     const Binding *binding = long_binding(parser, **word);
     const char *equals = strchr(**word, '=');
-    if (!binding) {
-        report_unknown_option(parser, **word);
-        return false;
-    }
-    if (binding->option->type != OPTION_FLAG)
+    if (binding && binding->option->type != OPTION_FLAG)
         return take_value(parser, binding, equals ? equals + 1 : NULL, word);
-    if (equals)
-        usage_error(parser->command, "%s takes no value", binding->option->name);
-    return !equals && store(binding, "", parser->arena);
+    if (binding && !equals)
+        return store(binding, "", parser->arena);
+    report_unknown_option(parser, **word);
+    return false;
 }
 
 static bool take_letters(const Parser *parser, char ***word)
