@@ -136,9 +136,9 @@ END_TEST
 
 START_TEST(bytes_are_found_up_to_the_end_and_no_further)
 {
-    static const char bytes[] = "aa\0aab";
+    static const char bytes[] = "aa\0bab";
     ck_assert_ptr_eq(find_bytes(bytes, 6, "ab", 2), bytes + 4);
-    ck_assert_ptr_eq(find_bytes(bytes, 6, "a\0a", 3), bytes + 1);
+    ck_assert_ptr_eq(find_bytes(bytes, 6, "a\0b", 3), bytes + 1);
     for (size_t size = 0; size < 6; size++)
         ck_assert_ptr_null(find_bytes(bytes, size, "ab", 2));
 }
