@@ -6,7 +6,6 @@
 #include "base/text.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -18,9 +17,9 @@ typedef struct Keys {
 
 static const char *resolved_directory(Arena *arena, const char *path)
 {
-    char resolved[PATH_MAX];
     const char *directory = path_directory(arena, path);
-    return path_join(arena, realpath(directory, resolved) ? resolved : directory, "");
+    const char *resolved = resolve_path(arena, directory);
+    return path_join(arena, resolved ? resolved : directory, "");
 }
 
 static Keys keys_for(const char *baseline, Arena *arena)

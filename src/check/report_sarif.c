@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/map.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "check/report.h"
 
@@ -36,7 +37,7 @@ static void add_sarif_artifact(Json *json, const char *path)
 {
     json_begin_object(json, "artifactLocation");
     Buffer *uri = json_begin_string(json, "uri");
-    buffer_add_string(uri, *path == '/' ? "file://" : "");
+    buffer_add_string(uri, *path == '/' ? "file://" : path_root_length(path) ? "file:///" : "");
     escape_for_uri(uri, path);
     json_end_string(json);
     json_end_object(json);

@@ -1,11 +1,8 @@
 #include "check/scope.h"
 
 #include "base/files.h"
+#include "base/pattern.h"
 #include "base/text.h"
-
-#include <fnmatch.h>
-#include <limits.h>
-#include <stdlib.h>
 
 static const char *const source_suffixes[] = {
     ".c",   ".h",   ".cpp", ".hpp", ".cc",  ".hh", ".cxx", ".hxx", ".c++", ".h++", ".inc",
@@ -16,10 +13,10 @@ static const char *real_directory(Scope *scope, const char *directory)
 {
     scope->real_paths.arena = scope->arena;
     void **known = map_slot(&scope->real_paths, directory, strlen(directory));
-    char resolved[PATH_MAX];
-    if (!*known)
-        *known =
-            arena_format(scope->arena, "%s", realpath(directory, resolved) ? resolved : directory);
+    if (!*known) {
+        const char *resolved = resolve_path(scope->arena, directory);
+        *known = arena_format(scope->arena, "%s", resolved ? resolved : directory);
+    }
     return *known;
 }
 
@@ -51,10 +48,21 @@ static const char *plain_pattern(Arena *arena, const char *pattern)
     return pattern[length] ? arena_copy(arena, pattern, length) : pattern;
 }
 
+/* Whether it matches the path, or one of the directories that lead there. */
+static bool matches_start(const char *pattern, const char *path)
+{
+    for (size_t length = 0;; length++) {
+        length += strcspn(path + length, "/");
+        bool matches = matches_pattern(pattern, strlen(pattern), path, length);
+        if (matches || !path[length])
+            return matches;
+    }
+}
+
 static bool matches_from_any_name(const char *pattern, const char *path)
 {
     for (const char *name = path; name; name = strchr(name, '/'), name = name ? name + 1 : NULL)
-        if (fnmatch(pattern, name, FNM_LEADING_DIR) == 0)
+        if (matches_start(pattern, name))
             return true;
     return false;
 }
@@ -64,9 +72,9 @@ static bool is_excluded(Scope *scope, const char *path, const char *real)
     const char *below = path_below(real, real_directory(scope, "."));
     for (size_t i = 0; i < scope->excluded.count; i++) {
         const char *pattern = plain_pattern(scope->arena, scope->excluded.items[i]);
-        if (*pattern == '/' ? fnmatch(pattern, real, FNM_LEADING_DIR) == 0 ||
-                                  fnmatch(pattern, path, FNM_LEADING_DIR) == 0
-                            : matches_from_any_name(pattern, below && *path == '/' ? below : path))
+        if (path_root_length(pattern)
+                ? matches_start(pattern, real) || matches_start(pattern, path)
+                : matches_from_any_name(pattern, below && path_root_length(path) ? below : path))
             return true;
     }
     return false;

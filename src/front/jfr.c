@@ -110,7 +110,10 @@ static void check_attributes(JfrReader *reader, const Element *element, const El
         char key[64] = " ";
         strncat(key, *pair, sizeof key - 3);
         key[strlen(key)] = ' ';
-        if (strchr(key, ':') || starts_with(key, " xmlns") || strcasestr(rule->attributes, key))
+        const char *listed = rule->attributes;
+        while (*listed && strncasecmp(listed, key, strlen(key)) != 0)
+            listed++;
+        if (strchr(key, ':') || starts_with(key, " xmlns") || *listed)
             continue;
         Speller speller = speller_for(*pair);
         const char *list = rule->attributes;

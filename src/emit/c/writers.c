@@ -28,8 +28,9 @@ typedef struct WriterName {
 /* By the letters of the types that it takes. */
 static void name_writer(const Tracepoint *tracepoint, const Arguments *arguments, WriterName *name)
 {
-    char *letter = stpcpy(name->text, is_span(tracepoint) ? "_span" : "");
-    letter = stpcpy(letter, asks_for_stack(tracepoint) ? "_with_stack" : "");
+    char *letter = name->text;
+    letter = is_span(tracepoint) ? PUT_LITERAL(letter, "_span") : letter;
+    letter = asks_for_stack(tracepoint) ? PUT_LITERAL(letter, "_with_stack") : letter;
     for (size_t i = 0; i < arguments->count; i++) {
         if (i == 0)
             *letter++ = '_';
