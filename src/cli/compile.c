@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "check/check.h"
 #include "cli/definition_options.h"
+#include "emit/dependencies.h"
 #include "emit/emit.h"
 
 #include <errno.h>
@@ -11,8 +12,10 @@ typedef struct Settings {
     const char *directory;
     uint64_t threshold;
     const char *depfile;
+    DepfileFormat depfile_format;
     bool no_embed;
     bool only_names;
+    bool only_inputs;
     Loader loader;
     WarningFlags warnings;
 } Settings;
@@ -28,8 +31,12 @@ static const Option options[] = {
      SETS_FLAG(Settings, no_embed)},
     {"--depfile", "FILE", "write a make rule that names the files read",
      SETS_STRING(Settings, depfile)},
+    {"--depfile-format", .help = "quote the names in that rule for make (the default) or ninja",
+     SETS_CHOICE(Settings, depfile_format, "make", "ninja")},
     {"--print-modules", .help = "only print the name of each module, one a line",
      SETS_FLAG(Settings, only_names)},
+    {"--print-inputs", .help = "only print the files that each module is read from, one a line",
+     SETS_FLAG(Settings, only_inputs)},
     {0},
 };
 
@@ -93,19 +100,31 @@ static void stage_module(const Settings *settings, Module *module, OutputSet *ou
     outputs->failed |= !is_readable_catalog(catalog, &binary);
     outputs_stage(outputs, catalog, &binary, REWRITE_ALWAYS);
 
-    if (settings->depfile && !emit_dependencies(module, catalog, rules)) {
-        complain("cannot write %s: make cannot name a file with a line end, ';', '=', '%%' or '|'",
-                 settings->depfile);
+    if (!settings->depfile)
+        return;
+    const char *unnamed = emit_depfile_rule(module, catalog, settings->depfile_format, rules);
+    if (unnamed) {
+        complain("cannot write %s: a rule cannot name %s, for its line end, ';', '|' or final '\\'",
+                 settings->depfile, unnamed);
         outputs->failed = true;
     }
 }
 
 /* A build needs the names to write its rules. Errors can wait until it runs them. */
-static Status print_names(Arena *arena, const ModuleList *modules)
+static Status print_names(Arena *arena, const Settings *settings)
 {
+    const ModuleList *modules = &settings->loader.modules;
     Buffer names = {0};
-    for (size_t i = 0; i < modules->count; i++)
-        buffer_format(&names, "%s\n", modules->items[i]->name.text);
+    for (size_t i = 0; i < modules->count; i++) {
+        const Module *module = modules->items[i];
+        if (settings->only_names)
+            buffer_format(&names, "%s\n", module->name.text);
+        if (!settings->only_inputs)
+            continue;
+        buffer_format(&names, "%s\n", module->name.location.source->path);
+        for (size_t j = 0; j < module->includes.count; j++)
+            buffer_format(&names, "%s\n", module->includes.items[j]);
+    }
     return write_output(arena, NULL, &names, &terminal);
 }
 
@@ -123,8 +142,8 @@ static Status run(Arena *arena, int argc, char **argv)
     settle_warning_flags(&settings.warnings);
 
     bool loaded = load_paths(&settings.loader, &paths);
-    if (settings.only_names && loaded && !diagnostics.io_failed)
-        return print_names(arena, &settings.loader.modules);
+    if ((settings.only_names || settings.only_inputs) && loaded && !diagnostics.io_failed)
+        return print_names(arena, &settings);
     check_inputs(&settings, &diagnostics);
     Status status = print_diagnostics(&diagnostics);
     if (status != STATUS_OK)

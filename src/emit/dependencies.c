@@ -1,7 +1,6 @@
 #include "emit/dependencies.h"
 
 #include "base/escape.h"
-#include "emit/emit.h"
 
 typedef struct Rule {
     DepfileFormat format;
@@ -70,9 +69,4 @@ const char *emit_depfile_rule(const Module *module, const char *target, DepfileF
         buffer_add_string(out, ":\n");
     }
     return rule.unnamed;
-}
-
-bool emit_dependencies(const Module *module, const char *target, Buffer *out)
-{
-    return !emit_depfile_rule(module, target, DEPFILE_MAKE, out);
 }

@@ -29,9 +29,6 @@ void emit_text_catalog(const ModuleList *modules, unsigned major, unsigned minor
 /* The .pdat of one module. */
 void emit_partial_catalog(const Module *module, Buffer *out);
 
-/* A make rule by which `target` depends on the module's files. False if make cannot name one. */
-bool emit_dependencies(const Module *module, const char *target, Buffer *out);
-
 /* A line for each tracepoint. */
 void emit_listing_text(const Module *module, Buffer *out);
 void emit_listing_json(const Module *module, Buffer *out);
