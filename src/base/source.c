@@ -9,7 +9,6 @@ Source *source_new(Arena *arena, const char *path, const char *text, size_t size
     source->text = arena_copy(arena, text, size);
     source->size = size;
     source->arena = arena;
-    source->latest.offset = NO_OFFSET;
     return source;
 }
 
@@ -71,21 +70,39 @@ static size_t line_index(Source *source, uint32_t offset)
     return low;
 }
 
+/* Characters are counted on from the nearest multiple of this, however long the line is. */
+enum { COUNTING_STEP = 256 };
+
+static uint32_t count_characters(const Source *source, size_t begin, size_t end)
+{
+    uint32_t count = 0;
+    for (; begin < end; begin++)
+        count += (source->text[begin] & 0xC0) != 0x80;
+    return count;
+}
+
+static uint32_t characters_before(Source *source, uint32_t offset)
+{
+    if (!source->character_counts) {
+        size_t steps = source->size / COUNTING_STEP;
+        uint32_t *counts = ARENA_NEW(source->arena, uint32_t, steps + 1);
+        for (size_t i = 0; i < steps; i++)
+            counts[i + 1] =
+                counts[i] + count_characters(source, i * COUNTING_STEP, (i + 1) * COUNTING_STEP);
+        source->character_counts = counts;
+    }
+    return source->character_counts[offset / COUNTING_STEP] +
+           count_characters(source, offset - offset % COUNTING_STEP, offset);
+}
+
 Position source_position(Source *source, uint32_t offset)
 {
     size_t index = line_index(source, offset);
-    Position position = {(uint32_t)index + 1, 1, source->line_starts.items[index]};
-    uint32_t counted = position.line_begin;
-    /* Counting on keeps many findings in one long line from taking quadratic time. */
-    if (source->latest.offset >= counted && source->latest.offset <= offset) {
-        counted = source->latest.offset;
-        position.column = source->latest.column;
-    }
-    for (; counted < offset; counted++)
-        position.column += (source->text[counted] & 0xC0) != 0x80;
-    source->latest.offset = offset;
-    source->latest.column = position.column;
-    return position;
+    uint32_t begin = source->line_starts.items[index];
+    uint32_t before = offset <= begin + COUNTING_STEP
+                          ? count_characters(source, begin, offset)
+                          : characters_before(source, offset) - characters_before(source, begin);
+    return (Position){(uint32_t)index + 1, before + 1, begin};
 }
 
 char *location_text(Location location, Arena *arena)

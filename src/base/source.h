@@ -19,10 +19,8 @@ typedef struct Source {
     Arena *arena;
     const SourceStore *store;       /* that has it and what it includes, or NULL */
     ARRAY_OF(uint32_t) line_starts; /* found when a position is first asked for */
-    struct {
-        uint32_t offset;
-        uint32_t column;
-    } latest; /* the last position asked for, from which the next is counted on */
+    const uint32_t
+        *character_counts; /* at even steps; found for the first position in a long line */
 } Source;
 
 typedef struct Location {

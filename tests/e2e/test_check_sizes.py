@@ -47,6 +47,18 @@ class Sizes(CheckCase):
         self.write("a.c", f"void f() {{ Trc_M_f_Entry();\n{choices}{calls}Trc_M_f_Exit(); }}")
         self.assertEqual(self.places("--sources=a.c", "m.tdf"), [])
 
+    def test_many_findings_with_notes_in_one_long_line(self) -> None:
+        self.write("m.tdf", tdf(ENTRY, EXIT))
+        count = 20000
+        start = f"/* {'é' * (8 << 20)} */ void f() {{ Trc_M_f_Entry(); "
+        returns = [f"if (a{i}) return; " for i in range(count)]
+        line = start + "".join(returns) + "Trc_M_f_Exit(); }"
+        self.write("a.c", f"// é\n{line}")
+        found = self.check("--sources=a.c", "m.tdf")
+        self.assertEqual(len(found), count)
+        self.assertEqual(found[-1]["column"], line.rindex("return") + 1)
+        self.assertEqual(found[-1]["notes"][0]["column"], line.index("Trc_M_f_Entry") + 1)
+
     def test_many_entries_after_one_that_repeats_a_group(self) -> None:
         first = f"{ENTRY} Group={','.join('a' * (LONG // 2))}"
         more = (f'TraceEntry=Trc_M_f_Entry{i} Group=a Template=""' for i in range(5000))
