@@ -5,8 +5,6 @@
  */
 #include "check/mending.h"
 
-#include "base/text.h"
-#include "check/baseline.h"
 #include "check/check.h"
 #include "check/edits.h"
 
@@ -32,8 +30,6 @@ static Step examine(const Mender *mender, Source *source, Version version)
     Step step = {.left =
                      diagnostics_new(mender->diagnostics->arena, mender->diagnostics->reporter)};
     memcpy(step.left.severities, mender->diagnostics->severities, sizeof step.left.severities);
-    step.left.severities[CHECK_STALE_BASELINE] = SEVERITY_OFF;
-    step.left.severities[CHECK_BAD_BASELINE] = SEVERITY_OFF;
     ModuleList modules = {0};
     mender->read(source, &step.left, &modules);
     step.module = modules.count ? modules.items[0] : NULL;
@@ -44,10 +40,7 @@ static Step examine(const Mender *mender, Source *source, Version version)
         else
             check_release(version.module, step.module, mender->target, &step.left);
     }
-    size_t all = step.left.found.count;
-    if (mender->baseline && all)
-        apply_baseline(mender->baseline, &(StringList){0}, &step.left);
-    step.accepted = all > step.left.found.count ? all - step.left.found.count : 0;
+    step.accepted = mender->baseline ? drop_accepted(mender->baseline, &step.left) : 0;
     return step;
 }
 
@@ -80,18 +73,35 @@ static int compare_versions(const void *left, const void *right)
     return COMPARE(b->module->tracepoints.count, a->module->tracepoints.count);
 }
 
+static void add_versions(Map *versions, const Reference *reference)
+{
+    for (size_t i = 0; i < reference->modules.count; i++) {
+        const Module *module = reference->modules.items[i];
+        void **slot = map_slot(versions, module->name.text, strlen(module->name.text));
+        VersionList *list = *slot = *slot ? *slot : ARENA_NEW(versions->arena, VersionList, 1);
+        *ARRAY_ADD(versions->arena, list) = (Version){module, reference->is_newer};
+    }
+}
+
+Mender mender_new(const Diagnostics *diagnostics, Target target, ReferenceList references,
+                  Source *baseline, TdfReader *read)
+{
+    Mender mender = {diagnostics, target, {.arena = diagnostics->arena}, NULL, read};
+    for (size_t i = 0; i < references.count; i++)
+        add_versions(&mender.versions, &references.items[i]);
+    /* Its malformed lines are reported with the findings that are left. */
+    Diagnostics unreported = diagnostics_new(diagnostics->arena, diagnostics->reporter);
+    mender.baseline = baseline ? read_baseline(baseline, &unreported) : NULL;
+    return mender;
+}
+
 static VersionList versions_of(const Mender *mender, const Module *module)
 {
-    VersionList versions = {0};
-    for (size_t i = 0; module && i < mender->references.count; i++) {
-        const Reference *reference = &mender->references.items[i];
-        for (size_t j = 0; j < reference->modules.count; j++)
-            if (same_text(reference->modules.items[j]->name.text, module->name.text))
-                *ARRAY_ADD(mender->diagnostics->arena, &versions) =
-                    (Version){reference->modules.items[j], reference->is_newer};
-    }
-    ARRAY_SORT(&versions, compare_versions);
-    return versions;
+    VersionList *versions = module ? map_get(&mender->versions, module->name.text) : NULL;
+    if (!versions)
+        return (VersionList){0};
+    ARRAY_SORT(versions, compare_versions);
+    return *versions;
 }
 
 static bool go_round(const Mender *mender, Mended *mended)

@@ -2,7 +2,8 @@
 #ifndef CHECK_MENDING_H
 #define CHECK_MENDING_H
 
-#include "base/diagnostics.h"
+#include "base/map.h"
+#include "check/baseline.h"
 #include "model/model.h"
 #include "model/target.h"
 
@@ -15,14 +16,20 @@ typedef struct Reference {
 
 typedef ARRAY_OF(Reference) ReferenceList;
 
+/* Reads a .tdf, which is the front end's job. */
+typedef void TdfReader(Source *source, Diagnostics *diagnostics, ModuleList *modules);
+
 typedef struct Mender {
     const Diagnostics *diagnostics; /* says which checks are on */
     Target target;
-    ReferenceList references;
-    Source *baseline; /* or NULL */
-    /* Reads a .tdf, which is the front end's job. */
-    void (*read)(Source *source, Diagnostics *diagnostics, ModuleList *modules);
+    Map versions;       /* the references' modules, by name */
+    Baseline *baseline; /* or NULL */
+    TdfReader *read;
 } Mender;
+
+/* One serves any number of files. The baseline may be NULL. */
+Mender mender_new(const Diagnostics *diagnostics, Target target, ReferenceList references,
+                  Source *baseline, TdfReader *read);
 
 typedef struct Mended {
     Source *source; /* the one that was given, if nothing was mended */

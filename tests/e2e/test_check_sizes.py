@@ -96,6 +96,15 @@ class Sizes(CheckCase):
         found = self.places(*named, "--exclude=other", "s", preexec_fn=cap_memory)
         self.assertEqual(found, ["unused-tracepoint 2"])
 
+    def test_mending_beside_many_accepted_findings(self) -> None:
+        for i in range(4000):
+            self.write(f"old/{i}.tdf", tdf(event(f"Trc_e{i}", "%d"), module=f"m{i}"))
+            self.write(f"new/{i}.tdf", tdf(event(f"Trc_e{i}", "%s"), module=f"m{i}"))
+        self.tdfc("check", "--against=old", "--write-baseline=accepted", "new")
+        before = self.files("new")
+        self.run_check("--fix", "--against=old", "--baseline=accepted", "new", status=0)
+        self.assertEqual(self.files("new"), before)
+
 
 if __name__ == "__main__":
     unittest.main()
