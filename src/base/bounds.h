@@ -3,8 +3,9 @@
 #define BASE_BOUNDS_H
 
 enum {
-    MAX_FILE_SIZE = 64 << 20, /* of anything that is read whole; traces are streamed */
-    MAX_GUNZIPPED_GIB = 4,    /* of what a gzipped trace holds */
+    /* Of anything read whole, unlike a trace. It leaves 536 bytes for each of MAX_TRACEPOINTS. */
+    MAX_FILE_SIZE = 256 << 20,
+    MAX_GUNZIPPED_GIB = 4, /* of what a gzipped trace holds */
     MAX_LINE_LENGTH = 64 << 10,
     MAX_NAME_LENGTH = 200, /* leaves room for ut_ and a temporary suffix in a file name */
     MAX_TRACEPOINTS = 500000,

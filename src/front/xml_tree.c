@@ -93,7 +93,7 @@ static bool within_size(Reading *reading, size_t more, Location location)
     if (reading->bytes > (size_t)2 * MAX_FILE_SIZE && !reading->failed)
         refuse(reading, CHECK_LIMIT, location,
                "with its includes and entities, the file is past the limit of %d MiB",
-               MAX_FILE_SIZE >> 20);
+               2 * (MAX_FILE_SIZE >> 20));
     return !reading->failed;
 }
 

@@ -192,10 +192,23 @@ class Limits(CheckCase):
                 self.assertEqual([f["check"] for f in found], ["limit"])
                 self.assertIn(f"limit of {limit}", found[0]["message"])
 
+    def test_the_catalog_of_the_largest_module_can_be_used(self) -> None:
+        line = event("Trc_pool_take_%d", "slot %%d of %%s is %%p", "NoEnv Args=slot,pool,at")
+        self.write("first/m.tdf", tdf(line % 0))
+        self.tdfc("compile", "--no-embed", "first/m.tdf")
+        self.write("main.c", '#include "ut_m.h"\nint main(void) { Trc_pool_take_0(7, "p", NULL); }')
+        recording = {"TDF_TRACE": "all", "TDF_TRACE_FILE": "t.trace"}
+        self.run_program(self.build_native("main.c", "ut_m.c"), env=recording)
+
+        self.write("m.tdf", tdf(*(line % number for number in range(500000))).encode())
+        self.tdfc("merge", "-o", "all.dat", "m.tdf")
+        self.assertGreater((self.dir / "all.dat").stat().st_size, 500000 * 250)
+        self.assertIn("slot 7 of p", self.tdfc("decode", "--catalog=all.dat", "t.trace").stdout)
+
     def test_file_size(self) -> None:
-        os.truncate(self.write("m.tdf", b""), (64 << 20) + 1)
+        os.truncate(self.write("m.tdf", b""), (256 << 20) + 1)
         for path in ("m.tdf", ".", "/dev/zero"):
-            self.assert_finds(self.check(path, preexec_fn=cap_memory), "limit None", "64 MiB")
+            self.assert_finds(self.check(path, preexec_fn=cap_memory), "limit None", "256 MiB")
 
     def test_omr_numbers_have_14_bits(self) -> None:
         for count, wanted in ((16384, []), (16385, ["omr-unsupported 16386"])):

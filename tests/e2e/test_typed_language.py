@@ -179,8 +179,8 @@ class SyntaxTest(TypedCase):
         self.assert_finds(self.found([enum(10001)]), "limit 10002", "10000")
         self.assert_finds(self.found([enum(10000), *uses[:100]]), "")
         self.assert_finds(self.found([enum(10000), *uses]), "limit 10102", "1000000")
-        lines = ["Defaults Group=" + "g" * 60000, *(event(f"a{i}") for i in range(2000))]
-        self.assert_finds(self.found(lines), "limit 1121", "64 MiB")
+        lines = ["Defaults Group=" + "g" * 60000, *(event(f"a{i}") for i in range(5000))]
+        self.assert_finds(self.found(lines), "limit 4476", "256 MiB")
 
     def test_omr(self) -> None:
         self.assert_finds(self.found([STATE, typed("x:State:key")], "--target=omr"), "")
