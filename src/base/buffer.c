@@ -20,6 +20,10 @@ void buffer_repeat(Buffer *buffer, char character, size_t count)
 
 void buffer_add_decimal(Buffer *buffer, uint64_t value, size_t digits)
 {
+    if (digits <= 1 && value < 10) {
+        buffer_add_char(buffer, (char)('0' + value));
+        return;
+    }
     if (digits <= 1) {
         char *end = put_decimal(buffer_reserve(buffer, MAX_DIGITS), value);
         buffer->length = (size_t)(end - buffer->data);

@@ -78,16 +78,19 @@ void read_omr_inputs(const OmrOptions *options, const char *suffix, Diagnostics 
     for (size_t i = 0; i < options->files.count; i++)
         *ARRAY_ADD(arena, &paths) = options->files.items[i];
 
-    Buffer contents = {0};
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
         narrate(options, "reading", path);
+        Buffer contents = {0};
+        Source *source = NULL;
         if (read_file(path, &contents))
-            handle(context, source_new(arena, path, contents.data, contents.length));
+            source = source_new(arena, path, contents.data, contents.length);
         else if (errno != ENOENT || i >= found)
             diagnose_unreadable(diagnostics, path);
+        buffer_free(&contents); /* first, so that the model takes these pages and not fresh ones */
+        if (source)
+            handle(context, source);
     }
-    buffer_free(&contents);
 }
 
 void narrate(const OmrOptions *options, const char *action, const char *path)
