@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 64 << 10, LARGEST_TRANSFER = 1 << 30 };
+enum { READ_SIZE = 64 << 10, LARGE_FILE_SIZE = 192 << 10, LARGEST_TRANSFER = 1 << 30 };
 
 /* Windows takes no size_t, and macOS refuses more than INT_MAX. */
 static unsigned transfer_size(size_t wanted)
@@ -33,6 +33,8 @@ static int read_to_end(int descriptor, Buffer *contents)
         return errno;
     if (status.st_size > MAX_FILE_SIZE)
         return EFBIG;
+    if (status.st_size > LARGE_FILE_SIZE)
+        expect_much_memory();
     buffer_reserve(contents, (size_t)status.st_size + READ_SIZE);
     for (;;) {
         char *end = buffer_reserve(contents, READ_SIZE);

@@ -70,6 +70,10 @@ void system_start(char **words)
         *strrchr(*words, '.') = '\0';
 }
 
+void expect_much_memory(void)
+{
+}
+
 size_t path_root_length(const char *path)
 {
     if (is_word_char(path[0]) && path[1] == ':')
@@ -257,6 +261,7 @@ bool program_finish(const Program *program)
 #include <malloc.h>
 #include <sched.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #endif
 
 #ifdef __APPLE__
@@ -274,8 +279,23 @@ void system_start(char **words)
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like a full disk */
 #ifdef M_TRIM_THRESHOLD
     /* Fresh pages cost as much as the work on them, so freed memory is kept for the next file. */
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_MMAP_THRESHOLD, 5 << 20);
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
+#endif
+}
+
+void expect_much_memory(void)
+{
+#ifdef MADV_HUGEPAGE
+    /* What lies below the huge page stays allocated and untouched, so that malloc goes on in it. */
+    enum { HUGE_PAGE = 2 << 20, SLACK = 64 };
+    static char *below;
+    if (below)
+        return;
+    below = must_reallocate(NULL, 2 * HUGE_PAGE + SLACK);
+    size_t gap = HUGE_PAGE - (uintptr_t)below % HUGE_PAGE;
+    madvise(below + gap, HUGE_PAGE, MADV_HUGEPAGE);
+    below = must_reallocate(below, gap);
 #endif
 }
 

@@ -20,6 +20,8 @@
 
 /* Call it first. On Windows it turns the words' backslashes, and drops .exe from the first. */
 void system_start(char **words);
+/* A hint that a megabyte or more will be allocated soon. Only the main thread may give it. */
+void expect_much_memory(void);
 
 /* The length of a path's "/", and on Windows of its "C:", "C:/" or "//server/share/"; or 0. */
 size_t path_root_length(const char *path);
