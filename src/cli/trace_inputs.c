@@ -51,19 +51,6 @@ const Option symbol_options[] = {
     {0},
 };
 
-bool take_selection(void *target, const char *value, Arena *arena)
-{
-    SelectionError error = tdfrt__parse_selection(value, NULL, NULL);
-    if (error.message) {
-        complain("--select: %s, at %s%s%s", error.message, *error.at ? "'" : "the end", error.at,
-                 *error.at ? "'" : "");
-        return false;
-    }
-    const char **selection = target;
-    *selection = *selection ? arena_format(arena, "%s,%s", *selection, value) : value;
-    return true;
-}
-
 /* Adds a part of an expression on one line, and returns how many characters that took. */
 static size_t add_shown(Buffer *line, const char *text, size_t length)
 {

@@ -6,6 +6,7 @@
 
 #include "cli/catalog_search.h"
 #include "cli/cli.h"
+#include "cli/selection_option.h"
 #include "decode/decoder.h"
 
 typedef struct JavacoreChoice {
@@ -40,8 +41,7 @@ extern const Option filter_options[];
 #define FILTER_OPTIONS(Settings, member)                                                           \
     filter_options, .offset = TYPED_OFFSET(Settings, member, TraceInputs)
 
-/* Those of --select, --where, --thread and --timezone, for a command that takes no other filter. */
-OptionCallback take_selection;
+/* Those of --where, --thread and --timezone, for a command that takes no other filter. */
 OptionCallback take_where;
 OptionCallback take_threads;
 OptionCallback take_time_zone;

@@ -1,5 +1,5 @@
+#include "base/pattern.h"
 #include "decode/where/condition.h"
-#include "decode/where/pattern.h"
 
 #include <math.h>
 
@@ -35,7 +35,8 @@ static bool test_real(const Test *test, double real)
 bool test_text(const Test *test, const char *text, size_t length)
 {
     if (test->relation == OPERATOR_LIKE)
-        return pattern_matches(test->text, (Span){text, text + length});
+        return matches_pattern(test->text.begin, (size_t)(test->text.end - test->text.begin), text,
+                               length);
     size_t wanted = (size_t)(test->text.end - test->text.begin);
     int order = memcmp(text, test->text.begin, length < wanted ? length : wanted);
     return has_order(test->relation, order ? order : COMPARE(length, wanted));
