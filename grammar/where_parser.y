@@ -8,6 +8,7 @@
 %define parse.error custom
 %define parse.lac full
 %expect 0
+%initial-action { (void)yynerrs; /* bison only sets it, which clang warns of */ }
 %param {WhereParser *parser}
 %parse-param {const Where **result}
 

@@ -9,7 +9,7 @@ project(shop VERSION 1.1 LANGUAGES C)
 if(TDF_DISABLE_TRACING AND EXISTS "${PROJECT_SOURCE_DIR}/untraced")
     include(untraced/tdfc.cmake)
 else()
-    find_package(tdfc 1.0 REQUIRED)
+    find_package(tdfc 2.0 REQUIRED)
 endif()
 
 add_library(warehouse STATIC src/warehouse.c)

@@ -11,7 +11,7 @@ definitions = {
 }
 
 if get_option('tracing')
-  runtime = dependency('tdfrt', version: '>= 1.0')
+  runtime = dependency('tdfrt', version: '>= 2.0')
 else
   runtime = declare_dependency(compile_args: '-DTDF_DISABLE_TRACING')
 endif
@@ -20,7 +20,7 @@ endif
 if not get_option('tracing') and import('fs').is_dir('untraced')
   tracepoints = declare_dependency(include_directories: 'untraced', dependencies: runtime)
 else
-  tdfc = find_program('tdfc', native: true, version: '>= 1.0')
+  tdfc = find_program('tdfc', native: true, version: '>= 2.0')
   inputs = []
   code = []
   catalogs = []

@@ -54,12 +54,12 @@ class Autotools(Project, fixture.InstalledCase):
     def test_an_unfit_program_is_refused(self):
         old = self.write("old", "#!/bin/sh\necho tdfc 0.9.12\n")
         old.chmod(0o755)
-        self.assertIn("tdfc 1.0 or later is needed", self.configure("../old", fails=True))
+        self.assertIn("tdfc 2.0 or later is needed", self.configure("../old", fails=True))
         self.assertIn("is not a tdfc that runs", self.configure("true", fails=True))
 
     def test_a_recursive_project_has_one_catalog(self):
         self.edit("configure.ac", "[Makefile]", "[Makefile src/Makefile]")
-        self.edit("configure.ac", "TDFC_INIT([1.0])", "TDFC_INIT([1.0], [no-flags])")
+        self.edit("configure.ac", "TDFC_INIT([2.0])", "TDFC_INIT([2.0], [no-flags])")
         self.write("shop/Makefile.am", """
             SUBDIRS = src
             TDFC_SUBDIR_FILES = src/shop.tdf src/warehouse.tdf
