@@ -1,6 +1,6 @@
 /*
  * A client of release 1's tdf.h that uses all of it. It takes release 1's sample catalog, a catalog
- * of the definitions in test_release_1.py, a damaged catalog, and one that is too new.
+ * of the definitions in test_releases.py, a damaged catalog, and one that is too new.
  */
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-"""What was built against release 1 works with today's libraries, and its code still builds.
+"""What was built against a release works with today's libraries, and its code still builds.
 
-tests/data/v1 has release 1's headers, and the code that it generated from tests/data/samples.
+tests/data/vN has release N's headers, and the code that it generated from tests/data/samples.
 Traces are judged only by what `tdfc decode` makes of them, so this holds for any trace format.
 """
 
@@ -13,9 +13,9 @@ from support import BUILD, BUILD_FLAGS, CC, DATA, RUNTIME_LIBRARY, SOURCE, STRIC
 from test_formats import MESSAGES
 
 RELEASE = DATA / "v1"
-GENERATED = RELEASE / "generated"
 PROGRAMS = SOURCE / "tests" / "release_1"
 OLD_HEADERS = [f"-I{RELEASE}/include"]
+HEADERS_OF_2 = [f"-I{DATA}/v2/include"]
 NEW_HEADERS = [f"-I{SOURCE}/src/runtime", f"-I{SOURCE}/src/catalog"]
 
 
@@ -23,11 +23,14 @@ class OldProgramTest(Case):
     """Release 1's generated code and inline fast path, with today's libtdfrt."""
 
     headers = OLD_HEADERS
+    generated = RELEASE / "generated"
 
     def build(self, *sources, cwd=None):
-        flags = [*BUILD_FLAGS, *STRICT, *self.headers, f"-I{GENERATED}"]
+        flags = [*BUILD_FLAGS, *STRICT, *self.headers, f"-I{self.generated}"]
         output = ["-o", self.dir / "program", *RUNTIME_LIBRARY]
-        self.run_program(*CC, *flags, *sources, GENERATED / "ut_vm.c", *output, cwd=cwd or self.dir)
+        self.run_program(
+            *CC, *flags, *sources, self.generated / "ut_vm.c", *output, cwd=cwd or self.dir
+        )
 
     def record(self, *arguments, selection="all", **options):
         settings = {"TDF_TRACE": selection, "TDF_TRACE_FILE": "t.trace"} if selection else {}
@@ -45,7 +48,7 @@ class OldProgramTest(Case):
         return [(entry["args"]["job"], entry["args"]["title"]) for entry in self.decode(trace)]
 
     def test_every_kind_of_argument_and_a_failed_assertion(self):
-        self.build("sample.c", GENERATED / "ut_sample.c", cwd=DATA / "samples")
+        self.build("sample.c", self.generated / "ut_sample.c", cwd=DATA / "samples")
         for selection in (None, "all"):
             done = self.record(selection=selection, status=-signal.SIGABRT)
             self.assertIn("FAILED ** at sample.c:16: Assert_Sample_less(2 < 1)", done.stderr)
@@ -95,6 +98,15 @@ class OldCodeTest(OldProgramTest):
     headers = NEW_HEADERS
 
 
+class ProgramOfRelease2Test(OldProgramTest):
+    headers = HEADERS_OF_2
+    generated = DATA / "v2" / "generated"
+
+
+class CodeOfRelease2Test(ProgramOfRelease2Test):
+    headers = NEW_HEADERS
+
+
 def names_in(header, pattern):
     text = re.sub(r"/\*.*?\*/", "", (RELEASE / "include" / header).read_text(), flags=re.S)
     return sorted(set(re.findall(pattern, text)) - {"TDF_H"})
@@ -125,7 +137,7 @@ class OldClientTest(Case):
         too_new = Catalog(sample)
         too_new.version = too_new.oldest_reader = 1000
         self.write("too-new.dat", too_new.encode())
-        for headers in (OLD_HEADERS, NEW_HEADERS):
+        for headers in (OLD_HEADERS, HEADERS_OF_2, NEW_HEADERS):
             client = self.build(PROGRAMS / "client.c", headers)
             self.run_program(
                 client, RELEASE / "sample.dat", "others.dat", "damaged.dat", "too-new.dat"
