@@ -94,8 +94,8 @@ void json_real(Json *json, const char *key, double value, bool is_float)
         return;
     char text[32];
     for (int digits = is_float ? 6 : 15; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
-        if (is_float ? strtof(text, NULL) == (float)value : strtod(text, NULL) == value)
+        if (snprintf(text, sizeof text, "%.*g", digits, value) < (int)sizeof text &&
+            (is_float ? strtof(text, NULL) == (float)value : strtod(text, NULL) == value))
             break;
     }
     buffer_add_string(out, text);

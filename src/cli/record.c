@@ -47,7 +47,7 @@ static bool take_size(void *target, const char *value, Arena *arena)
     if (unit)
         size *= (double)(UINT64_C(1) << 10 * (unit - units + 1));
     rest.begin += unit != NULL;
-    if (size >= LEAST_MAX_SIZE && size < (double)LATEST_NS &&
+    if (size >= (double)LEAST_MAX_SIZE && size < (double)LATEST_NS &&
         (rest.begin >= rest.end || spells(rest.begin, rest.end, "b") ||
          spells(rest.begin, rest.end, "ib"))) {
         *(uint64_t *)target = (uint64_t)size;

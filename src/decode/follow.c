@@ -65,9 +65,10 @@ static bool take_poll(Follower *follower)
     int64_t now = monotonic_ns();
     TailPoll poll = tail_poll(follower->tail);
     double elapsed_ns = (double)(now - follower->polled_ns);
-    double parts = poll.pressure * POLLS_PER_LAP;
-    follower->interval_ns =
-        elapsed_ns < parts * POLL_INTERVAL_NS ? (int64_t)(elapsed_ns / parts) : POLL_INTERVAL_NS;
+    double parts = poll.pressure * (double)POLLS_PER_LAP;
+    follower->interval_ns = elapsed_ns < parts * (double)POLL_INTERVAL_NS
+                                ? (int64_t)(elapsed_ns / parts)
+                                : POLL_INTERVAL_NS;
     follower->polled_ns = now;
     return poll.is_last;
 }
