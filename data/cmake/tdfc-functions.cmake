@@ -7,7 +7,7 @@ cmake_policy(VERSION 3.20...3.25)
 function(_tdfc_inputs result file)
     set(inputs "${file}")
     if(NOT file MATCHES "\\.tdf$")
-        execute_process(COMMAND "${TDFC_EXECUTABLE}" compile --print-inputs ${ARGN} "${file}"
+        execute_process(COMMAND "${TDFC_EXECUTABLE}" compile --list-inputs ${ARGN} "${file}"
             OUTPUT_VARIABLE lines OUTPUT_STRIP_TRAILING_WHITESPACE
             ERROR_VARIABLE errors RESULT_VARIABLE failed)
         if(failed)

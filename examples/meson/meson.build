@@ -31,7 +31,7 @@ else
       output: [stem + '.dat', stem + '.h', stem + '.c'],
       depfile: stem + '.d',
       command: [tdfc, 'compile', '--output=@OUTDIR@', '--depfile=@DEPFILE@',
-                '--depfile-format=ninja', '@INPUT@'])
+                '--rule-syntax=ninja', '@INPUT@'])
     inputs += file
     catalogs += outputs[0]
     code += [outputs[1], outputs[2]]

@@ -31,11 +31,11 @@ static const Option options[] = {
      SETS_FLAG(Settings, no_embed)},
     {"--depfile", "FILE", "write a make rule that names the files read",
      SETS_STRING(Settings, depfile)},
-    {"--depfile-format", .help = "quote the names in that rule for make (the default) or ninja",
+    {"--rule-syntax", .help = "quote the names in that rule for make (the default) or ninja",
      SETS_CHOICE(Settings, depfile_format, "make", "ninja")},
     {"--print-modules", .help = "only print the name of each module, one a line",
      SETS_FLAG(Settings, only_names)},
-    {"--print-inputs", .help = "only print the files that each module is read from, one a line",
+    {"--list-inputs", .help = "only print the files that each module is read from, one a line",
      SETS_FLAG(Settings, only_inputs)},
     {0},
 };

@@ -114,7 +114,7 @@ class OptionReferenceTest(Case):
             self.assertGreater(len(options), 1)
             for option in options[1:]:
                 label, text = re.split(r"\s\s+", option, maxsplit=1)
-                self.assertIn(" ".join(f"{label}: {text}".split()), " ".join(section.split()))
+                self.assertIn(" ".join(f"{label} {text}".split()), " ".join(section.split()))
 
 
 if __name__ == "__main__":
