@@ -1,6 +1,7 @@
 """The traces of OpenJ9 and OMR in ELF cores."""
 
 import gzip
+import lzma
 import os
 import resource
 import unittest
@@ -168,6 +169,7 @@ class EngineTest(Case):
             (elf_core(self.machine, [(PAGE, bytes(PAGE))]), "TDF_TRACE_FILE=:memory:"),
             (TDFC.read_bytes()[:PAGE], "a program or a library, not a core"),
             (b"\x28\xb5\x2f\xfd" + bytes(40), "compressed with zstd"),
+            (lzma.compress(self.heap.core()), "lz4 or xz"),
         ]:
             self.assertIn(words, self.decode(contents, status=1).stderr)
 

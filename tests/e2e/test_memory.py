@@ -41,6 +41,11 @@ class SampleTest(Case):
             "running when this core was written, after SIG", self.tdfc("report", "core").stdout
         )
 
+    def test_a_stopped_process_has_not_died(self):
+        for number, words in (signal.SIGSTOP, "was running"), (signal.SIGABRT, "did not end"):
+            trace = self.write("core", self.core_of("x86_64", number))
+            self.assertIn(words, self.decode(trace).splitlines()[-1])
+
     def test_a_cut_core_reads_as_a_cut_file_does(self):
         core = self.core_of("x86_64", signal.SIGABRT)
         start = core.index(self.pool)

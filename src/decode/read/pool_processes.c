@@ -1,4 +1,5 @@
 /* The processes of a pool: how each ended, and how many of its records are lost. */
+#include "base/text.h"
 #include "decode/read/pool.h"
 #include "decode/read/signals.h"
 #include "format/liveness.h"
@@ -78,14 +79,16 @@ void settle_process(const PoolTrace *pool, TraceProcess *process, const ProcessS
 static void settle_by_core(const PoolTrace *pool, TraceProcess *process, const ProcessSlot *slot)
 {
     bool has_crashed = slot->ending == PROCESS_CRASHED;
-    if (process->pid == pool->dumped.pid && (has_crashed || slot->ending == PROCESS_RECORDING))
-        process->ending = pool->dumped.signal ? ENDING_ABNORMAL : ENDING_SNAPSHOT;
-    else if (has_crashed)
-        process->ending = ENDING_ABNORMAL;
-    if (process->pid == pool->dumped.pid && pool->dumped.signal &&
-        slot->ending == PROCESS_RECORDING)
-        process->killed_by =
-            name_signal(pool->native.set->arena, pool->native.trace.encoding, pool->dumped.signal);
+    if (process->pid != pool->dumped.pid || !(has_crashed || slot->ending == PROCESS_RECORDING)) {
+        process->ending = has_crashed ? ENDING_ABNORMAL : process->ending;
+        return;
+    }
+    const NativeTrace *native = &pool->native;
+    const char *name = name_signal(native->set->arena, native->trace.encoding, pool->dumped.signal);
+    /* That is how a debugger which does not sign its cores has stopped it. */
+    bool has_died = pool->dumped.signal && !same_text(name, "SIGSTOP");
+    process->ending = has_died ? ENDING_ABNORMAL : ENDING_SNAPSHOT;
+    process->killed_by = has_died && !has_crashed ? name : NULL;
 }
 
 const char *process_departure(const ProcessSlot *slot)

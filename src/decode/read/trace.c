@@ -14,6 +14,8 @@
 #include <unistd.h>
 
 #define ZSTD_MAGIC "\x28\xB5\x2F\xFD"
+#define LZ4_MAGIC "\x04\x22\x4D\x18"
+#define XZ_MAGIC "\xFD\x37\x7A\x58\x5A"
 
 enum { STAT_BLOCK_SIZE = 512 };
 
@@ -76,8 +78,9 @@ static const char *open_by_magic(TraceSet *set, TraceFile *file)
         return "it is gzipped, but does not start with a trace; unpack a tar archive first";
     if (starts_with(start, "\xE4\xE3\xE3\xC8"))
         return "its text is in EBCDIC, which is not supported";
-    if (starts_with(start, ZSTD_MAGIC))
-        return "it is compressed with zstd, as systemd keeps cores; unpack it first";
+    if (starts_with(start, ZSTD_MAGIC) || starts_with(start, LZ4_MAGIC) ||
+        starts_with(start, XZ_MAGIC))
+        return "it is compressed with zstd, lz4 or xz, as systemd keeps cores; unpack it first";
     if (starts_with(start, core_format.magic))
         return "it is a program or a library, not a core; give such files with --catalog";
     if (starts_with(start, CATALOG_MAGIC) || ends_with_any_case(file->path, ".tdf") ||
