@@ -20,7 +20,7 @@ class Project:
         script = f"""
             #!/bin/sh
             case "$*" in
-            *--print-* | --version) ;;
+            *--print-modules* | *--list-inputs* | --version) ;;
             *) echo "$1" >>{shlex.quote(str(self.runs))} ;;
             esac
             exec {shlex.quote(str(self.prefix() / "bin/tdfc"))} "$@"
