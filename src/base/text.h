@@ -71,12 +71,12 @@ static inline bool ends_with_any_case(const char *text, const char *suffix)
 }
 
 /* Where a word, which is not empty, first occurs in so many bytes; or NULL. */
-static inline const char *find_bytes(const char *bytes, size_t size, const char *word,
+static inline const char *find_bytes(const char *bytes, size_t size, const char *wanted,
                                      size_t length)
 {
     for (size_t at = 0; size - at >= length; at++) {
-        const char *first = memchr(bytes + at, *word, size - at - length + 1);
-        if (!first || memcmp(first, word, length) == 0)
+        const char *first = memchr(bytes + at, *wanted, size - at - length + 1);
+        if (!first || memcmp(first, wanted, length) == 0)
             return first;
         at = (size_t)(first - bytes);
     }
