@@ -166,7 +166,7 @@ class ChangeTest(ControlCase):
         self.assertEqual(notice, f"{lost} earlier changes of the selection are forgotten")
 
     def test_the_paths_of_libraries_leave_room_for_modules(self):
-        self.build_native("-shared", self.write("empty.c", "int unused;"), output="empty")
+        self.build_native("-shared", self.write("empty.c", "typedef int unused;"), output="empty")
         libraries = [self.dir / f"lib{number}.so" for number in range(20)]
         for library in libraries:
             shutil.copy(self.dir / "empty", library)

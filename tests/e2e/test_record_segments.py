@@ -116,9 +116,12 @@ class SegmentTest(RecordCase):
         self.assertEqual(self.sayings(), ["early", "late"])
 
     def test_a_disk_below_the_limit_keeps_the_newest(self):
-        record = f"{shlex.quote(str(TDFC))} record -o disk/out -- ./service busy=6000000 say=last"
-        done = self.run_program(*self.on_small_disk("3M", record), env={"TDF_TRACE_SIZE": "256M"})
-        self.assertEqual(tally(done.stderr), (6000001, 0))
+        """Even if all the records come in one poll, as after a stall."""
+        self.serve("noise=1500000 say=last", env={**DIRECTORY, "TDF_TRACE_SIZE": "64M"})
+        record = f"{shlex.quote(str(TDFC))} record -o disk/out traces"
+        done = self.run_program(*self.on_small_disk("6M", record))
+        self.assertEqual(tally(done.stderr), (1500001, 0))
+        self.assertLess(len(self.tdfc("decode", "out").stdout.splitlines()), 1500000)
         self.assertIn("last", self.tdfc("decode", "--last=1", self.segments()[-1]).stdout)
 
 

@@ -52,6 +52,16 @@ static void busy(void)
         Trc_Service_step(0, step, "");
 }
 
+/* Records that do not compress. */
+static void noise(void)
+{
+    uint64_t state = 1;
+    for (uint32_t left = number(); left > 0; left--) {
+        state = state * UINT64_C(6364136223846793005) + 1;
+        Trc_Service_step((uint32_t)(state >> 32), (uint32_t)(state >> 16), "");
+    }
+}
+
 static void leave(void)
 {
     exit((int)number());
@@ -227,17 +237,29 @@ static void perform(const char *step)
         const char *name;
         void (*action)(void);
     } steps[] = {
-        {"say", say},         {"busy", busy},
-        {"exit", leave},      {"_exit", leave_abruptly},
-        {"die", die},         {"fail", fail},
-        {"hold", hold},       {"wait", wait_for_children},
-        {"close", close_all}, {"outlive", outlive_parent},
-        {"data", open_data},  {"sleep", sleep_for_ever},
-        {"drop", drop_root},  {"chroot", change_root},
-        {"exec", run_shell},  {"thread", thread},
-        {"handler", handler}, {"workers", workers},
-        {"zombies", zombies}, {"rest", rest},
-        {"load", load},       {"confine", confine},
+        {"say", say},
+        {"busy", busy},
+        {"noise", noise},
+        {"exit", leave},
+        {"_exit", leave_abruptly},
+        {"die", die},
+        {"fail", fail},
+        {"hold", hold},
+        {"wait", wait_for_children},
+        {"close", close_all},
+        {"outlive", outlive_parent},
+        {"data", open_data},
+        {"sleep", sleep_for_ever},
+        {"drop", drop_root},
+        {"chroot", change_root},
+        {"exec", run_shell},
+        {"thread", thread},
+        {"handler", handler},
+        {"workers", workers},
+        {"zombies", zombies},
+        {"rest", rest},
+        {"load", load},
+        {"confine", confine},
     };
     size_t length = strcspn(step, "=");
     value = step + length + (step[length] == '=');

@@ -165,12 +165,12 @@ static void add_record(Drain *drain, const Record *record)
 }
 
 /*
- * Only under a small limit is a poll so large that it must be written in parts. A part ends between
- * chunks, where the threads' positions are those of the records in it.
+ * A large poll is written in parts, since the disk may be smaller than all of it. A part ends
+ * between chunks, where the threads' positions are those of the records in it.
  */
 static void take_chunk(Drain *drain, const Stream *stream, size_t index)
 {
-    if (drain->batch.bytes >= repository_largest_write(drain->repository)) {
+    if (drain->batch.bytes >= repository_segment_size(drain->repository)) {
         end_batch(drain);
         rotate_if_due(drain);
     }

@@ -170,16 +170,12 @@ void repository_trim(Repository *repository)
         remove_segment(repository, repository->oldest);
 }
 
-uint64_t repository_largest_write(const Repository *repository)
-{
-    return least(repository->retention.most_bytes / SEGMENTS_IN_LIMIT, repository->file_limit / 4);
-}
-
 uint64_t repository_segment_size(const Repository *repository)
 {
     uint64_t share = repository->size / 4;
-    return least(share > FIRST_SEGMENT_SIZE ? share : FIRST_SEGMENT_SIZE,
-                 repository_largest_write(repository));
+    uint64_t most =
+        least(repository->retention.most_bytes / SEGMENTS_IN_LIMIT, repository->file_limit / 4);
+    return least(share > FIRST_SEGMENT_SIZE ? share : FIRST_SEGMENT_SIZE, most);
 }
 
 /* Returns false if there is no other, or if less than `kept` bytes would be left. */

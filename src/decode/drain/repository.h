@@ -47,9 +47,8 @@ void repository_close(Repository *repository);
 /* Removes the segments that are past the limits. */
 void repository_trim(Repository *repository);
 
-/* How much may be written at once, so that it displaces only a small part of the rest. */
-uint64_t repository_largest_write(const Repository *repository);
-/* The size at which a segment should end now. */
+/* The size at which a segment should end now. No more is written at once, so little is displaced.
+ */
 uint64_t repository_segment_size(const Repository *repository);
 
 /* These two return false with errno set. */
