@@ -1,6 +1,7 @@
 """Fields and arguments that have the names of macros."""
 
 import itertools
+import re
 import unittest
 
 from findings import event, tdf, xml
@@ -8,14 +9,14 @@ from support import CC, CXX, RUNTIME_INCLUDE, STRICT, Case
 
 RECORDING = {"TDF_TRACE": "all", "TDF_TRACE_FILE": "t.trace", "TDF_TRACE_SIZE": "1M"}
 NAMES = """st_mtime si_pid sa_handler h_addr d_fileno d_ino errno stdin unix linux major assert EOF
-NULL bool SIZE_MAX UINT64_C offsetof EINTR basename own call bit flag""".split()
+NULL bool SIZE_MAX UINT64_C offsetof EINTR basename call""".split()
 HEADERS = "assert dirent errno libgen netdb signal stdio sys/stat sys/sysmacros".split()
 MACROS = "".join(f"#include <{name}.h>\n" for name in HEADERS)
-MACROS += "#define own 1 + 1\n#define call(a, b) a\n#define set_bit(a, b) a\n"
-FLAGS = ["-D_GNU_SOURCE", "-Dflag=7"]
+MACROS += "#define call(a, b) a\n"
+FLAGS = ["-D_GNU_SOURCE"]
 VALUES = {name: index for index, name in enumerate(NAMES)}
 # The macros must be back after the header.
-RESTORED = "struct stat about; about.st_mtime = own; if (call(about.st_mtime, 0) != 2) return 1;"
+RESTORED = "struct stat about; about.st_mtime = 2; if (call(about.st_mtime, 0) != 2) return 1;"
 
 
 def fields(*names: str) -> str:
@@ -70,14 +71,40 @@ class MacroNames(Case):
         self.assert_records({"c": call, "cpp": call}, [VALUES])
 
     def test_members_keep_their_names(self) -> None:
-        self.generate("m.xml", xml(f'<Event name="E">{fields("d_fileno", "si_pid", "errno")}</Event>'))
+        self.generate(
+            "m.xml", xml(f'<Event name="E">{fields("d_fileno", "si_pid", "errno")}</Event>')
+        )
         body = "m_E e; m_E_begin(&e); e.d_fileno = 1; e.si_pid = 2; e.errno_ = 3; m_E_commit(&e);"
         for first in ("", "#include <dirent.h>\n"):
             source = f'{first}#include "ut_m.h"\nint main(void) {{ {body} }}\n'
             self.assertEqual(self.recorded("c", source), [{"d_fileno": 1, "si_pid": 2, "errno": 3}])
 
+    def test_every_macro_of_the_usual_headers(self) -> None:
+        more = (
+            "getopt ifaddrs math net/if netinet/icmp6 netinet/if_ether netinet/ip6 netinet/ip_icmp"
+        )
+        headers = [*HEADERS, *more.split(), "inttypes", "netinet/in", "sched", "utmp"]
+        self.write("all.h", "".join(f"#include <{name}.h>\n" for name in headers))
+        listed = self.run_program(*CC, *FLAGS, "-dM", "-E", "all.h").stdout
+        names = sorted(re.findall(r"(?m)^#define ([a-zA-Z]\w*) ", listed))
+        self.assertGreater(len(names), 1000)
+        events = (
+            f'<Event name="E{at}">{fields(*names[at : at + 100])}</Event>'
+            for at in range(0, len(names), 100)
+        )
+        self.tdfc("compile", self.write("m.xml", xml(*events)))
+        self.run_program(*CC, *FLAGS, RUNTIME_INCLUDE, "-includeall.h", "-fsyntax-only", "ut_m.c")
+
+    def test_a_macro_that_renames_reaches_the_member(self) -> None:
+        self.generate("m.xml", xml(f'<Event name="E">{fields("free")}</Event>'))
+        body = "m_E e; m_E_begin(&e); e.free = 7; m_E_commit(&e);"
+        source = f'#define free my_free\n#include "ut_m.h"\nint main(void) {{ {body} }}\n'
+        self.assertEqual(self.recorded("c", source), [{"free": 7}])
+
     def test_a_setter_gives_way_to_other_names(self) -> None:
-        self.generate("m.xml", xml(f'<Event name="E">{fields("begin")}</Event><Event name="E_set"/>'))
+        self.generate(
+            "m.xml", xml(f'<Event name="E">{fields("begin")}</Event><Event name="E_set"/>')
+        )
         body = "m_E e; m_E_begin(&e); m_E_set_begin_(&e, 4); m_E_commit(&e);"
         source = f'#include "ut_m.h"\nint main(void) {{ {body} }}\n'
         self.assertEqual(self.recorded("c", source), [{"begin": 4}])

@@ -1,108 +1,81 @@
 /*
- * A field may have the name of any macro, such as st_mtime, and which macros exist is known only
- * to the user's compiler. So code that names members stands between a push_macro and an #undef for
- * each name, and a pop_macro. Where the macro is in force, the user calls the member's setter.
+ * A field may have the name of one of libc's macros, such as st_mtime. So code that names such
+ * members stands between a push_macro and an #undef for each, and a pop_macro. Where the macro is
+ * in force, the user calls the member's setter.
+ *
+ * Other macros stay in force. One that only renames, as `#define free my_free` does, must reach the
+ * member and the user's `event.free` alike, and the preprocessor cannot tell it from the rest.
  */
 #include "emit/c/members.h"
 
 #include "base/map.h"
 #include "base/text.h"
 
-/*
- * A macro of libc that only gives another identifier. It stays in force once its header has been
- * read, so that it renames the member and the user's `event.name` alike.
+/* How the macros of glibc, musl and the compilers start that neither are reserved nor only rename.
  */
-typedef struct Alias {
-    const char *name;
-    const char *replacement;
-    const char *header_guard;
-} Alias;
-
-static const Alias aliases[] = {
-    {"basename", "__xpg_basename", "_LIBGEN_H"}, {"d_fileno", "d_ino", "_DIRENT_H"},
-    {"direct", "dirent", "_SYS_DIR_H"},          {"msg_cbytes", "__msg_cbytes", "_SYS_MSG_H"},
-    {"p_class", "__p_class", "_RESOLV_H_"},      {"p_option", "__p_option", "_RESOLV_H_"},
-    {"p_query", "__p_query", "_RESOLV_H_"},      {"p_rcode", "__p_rcode", "_RESOLV_H_"},
-    {"p_time", "__p_time", "_RESOLV_H_"},        {"p_type", "__p_type", "_RESOLV_H_"},
-    {"rt_mss", "rt_mtu", "_NET_ROUTE_H"},
-};
-
-typedef struct ShieldedName {
-    const char *text;
-    const Alias *alias; /* that is left in force, or NULL */
-} ShieldedName;
-
-typedef struct Shield {
-    Map by_text;
-    ARRAY_OF(ShieldedName *) names;
-} Shield;
-
-static const Alias *alias_named(const char *name)
+static bool may_be_macro_of_libc(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(aliases); i++)
-        if (same_text(name, aliases[i].name))
-            return &aliases[i];
-    return NULL;
+    static const char *const starts[] = {"arp_",    "dq_",
+                                         "h_",      "icmp6_",
+                                         "icmp_",   "ifa_",
+                                         "ifc_",    "ifr_",
+                                         "ip6_",    "mld_",
+                                         "nd_",     "rip_",
+                                         "rr_",     "s6_",
+                                         "sa_",     "si_",
+                                         "sigev_",  "ss_",
+                                         "st_",     "th_",
+                                         "tsp_",    "math_errhandling",
+                                         "mips",    "no_argument",
+                                         "nsaddr",  "optional_argument",
+                                         "powerpc", "required_argument",
+                                         "sparc",   "stats_ptr",
+                                         "telcmds", "xEOF"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (starts_with(name, starts[i]))
+            return true;
+    bool is_constant = to_lower(name[0]) != name[0] && to_upper(name[1]) == name[1];
+    return is_constant && !starts_with(name, "TDF_") && !starts_with(name, "TDFRT_");
 }
 
-static bool has_member(Members members, const char *name)
+/* Whether libc would rename the member to the name of another. */
+static bool is_alias_of_sibling(const char *name, Members members)
 {
-    for (const Field *field = members.first; field < members.end; field = after(field))
-        if (same_text(field->name.text, name))
-            return true;
+    static const char *const aliases[][2] = {
+        {"d_fileno", "d_ino"}, {"direct", "dirent"}, {"rt_mss", "rt_mtu"}};
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        for (const Field *field = members.first;
+             same_text(name, aliases[i][0]) && field < members.end; field = after(field))
+            if (same_text(field->name.text, aliases[i][1]))
+                return true;
     return false;
 }
 
-static ShieldedName *add_name(Shield *shield, const char *text)
-{
-    Arena *arena = shield->by_text.arena;
-    void **slot = map_slot(&shield->by_text, text, strlen(text));
-    if (!*slot) {
-        ShieldedName *name = ARENA_NEW(arena, ShieldedName, 1);
-        *name = (ShieldedName){arena_copy(arena, text, strlen(text)), alias_named(text)};
-        *slot = *ARRAY_ADD(arena, &shield->names) = name;
-    }
-    return *slot;
-}
-
-static void add_members(const Emitter *emitter, Members members, Shield *shield, Buffer *setter)
+static void find_shielded(const Emitter *emitter, Members members, Map *seen, StringList *names)
 {
     for (const Field *field = members.first; field < members.end; field = after(field)) {
-        const char *member = member_name(emitter, field);
-        if (!starts_with(member, "TDF_") && !starts_with(member, "TDFRT_")) {
-            ShieldedName *name = add_name(shield, member);
-            if (name->alias && has_member(members, name->alias->replacement))
-                name->alias = NULL;
-        }
-        setter->length = 0;
-        buffer_add_string(setter, "set_");
-        buffer_add_string(setter, field->name.text);
-        add_name(shield, buffer_string(setter));
-        add_members(emitter, members_of(field), shield, setter);
+        const char *name = member_name(emitter, field);
+        if ((may_be_macro_of_libc(name) || is_alias_of_sibling(name, members)) &&
+            map_mark(seen, name, strlen(name)))
+            *ARRAY_ADD(emitter->arena, names) = name;
+        find_shielded(emitter, members_of(field), seen, names);
     }
 }
 
 void emit_shielded(Emitter *emitter, void (*emit_code)(Emitter *emitter))
 {
-    Shield shield = {.by_text = {.arena = emitter->arena}};
-    Buffer setter = {0};
+    Map seen = {.arena = emitter->arena};
+    StringList names = {0};
     for (size_t i = 0; i < emitter->module->tracepoints.count; i++)
-        add_members(emitter, fields_of(&emitter->module->tracepoints.items[i]), &shield, &setter);
-    buffer_free(&setter);
-
-    if (shield.names.count)
+        find_shielded(emitter, fields_of(&emitter->module->tracepoints.items[i]), &seen, &names);
+    if (names.count)
         emit(emitter,
              "\n/* Macros with the names of fields are set aside until the pop_macro. */\n");
-    for (size_t i = 0; i < shield.names.count; i++) {
-        const ShieldedName *name = shield.names.items[i];
-        emit(emitter, "#pragma push_macro(\"%s\")\n#if defined(%s)", name->text, name->text);
-        if (name->alias)
-            emit(emitter, " && !defined(%s)", name->alias->header_guard);
-        emit(emitter, "\n#undef %s\n#endif\n", name->text);
-    }
+    for (size_t i = 0; i < names.count; i++)
+        emit(emitter, "#pragma push_macro(\"%s\")\n#undef %s\n", names.items[i], names.items[i]);
     emit_code(emitter);
-    for (size_t i = 0; i < shield.names.count; i++)
-        emit(emitter, "%s#pragma pop_macro(\"%s\")\n", i ? "" : "\n", shield.names.items[i]->text);
+    for (size_t i = 0; i < names.count; i++)
+        emit(emitter, "%s#pragma pop_macro(\"%s\")\n", i ? "" : "\n", names.items[i]);
 }
 
 void emit_type(Emitter *emitter, const Field *field)

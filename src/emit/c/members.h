@@ -33,8 +33,8 @@ static inline const char *member_name(const Emitter *emitter, const Field *field
 }
 
 /*
- * Calls `emit_code` for code in which no macro has the name of a member of the module, or of its
- * C++ setter. That code may use only macros whose names c_name avoids, or start with TDF_ or
+ * Calls `emit_code` for code in which no macro of libc has the name of a member of the module.
+ * That code may use only macros whose names c_name avoids, or start with TDF_ or
  * TDFRT_.
  */
 void emit_shielded(Emitter *emitter, void (*emit_code)(Emitter *emitter));

@@ -172,88 +172,6 @@ void ut_vm_probe_begin(unsigned number)
 #pragma pop_macro("vm")
 #endif
 
-/* Macros with the names of fields are set aside until the pop_macro. */
-#pragma push_macro("class_")
-#if defined(class_)
-#undef class_
-#endif
-#pragma push_macro("set_class")
-#if defined(set_class)
-#undef set_class
-#endif
-#pragma push_macro("address")
-#if defined(address)
-#undef address
-#endif
-#pragma push_macro("set_address")
-#if defined(set_address)
-#undef set_address
-#endif
-#pragma push_macro("cause")
-#if defined(cause)
-#undef cause
-#endif
-#pragma push_macro("set_cause")
-#if defined(set_cause)
-#undef set_cause
-#endif
-#pragma push_macro("space")
-#if defined(space)
-#undef space
-#endif
-#pragma push_macro("set_space")
-#if defined(set_space)
-#undef set_space
-#endif
-#pragma push_macro("used")
-#if defined(used)
-#undef used
-#endif
-#pragma push_macro("set_used")
-#if defined(set_used)
-#undef set_used
-#endif
-#pragma push_macro("tag")
-#if defined(tag)
-#undef tag
-#endif
-#pragma push_macro("set_tag")
-#if defined(set_tag)
-#undef set_tag
-#endif
-#pragma push_macro("load")
-#if defined(load)
-#undef load
-#endif
-#pragma push_macro("set_load")
-#if defined(set_load)
-#undef set_load
-#endif
-#pragma push_macro("full")
-#if defined(full)
-#undef full
-#endif
-#pragma push_macro("set_full")
-#if defined(set_full)
-#undef set_full
-#endif
-#pragma push_macro("pause")
-#if defined(pause)
-#undef pause
-#endif
-#pragma push_macro("set_pause")
-#if defined(set_pause)
-#undef set_pause
-#endif
-#pragma push_macro("when")
-#if defined(when)
-#undef when
-#endif
-#pragma push_macro("set_when")
-#if defined(set_when)
-#undef set_when
-#endif
-
 TDFRT_WRITER __attribute__((noinline)) UT_LINKAGE void ut_vm_write_Inflate(const vm_Inflate *event, TdfcSite site)
 {
     uint64_t duration = event->tdfc_timing.end - event->tdfc_timing.start;
@@ -329,26 +247,5 @@ TDFRT_WRITER UT_LINKAGE void ut_vm_write_Heap(const vm_Heap *event)
     tdfrt_put(&record, &event->when, sizeof event->when);
     tdfrt_commit(&record);
 }
-
-#pragma pop_macro("class_")
-#pragma pop_macro("set_class")
-#pragma pop_macro("address")
-#pragma pop_macro("set_address")
-#pragma pop_macro("cause")
-#pragma pop_macro("set_cause")
-#pragma pop_macro("space")
-#pragma pop_macro("set_space")
-#pragma pop_macro("used")
-#pragma pop_macro("set_used")
-#pragma pop_macro("tag")
-#pragma pop_macro("set_tag")
-#pragma pop_macro("load")
-#pragma pop_macro("set_load")
-#pragma pop_macro("full")
-#pragma pop_macro("set_full")
-#pragma pop_macro("pause")
-#pragma pop_macro("set_pause")
-#pragma pop_macro("when")
-#pragma pop_macro("set_when")
 
 #endif

@@ -135,88 +135,6 @@ extern UT_LINKAGE const TdfrtCounter *ut_vm_switched_thresholds;
 #define ut_vm_on(number) ut_vm_is_wanted(number)
 #endif
 
-/* Macros with the names of fields are set aside until the pop_macro. */
-#pragma push_macro("class_")
-#if defined(class_)
-#undef class_
-#endif
-#pragma push_macro("set_class")
-#if defined(set_class)
-#undef set_class
-#endif
-#pragma push_macro("address")
-#if defined(address)
-#undef address
-#endif
-#pragma push_macro("set_address")
-#if defined(set_address)
-#undef set_address
-#endif
-#pragma push_macro("cause")
-#if defined(cause)
-#undef cause
-#endif
-#pragma push_macro("set_cause")
-#if defined(set_cause)
-#undef set_cause
-#endif
-#pragma push_macro("space")
-#if defined(space)
-#undef space
-#endif
-#pragma push_macro("set_space")
-#if defined(set_space)
-#undef set_space
-#endif
-#pragma push_macro("used")
-#if defined(used)
-#undef used
-#endif
-#pragma push_macro("set_used")
-#if defined(set_used)
-#undef set_used
-#endif
-#pragma push_macro("tag")
-#if defined(tag)
-#undef tag
-#endif
-#pragma push_macro("set_tag")
-#if defined(set_tag)
-#undef set_tag
-#endif
-#pragma push_macro("load")
-#if defined(load)
-#undef load
-#endif
-#pragma push_macro("set_load")
-#if defined(set_load)
-#undef set_load
-#endif
-#pragma push_macro("full")
-#if defined(full)
-#undef full
-#endif
-#pragma push_macro("set_full")
-#if defined(set_full)
-#undef set_full
-#endif
-#pragma push_macro("pause")
-#if defined(pause)
-#undef pause
-#endif
-#pragma push_macro("set_pause")
-#if defined(set_pause)
-#undef set_pause
-#endif
-#pragma push_macro("when")
-#if defined(when)
-#undef when
-#endif
-#pragma push_macro("set_when")
-#if defined(set_when)
-#undef set_when
-#endif
-
 typedef struct vm_Inflate {
     TdfcTiming tdfc_timing;
     const char *class_;
@@ -313,111 +231,8 @@ TDFC_INLINE void vm_Heap_set_full(vm_Heap *tdfc_object, bool tdfc_value) { tdfc_
 TDFC_INLINE void vm_Heap_set_pause(vm_Heap *tdfc_object, int64_t tdfc_value) { tdfc_object->pause = tdfc_value; }
 TDFC_INLINE void vm_Heap_set_when(vm_Heap *tdfc_object, int64_t tdfc_value) { tdfc_object->when = tdfc_value; }
 
-#pragma pop_macro("class_")
-#pragma pop_macro("set_class")
-#pragma pop_macro("address")
-#pragma pop_macro("set_address")
-#pragma pop_macro("cause")
-#pragma pop_macro("set_cause")
-#pragma pop_macro("space")
-#pragma pop_macro("set_space")
-#pragma pop_macro("used")
-#pragma pop_macro("set_used")
-#pragma pop_macro("tag")
-#pragma pop_macro("set_tag")
-#pragma pop_macro("load")
-#pragma pop_macro("set_load")
-#pragma pop_macro("full")
-#pragma pop_macro("set_full")
-#pragma pop_macro("pause")
-#pragma pop_macro("set_pause")
-#pragma pop_macro("when")
-#pragma pop_macro("set_when")
-
 #if defined(__cplusplus)
 }
-
-/* Macros with the names of fields are set aside until the pop_macro. */
-#pragma push_macro("class_")
-#if defined(class_)
-#undef class_
-#endif
-#pragma push_macro("set_class")
-#if defined(set_class)
-#undef set_class
-#endif
-#pragma push_macro("address")
-#if defined(address)
-#undef address
-#endif
-#pragma push_macro("set_address")
-#if defined(set_address)
-#undef set_address
-#endif
-#pragma push_macro("cause")
-#if defined(cause)
-#undef cause
-#endif
-#pragma push_macro("set_cause")
-#if defined(set_cause)
-#undef set_cause
-#endif
-#pragma push_macro("space")
-#if defined(space)
-#undef space
-#endif
-#pragma push_macro("set_space")
-#if defined(set_space)
-#undef set_space
-#endif
-#pragma push_macro("used")
-#if defined(used)
-#undef used
-#endif
-#pragma push_macro("set_used")
-#if defined(set_used)
-#undef set_used
-#endif
-#pragma push_macro("tag")
-#if defined(tag)
-#undef tag
-#endif
-#pragma push_macro("set_tag")
-#if defined(set_tag)
-#undef set_tag
-#endif
-#pragma push_macro("load")
-#if defined(load)
-#undef load
-#endif
-#pragma push_macro("set_load")
-#if defined(set_load)
-#undef set_load
-#endif
-#pragma push_macro("full")
-#if defined(full)
-#undef full
-#endif
-#pragma push_macro("set_full")
-#if defined(set_full)
-#undef set_full
-#endif
-#pragma push_macro("pause")
-#if defined(pause)
-#undef pause
-#endif
-#pragma push_macro("set_pause")
-#if defined(set_pause)
-#undef set_pause
-#endif
-#pragma push_macro("when")
-#if defined(when)
-#undef when
-#endif
-#pragma push_macro("set_when")
-#if defined(set_when)
-#undef set_when
-#endif
 
 /* Qualify a class with the namespace if two modules have one event name. */
 inline namespace ut_vm {
@@ -501,27 +316,6 @@ public:
 };
 
 }
-
-#pragma pop_macro("class_")
-#pragma pop_macro("set_class")
-#pragma pop_macro("address")
-#pragma pop_macro("set_address")
-#pragma pop_macro("cause")
-#pragma pop_macro("set_cause")
-#pragma pop_macro("space")
-#pragma pop_macro("set_space")
-#pragma pop_macro("used")
-#pragma pop_macro("set_used")
-#pragma pop_macro("tag")
-#pragma pop_macro("set_tag")
-#pragma pop_macro("load")
-#pragma pop_macro("set_load")
-#pragma pop_macro("full")
-#pragma pop_macro("set_full")
-#pragma pop_macro("pause")
-#pragma pop_macro("set_pause")
-#pragma pop_macro("when")
-#pragma pop_macro("set_when")
 #endif
 
 /* The constants. */
