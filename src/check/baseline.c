@@ -70,9 +70,9 @@ static const char *normalise(Line line, Arena *arena)
         buffer_add_char(&key, (char)(is_blank(*c) ? ' ' : words == 1 ? to_lower(*c) : *c));
     }
     const char *text = buffer_finish(&key, arena);
-    return words == 3 && check_named(arena_copy(arena, text, strcspn(text, " "))) != CHECK_COUNT
-               ? text
-               : NULL;
+    if (words != 3 || memchr(line.begin, '\0', (size_t)(line.end - line.begin)))
+        return NULL;
+    return check_named(arena_copy(arena, text, strcspn(text, " "))) != CHECK_COUNT ? text : NULL;
 }
 
 /* The lines that have one key. */
