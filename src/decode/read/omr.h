@@ -20,6 +20,7 @@ enum {
     BUFFER_WRITE_TICKS = 16,
     BUFFER_WRITE_MS = 24,
     BUFFER_THREAD = 32,
+    BUFFER_HANDLE = 40,
     BUFFER_FIRST = 56,
     BUFFER_NEXT = 60,
     BUFFER_NAME = 64,
@@ -74,8 +75,9 @@ typedef struct OmrBuffer {
     uint64_t write_ticks;
     uint64_t write_ms;
     uint64_t thread_id;
-    uint32_t first; /* of the payload */
-    uint32_t end;   /* just past the newest complete record; 0 if none ends here */
+    uint64_t handle; /* the thread's omrthread_t */
+    uint32_t first;  /* of the payload */
+    uint32_t end;    /* just past the newest complete record; 0 if none ends here */
     char name[MAX_THREAD_NAME + 1];
 } OmrBuffer;
 

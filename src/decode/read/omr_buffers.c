@@ -24,6 +24,7 @@ static bool load_header(const OmrTrace *omr, const uint8_t *bytes, size_t got, O
     buffer->write_ticks = load_u64(bytes + BUFFER_WRITE_TICKS, big);
     buffer->write_ms = load_u64(bytes + BUFFER_WRITE_MS, big);
     buffer->thread_id = load_u64(bytes + BUFFER_THREAD, big);
+    buffer->handle = load_u64(bytes + BUFFER_HANDLE, big);
     buffer->first = load_u32(bytes + BUFFER_FIRST, big);
     buffer->end = next == size ? size : next + 1;
     if (got < BUFFER_NAME || buffer->first < BUFFER_NAME || buffer->first >= size ||

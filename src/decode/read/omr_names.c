@@ -5,10 +5,9 @@
  */
 #include "decode/read/omr_names.h"
 
-#include "base/bytes.h"
 #include "base/text.h"
 
-enum { BUFFER_HANDLE = 40, NS_PER_MS = 1000000 };
+enum { NS_PER_MS = 1000000 };
 
 /* The VM translates "(unnamed thread)", so any name in ASCII or full-width brackets counts. */
 static bool is_placeholder(const char *name)
@@ -26,13 +25,6 @@ size_t count_unnamed_threads(const Trace *trace)
     return count;
 }
 
-static uint64_t read_handle(const OmrTrace *omr, const OmrBuffer *buffer)
-{
-    uint8_t bytes[sizeof(uint64_t)];
-    read_at(buffer->file, buffer->offset + BUFFER_HANDLE, bytes, sizeof bytes);
-    return load_u64(bytes, omr->header.big_endian);
-}
-
 static void note_end(Roster *roster, const OmrBuffer *buffer)
 {
     int64_t ms = clock_time_ns(&roster->omr->trace.clock, buffer->last_ticks) / NS_PER_MS;
@@ -47,15 +39,14 @@ static void note_buffer(Roster *roster, Map *met, const OmrStream *stream, const
     const TraceThread *thread = omr_thread(stream, buffer, false);
     if (is_nobody(thread))
         return;
-    uint64_t handle = read_handle(roster->omr, buffer);
     void **slot = map_slot(met, &thread->index, sizeof thread->index);
     ThreadIdentity *identity = *slot;
     if (identity) {
         /* A thread has only one ring. */
-        identity->is_several |= !stream->is_external || handle != identity->handle;
+        identity->is_several |= !stream->is_external || buffer->handle != identity->handle;
     } else {
         *slot = identity = &roster->identities.items[roster->identities.count++];
-        *identity = (ThreadIdentity){.thread = (TraceThread *)thread, .handle = handle};
+        *identity = (ThreadIdentity){.thread = (TraceThread *)thread, .handle = buffer->handle};
     }
     if (buffer->last_ticks > identity->last_ticks)
         identity->last_ticks = buffer->last_ticks;
