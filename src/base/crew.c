@@ -9,6 +9,8 @@
 
 /* Beyond so many, the one thread that merges and writes is the limit. */
 enum { MOST_THREADS = 15, RANGES_PER_THREAD = 4 };
+/* The usual 8 MiB each would use up a limit on addresses, on a machine with many cores. */
+enum { STACK_SIZE = 256 << 10 };
 
 enum { TASK_IDLE, TASK_QUEUED, TASK_RUNNING };
 
@@ -90,9 +92,13 @@ static void start_threads(Crew *crew)
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
     while (crew->started < crew->wanted &&
-           pthread_create(&crew->threads[crew->started], NULL, work, crew) == 0)
+           pthread_create(&crew->threads[crew->started], &attributes, work, crew) == 0)
         crew->started++;
+    pthread_attr_destroy(&attributes);
     crew->wanted = crew->started;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

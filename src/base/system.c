@@ -281,6 +281,7 @@ void system_start(char **words)
     /* Fresh pages cost as much as the work on them, so freed memory is kept for the next file. */
     mallopt(M_MMAP_THRESHOLD, 5 << 20);
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
+    mallopt(M_ARENA_MAX, 1); /* threads seldom allocate, and each arena takes 64 MiB of addresses */
 #endif
 }
 

@@ -1,10 +1,9 @@
 """What the tests of the compiler share: short definitions, and findings as comparable text."""
 
 import json
-import resource
 from typing import Any
 
-from support import SANITIZED, Case
+from support import Case, confined_to
 
 
 def tdf(*lines: str, module: str = "m") -> str:
@@ -21,10 +20,7 @@ def xml(*lines: str) -> str:
     return "\n".join(("<Metadata>", *lines, "</Metadata>\n"))
 
 
-def cap_memory() -> None:
-    """For preexec_fn. A sanitizer reserves terabytes of addresses."""
-    if not SANITIZED:
-        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+cap_memory = confined_to(1024)
 
 
 class CheckCase(Case):

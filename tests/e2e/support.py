@@ -10,12 +10,14 @@ import functools
 import json
 import os
 import re
+import resource
 import shlex
 import shutil
 import subprocess
 import tempfile
 import textwrap
 import unittest
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Optional, Union
 
@@ -50,6 +52,17 @@ def host_defines(macro: str) -> bool:
     """Whether CC and its C library define a macro."""
     command = [*CC, "-dM", "-E", "-include", "stdio.h", "-xc", os.devnull]
     return f"#define {macro} " in subprocess.check_output(command, text=True)
+
+
+def confined_to(megabytes: int) -> Callable[[], None]:
+    """For preexec_fn. Each core adds buffers, so only two are left. A sanitizer needs terabytes."""
+
+    def confine() -> None:
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+        if not SANITIZED:
+            resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, megabytes << 20))
+
+    return confine
 
 
 def needs_glibc(reason: str) -> Any:

@@ -1,10 +1,9 @@
 """Wrong usage, and the options that no other file of tests is about."""
 
 import re
-import resource
 import unittest
 
-from support import SANITIZED, SOURCE, Case, needs
+from support import SANITIZED, SOURCE, Case, confined_to, needs
 
 
 class CommandLineTest(Case):
@@ -54,10 +53,7 @@ class CommandLineTest(Case):
 
     @unittest.skipIf(SANITIZED, "a sanitizer reserves terabytes of addresses")
     def test_running_out_of_memory(self):
-        def cap():
-            resource.setrlimit(resource.RLIMIT_AS, (48 << 20, 48 << 20))
-
-        said = self.tdfc("list", "/dev/zero", status=2, preexec_fn=cap).stderr
+        said = self.tdfc("list", "/dev/zero", status=2, preexec_fn=confined_to(48)).stderr
         self.assertEqual(said, "tdfc: out of memory\n")
 
     def test_version(self):

@@ -11,7 +11,7 @@ import subprocess
 import unittest
 
 from omr_trace import START_TICKS, Machine, Thread
-from support import CC, SANITIZED, TDFC, Case
+from support import CC, TDFC, Case, confined_to
 
 DEFINITIONS = """
     Executable=app
@@ -135,8 +135,7 @@ class LayoutTest(DecodeCase):
         for n in range(300_000):
             self.item(threads[n % 10_000], n, "twenty bytes of text")
         self.save(*threads)
-        cap = lambda: SANITIZED or resource.setrlimit(resource.RLIMIT_AS, (48 << 20, 48 << 20))
-        lines = self.text(preexec_fn=cap)[1:]
+        lines = self.text(preexec_fn=confined_to(48))[1:]
         self.assertEqual([int(line.split()[5]) for line in lines], list(range(300_000)))
 
     def test_short_records_with_long_messages_take_little_memory(self):
@@ -145,8 +144,7 @@ class LayoutTest(DecodeCase):
         for n in range(1500):
             thread.trace("app", 0, START_TICKS + 1000 * n, self.machine.pack("i", n))
         self.save(thread)
-        cap = lambda: SANITIZED or resource.setrlimit(resource.RLIMIT_AS, (48 << 20, 48 << 20))
-        lines = self.text(preexec_fn=cap)[1:]
+        lines = self.text(preexec_fn=confined_to(48))[1:]
         self.assertEqual([int(line.split()[4]) for line in lines], list(range(1500)))
 
     def test_more_traces_than_the_soft_limit_on_open_files(self):

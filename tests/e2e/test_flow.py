@@ -6,7 +6,7 @@ import random
 import unittest
 
 from omr_trace import START_TICKS, Machine, Thread
-from support import Case
+from support import CC, Case, confined_to
 
 WORK = """
     Executable=work
@@ -16,6 +16,16 @@ WORK = """
     TraceEvent=Trc_Work_rare Args=n Template="rare %d"
 """
 RECORDS = 30000
+MANY_CORES = """
+    #define _GNU_SOURCE
+    #include <sched.h>
+    #include <string.h>
+    int sched_getaffinity(pid_t process, size_t size, cpu_set_t *cores)
+    {
+        memset(cores, 0xFF, size);
+        return 0;
+    }
+"""
 
 
 def one_core():
@@ -54,6 +64,15 @@ class FlowTest(Case):
         for options in ([], ["--indent", "--date"], ["--format=json"], ["--select=work.2-3"]):
             lines = self.lines(*options)
             self.assertGreater(len(lines), RECORDS // 4)
+            self.assertTrue(lines == self.lines(*options, preexec_fn=one_core), options)
+
+    def test_many_cores_under_a_limit_on_addresses(self):
+        self.run_program(*CC, "-shared", "-fPIC", self.write("cores.c", MANY_CORES), "-o", "cores.so")
+        many = {"LD_PRELOAD": "./cores.so", "ASAN_OPTIONS": "verify_asan_link_order=0"}
+        deepest = "!(n < 0 || " * 30 + "n == 1" + ")" * 30
+        for options in ([], [f"--where=n > 9 || {deepest}"]):
+            lines = self.lines(*options, env=many, preexec_fn=confined_to(96))
+            self.assertGreater(len(lines), RECORDS // 2)
             self.assertTrue(lines == self.lines(*options, preexec_fn=one_core), options)
 
     def test_filters_keep_the_order_of_the_whole(self):

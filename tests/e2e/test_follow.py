@@ -9,7 +9,7 @@ import threading
 import unittest
 
 from recording import RecordingCase, messages, tracepoints
-from support import SANITIZED, SOURCE, TDFC
+from support import SOURCE, TDFC, confined_to
 
 SERVICE = {"TDF_TRACE": "all", "TDF_TRACE_DIR": ".", "TDF_TRACE_SIZE": "2M"}
 PATIENCE = int(os.environ.get("TDFC_TEST_TIMEOUT", 300))
@@ -22,7 +22,7 @@ def steps(entries):
 class FollowCase(RecordingCase):
     source = "follow.c"
 
-    def start(self, *command, env=None):
+    def start(self, *command, env=None, prepare=lambda: None):
         """It is killed if the test runs out of patience, which ends any wait for its lines."""
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         process = subprocess.Popen(
@@ -30,7 +30,7 @@ class FollowCase(RecordingCase):
             cwd=self.dir,
             env=self.environment(env),
             encoding="utf-8",
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            preexec_fn=lambda: (signal.signal(signal.SIGINT, signal.SIG_DFL), prepare()),
             **pipes,
         )
         timer = threading.Timer(PATIENCE, process.kill)
@@ -128,8 +128,7 @@ class Records(FollowCase):
     def test_memory_is_only_for_threads_that_overlap(self):
         self.host = self.start("./program", env={"TDF_TRACE": "all", "TDF_TRACE_FILE": "crowd"})
         self.tell("threads 4000")
-        cap = ":" if SANITIZED else "ulimit -v 49152"
-        self.follower = self.start("sh", "-c", f'{cap}; exec "$0" decode --follow crowd', TDFC)
+        self.follower = self.start(TDFC, "decode", "--follow", "crowd", prepare=confined_to(48))
         self.lines = []
         self.wait_for("step 0")
         found = re.findall(r"step (\d+)", self.finish())

@@ -1,11 +1,10 @@
 """Reports of very many threads, and of many runs."""
 
 import re
-import resource
 import unittest
 
 from omr_trace import START_MS, START_TICKS, Machine, Thread
-from support import SANITIZED, Case
+from support import Case, confined_to
 
 
 class CrowdTest(Case):
@@ -33,8 +32,7 @@ class CrowdTest(Case):
             header = machine.header().replace(*(machine.pack("Q", START_MS + n) for n in (0, run)))
             self.write(f"{run}.trc", header + b"".join(buffers))
         expected = [str(run) for run in range(300) for _ in ("the last writer", "the others")]
-        cap = lambda: SANITIZED or resource.setrlimit(resource.RLIMIT_AS, (64 << 20, 64 << 20))
-        done = self.tdfc("report", *(f"{run}.trc" for run in range(300)), preexec_fn=cap)
+        done = self.tdfc("report", *(f"{run}.trc" for run in range(300)), preexec_fn=confined_to(64))
         self.assertEqual(re.findall(r"item (\d+)", done.stdout), expected)
         self.assertEqual(done.stdout.count("20 records of 20 threads"), 300)
 
