@@ -5,7 +5,9 @@
 #include <stdint.h>
 #include <time.h>
 
+#define NS_PER_MS 1000000
 #define NS_PER_SECOND INT64_C(1000000000)
+#define NS_PER_DAY (NS_PER_SECOND * 3600 * 24)
 
 static inline int64_t now_by(clockid_t clock)
 {

@@ -30,8 +30,9 @@ static inline char to_upper(char c)
 
 static inline bool is_word_char(char c)
 {
-    const int lower_case_bit = 'a' - 'A';
-    return (unsigned)((c | lower_case_bit) - 'a') < 26 || c == '_' || is_digit(c);
+    /* A bit for each byte, since branches on a name's letters cannot be predicted. */
+    static const uint64_t members[4] = {UINT64_C(0x03FF000000000000), UINT64_C(0x07FFFFFE87FFFFFE)};
+    return members[(uint8_t)c / 64] >> (uint8_t)c % 64 & 1;
 }
 
 static inline bool is_identifier(const char *text)

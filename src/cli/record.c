@@ -10,8 +10,6 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#define NS_PER_DAY (NS_PER_SECOND * 3600 * 24)
-
 enum { DEFAULT_MAX_SIZE = 1 << 30, LEAST_MAX_SIZE = 64 << 10 };
 
 typedef struct Settings {

@@ -12,7 +12,7 @@
 static void add_partial_catalog(void *context, Source *source)
 {
     Loader *loader = context;
-    read_text_catalog(source, loader->diagnostics, &loader->modules);
+    read_text_catalog_lines(source, loader->diagnostics, &loader->modules);
 }
 
 /* The modules that go into one catalog: those just found, and the others that it already has. */
@@ -31,7 +31,7 @@ static ModuleList modules_for(const char *catalog, const ModuleList *found,
     ModuleList earlier = {0};
     Source *source = access(catalog, F_OK) == 0 ? read_source(diagnostics, catalog) : NULL;
     if (source)
-        read_text_catalog(source, diagnostics, &earlier);
+        read_text_catalog_lines(source, diagnostics, &earlier);
     for (size_t i = 0; i < earlier.count; i++)
         if (!map_get(&names, earlier.items[i]->name.text))
             *ARRAY_ADD(arena, &modules) = earlier.items[i];

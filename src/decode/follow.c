@@ -9,7 +9,6 @@
 #include <poll.h>
 
 enum {
-    NS_PER_MS = 1000000,
     POLL_INTERVAL_NS = 40 * NS_PER_MS,
     /* A busy pool is polled sooner: each time that so small a part of it has been written. */
     POLLS_PER_LAP = 8,

@@ -5,8 +5,6 @@
 
 #include <time.h>
 
-#define NS_PER_DAY (86400 * NS_PER_SECOND)
-
 /* Reads HH:MM[:SS[.fraction]] into `parts` and the nanoseconds. NULL if it is not there. */
 static const char *scan_time_of_day(const char *text, struct tm *parts, int64_t *fraction)
 {

@@ -13,6 +13,21 @@ bool refuse_ebcdic(Source *source, Check check, Diagnostics *diagnostics)
     return true;
 }
 
+/* Leaps by the limit and steps back to the start of a line, so most bytes are never read. */
+static const char *first_long_line(const Source *source)
+{
+    const char *end = source->text + source->size;
+    for (const char *line = source_begin(source); end - line > MAX_LINE_LENGTH;) {
+        const char *next = line + MAX_LINE_LENGTH + 1;
+        while (next > line && next[-1] != '\n' && next[-1] != '\r')
+            next--;
+        if (next == line)
+            return line;
+        line = next;
+    }
+    return NULL;
+}
+
 bool require_text(Source *source, Diagnostics *diagnostics)
 {
     if (source_is_utf16(source)) {
@@ -29,14 +44,11 @@ bool require_text(Source *source, Diagnostics *diagnostics)
                  "the file holds a NUL byte, so it is not text");
         return false;
     }
-    for (Line line = {0}; source_next_line(source, &line);) {
-        if (line.end - line.begin > MAX_LINE_LENGTH) {
-            diagnose(diagnostics, CHECK_LIMIT, location_of(source, line.begin, line.begin + 1),
-                     "the line is longer than the limit of %d bytes", MAX_LINE_LENGTH);
-            return false;
-        }
-    }
-    return true;
+    const char *line = first_long_line(source);
+    if (line)
+        diagnose(diagnostics, CHECK_LIMIT, location_of(source, line, line + 1),
+                 "the line is longer than the limit of %d bytes", MAX_LINE_LENGTH);
+    return !line;
 }
 
 bool require_room(Module *module, Location location, Diagnostics *diagnostics)

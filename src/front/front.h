@@ -7,6 +7,8 @@
 
 void read_tdf(Source *source, Diagnostics *diagnostics, ModuleList *modules);
 void read_text_catalog(Source *source, Diagnostics *diagnostics, ModuleList *modules);
+/* The same without fields, which is enough to write the lines again. */
+void read_text_catalog_lines(Source *source, Diagnostics *diagnostics, ModuleList *modules);
 void read_binary_catalog(Source *source, Diagnostics *diagnostics, ModuleList *modules);
 /* The source holds the start of the file. `rest` is a descriptor that reads on, or -1. */
 void read_program(Source *source, int rest, Diagnostics *diagnostics, ModuleList *modules);

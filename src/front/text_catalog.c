@@ -16,6 +16,8 @@ typedef struct TextCatalogReader {
     ModuleList *modules;
     Module *module; /* of the line before */
     Name catalog_name;
+    const char *counted; /* up to here, by count_row */
+    bool wants_fields;
 } TextCatalogReader;
 
 /* module[.number] kind overhead level explicit name "XYtemplate" */
@@ -32,7 +34,9 @@ typedef struct TracepointLine {
 
 static const char *skip_blanks(const char *cursor)
 {
-    return cursor + strspn(cursor, " \t");
+    while (is_blank(*cursor))
+        cursor++;
+    return cursor;
 }
 
 static Line scan_word(const char **cursor, const char *stops)
@@ -128,7 +132,22 @@ static void enter_module(TextCatalogReader *reader, Line name)
     *ARRAY_ADD(arena, reader->modules) = reader->module;
 }
 
-static void add_tracepoint(TextCatalogReader *reader, const TracepointLine *parsed)
+/*
+ * How many lines in a row begin as this one does, so that a module's array need not grow by
+ * copying. No line is counted twice.
+ */
+static size_t count_row(TextCatalogReader *reader, Line line, size_t length)
+{
+    const char *first = line.begin;
+    size_t count = 0;
+    for (bool more = first >= reader->counted; more && count < MAX_TRACEPOINTS; count++) {
+        reader->counted = line.end;
+        more = source_next_line(reader->source, &line) && strncmp(line.begin, first, length) == 0;
+    }
+    return count;
+}
+
+static void add_tracepoint(TextCatalogReader *reader, Line line, const TracepointLine *parsed)
 {
     enter_module(reader, parsed->module);
     Arena *arena = reader->diagnostics->arena;
@@ -143,6 +162,9 @@ static void add_tracepoint(TextCatalogReader *reader, const TracepointLine *pars
         module->numbering_in_doubt = true;
         return;
     }
+    if (module->tracepoints.count == 0)
+        ARRAY_RESERVE(arena, &module->tracepoints,
+                      count_row(reader, line, (size_t)(parsed->module.end - line.begin) + 1));
     Tracepoint *tracepoint = module_add_tracepoint(arena, module, name, (TdfKind)parsed->kind);
     tracepoint->overhead = (unsigned)parsed->overhead;
     tracepoint->level = (unsigned)parsed->level;
@@ -153,7 +175,7 @@ static void add_tracepoint(TextCatalogReader *reader, const TracepointLine *pars
     }
     /* Other tools let odd specifiers through. Only a record that needs one is affected. */
     tracepoint->template = template;
-    tracepoint->broken = !tracepoint_add_template_fields(arena, tracepoint);
+    tracepoint->broken = reader->wants_fields && !tracepoint_add_template_fields(arena, tracepoint);
 }
 
 static void read_line(TextCatalogReader *reader, Line line)
@@ -161,7 +183,7 @@ static void read_line(TextCatalogReader *reader, Line line)
     Line value;
     TracepointLine parsed;
     if (parse_tracepoint_line(line, &parsed)) {
-        add_tracepoint(reader, &parsed);
+        add_tracepoint(reader, line, &parsed);
     } else if (parse_header(line, "executable", &value)) {
         enter_module(reader, value);
     } else if (parse_header(line, "datfilename", &value)) {
@@ -175,15 +197,26 @@ static void read_line(TextCatalogReader *reader, Line line)
     }
 }
 
-void read_text_catalog(Source *source, Diagnostics *diagnostics, ModuleList *modules)
+static void read_lines(TextCatalogReader reader)
 {
     /* As a bad catalog, it is reported even where a search has found it. */
-    if (refuse_ebcdic(source, CHECK_BAD_CATALOG, diagnostics) || !require_text(source, diagnostics))
+    if (refuse_ebcdic(reader.source, CHECK_BAD_CATALOG, reader.diagnostics) ||
+        !require_text(reader.source, reader.diagnostics))
         return;
-    TextCatalogReader reader = {.source = source, .diagnostics = diagnostics, .modules = modules};
-    for (Line whole = {0}; source_next_line(source, &whole);) {
+    reader.counted = reader.source->text;
+    for (Line whole = {0}; source_next_line(reader.source, &whole);) {
         Line line = trim_line(whole);
         if (line.begin != line.end)
             read_line(&reader, line);
     }
+}
+
+void read_text_catalog(Source *source, Diagnostics *diagnostics, ModuleList *modules)
+{
+    read_lines((TextCatalogReader){source, diagnostics, modules, .wants_fields = true});
+}
+
+void read_text_catalog_lines(Source *source, Diagnostics *diagnostics, ModuleList *modules)
+{
+    read_lines((TextCatalogReader){source, diagnostics, modules, .wants_fields = false});
 }

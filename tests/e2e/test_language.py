@@ -192,6 +192,15 @@ class Limits(CheckCase):
                 self.assertEqual([f["check"] for f in found], ["limit"])
                 self.assertIn(f"limit of {limit}", found[0]["message"])
 
+    def test_a_long_line_is_found_wherever_it_is(self) -> None:
+        for end in "\n", "\r\n", "\r":
+            for before in 0, 1, 654, 655, 1400:
+                for length, wanted in (65536, []), (65537, [f"limit {before + 2}"]):
+                    lines = ["Executable=m", *["/" * 99] * before, "/" * length]
+                    for after in [], [""], ["/" * 65536, "//"]:
+                        self.write("m.tdf", end.join(lines + after).encode())
+                        self.assertEqual(self.places("m.tdf"), wanted)
+
     def test_the_catalog_of_the_largest_module_can_be_used(self) -> None:
         line = event("Trc_pool_take_%d", "slot %%d of %%s is %%p", "NoEnv Args=slot,pool,at")
         self.write("first/m.tdf", tdf(line % 0))

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "suites.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -158,6 +159,13 @@ START_TEST(a_path_splits_and_joins_again)
 }
 END_TEST
 
+START_TEST(word_characters_are_those_of_c)
+{
+    for (int byte = 0; byte <= UINT8_MAX; byte++)
+        ck_assert_int_eq(is_word_char((char)byte), byte < 0x80 && (isalnum(byte) || byte == '_'));
+}
+END_TEST
+
 TCase *base_tests(void)
 {
     TCase *tests = tcase_create("base");
@@ -170,5 +178,6 @@ TCase *base_tests(void)
     tcase_add_test(tests, sorting_keeps_the_order_of_equals);
     tcase_add_test(tests, bytes_are_found_up_to_the_end_and_no_further);
     tcase_add_test(tests, a_path_splits_and_joins_again);
+    tcase_add_test(tests, word_characters_are_those_of_c);
     return tests;
 }

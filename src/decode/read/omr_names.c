@@ -5,9 +5,8 @@
  */
 #include "decode/read/omr_names.h"
 
+#include "base/now.h"
 #include "base/text.h"
-
-enum { NS_PER_MS = 1000000 };
 
 /* The VM translates "(unnamed thread)", so any name in ASCII or full-width brackets counts. */
 static bool is_placeholder(const char *name)

@@ -57,9 +57,11 @@ static void name_parameters(Emitter *emitter, const Tracepoint *tracepoint, Para
 static void name_assertion_parameters(Emitter *emitter, const Tracepoint *tracepoint,
                                       Parameters *parameters)
 {
+    static const char *const first_few[] = {"P1", "P2", "P3", "P4"};
     parameters->arguments.count = condition_parameters(tracepoint->condition.text).count;
     for (size_t i = 0; i < parameters->arguments.count; i++)
-        parameters->names[i] = arena_format(emitter->arena, "P%zu", i + 1);
+        parameters->names[i] =
+            i < COUNT_OF(first_few) ? first_few[i] : arena_format(emitter->arena, "P%zu", i + 1);
 }
 
 /* The thread and the span, where it has them, and then those that `parameters` names. */

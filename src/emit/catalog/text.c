@@ -50,12 +50,15 @@ static void add_lines(const Module *module, bool numbered, const char *line_end,
         buffer_add_string(out, tracepoint->name.text);
         buffer_add_string(out, " \"");
         buffer_add_string(out, tdf__kind(tracepoint->kind)->marks);
-        if (!template_gives_fields(module, tracepoint))
-            add_template("null", out);
-        else if (module->flags & TDF_MODULE_EVENTS)
+        bool has_fields = template_gives_fields(module, tracepoint);
+        if (has_fields && (module->flags & TDF_MODULE_EVENTS))
             add_event_template(tracepoint, out);
+        else if (!has_fields || !tracepoint->template.text)
+            buffer_add_string(out, "null");
+        else if (module->origin == ORIGIN_DEFINITIONS)
+            buffer_add_string(out, tracepoint->template.text);
         else
-            add_template(tracepoint->template.text ? tracepoint->template.text : "null", out);
+            add_template(tracepoint->template.text, out);
         buffer_add_char(out, '"');
         buffer_add_string(out, line_end);
     }
