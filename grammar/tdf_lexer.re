@@ -5,8 +5,8 @@
  * and a letter elsewhere, as in a group's name or a path. And in a type's declaration, a line end
  * after a comma is skipped if the text goes on indented.
  *
- * Most of a real file is fields like Level=3 and Template="...". Each such is one token, which
- * halves the parser's steps, but only where three tokens would mean just the same.
+ * Most of a real file is fields like NoEnv, Level=3 and Template="...". A row of them is one token,
+ * which spares most of the parser's steps, but only where the single tokens would mean the same.
  */
 #include "grammar/tdf_parser.h"
 
@@ -137,27 +137,44 @@ static Token later_token(TdfBuilder *builder, Token token, Location location)
     return token;
 }
 
-/* A field of a tracepoint, if one is next that a word or the line's end follows. Else a WORD. */
-static Token whole_field(TdfBuilder *builder, Location *keyword, Location *value)
+/* Takes the next field if it is a plain one that a word or the line's end follows. */
+static bool take_plain_field(TdfBuilder *builder, PlainField *field)
 {
     const char *begin = builder->cursor + (*builder->cursor == ' ');
     const char *cursor = begin;
     const char *marker = cursor;
-    Token token = TOKEN_NUMBER_FIELD;
+    const char *value = begin;
+    /*!stags:re2c format = "const char *@@ = NULL;"; */
     /*!re2c
-        ("Overhead" | "Level") "=" [0-9]+      { goto found; }
-        "Template=" ["] text ["]               { token = TOKEN_STRING_FIELD; goto found; }
-        *                                      { return TOKEN_WORD; }
+        re2c:flags:tags = 1;
+        number = [0-9]+;
+
+        'NoEnv'                           { field->key = KEY_NO_ENV; goto found; }
+        "Obsolete"                        { field->key = KEY_OBSOLETE; goto found; }
+        "Test"                            { field->key = KEY_TEST; goto found; }
+        "Overhead=" @value number         { field->key = KEY_OVERHEAD; goto found; }
+        "Level=" @value number            { field->key = KEY_LEVEL; goto found; }
+        "Template=" @value ["] text ["]   { field->key = KEY_TEMPLATE; goto found; }
+        *                                 { return false; }
     */
 found:
     if (*cursor != '\n' && *cursor != '\r' && (*cursor != ' ' || !is_word_char(cursor[1])))
-        return TOKEN_WORD;
-    const char *equals = strchr(begin, '=');
-    *keyword = location_of(builder->source, begin, equals);
-    *value = location_of(builder->source, equals + 1, cursor);
+        return false;
+    field->form = value == begin ? FORM_FLAG : *value == '"' ? FORM_STRING : FORM_WORD;
+    field->keyword = location_of(builder->source, begin, value == begin ? cursor : value - 1);
+    field->value = location_of(builder->source, value, cursor);
     builder->cursor = cursor;
     builder->colon_separates = false;
-    return token;
+    return true;
+}
+
+static bool take_plain_fields(TdfBuilder *builder)
+{
+    PlainFields *row = &builder->plain;
+    row->count = 0;
+    while (row->count < COUNT_OF(row->items) && take_plain_field(builder, &row->items[row->count]))
+        row->count++;
+    return row->count > 0;
 }
 
 Token tdf_yylex(TDF_YYSTYPE *value, Location *location, TdfBuilder *builder)
@@ -167,10 +184,9 @@ Token tdf_yylex(TDF_YYSTYPE *value, Location *location, TdfBuilder *builder)
     bool first = !builder->inside_line;
     if (first)
         builder->colon_separates = builder->value_is_due = false;
-    if (!first && builder->tracepoint && !builder->value_is_due) {
-        Token field = whole_field(builder, location, &value->TOKEN_NUMBER_FIELD);
-        if (field != TOKEN_WORD)
-            return field;
+    if (!first && builder->tracepoint && !builder->value_is_due && take_plain_fields(builder)) {
+        *location = builder->plain.items[0].keyword;
+        return TOKEN_PLAIN_FIELDS;
     }
     Lexeme lexeme = scan(&builder->cursor, builder->colon_separates, &begin, &token);
     *location = location_of(builder->source, begin, builder->cursor);

@@ -41,8 +41,8 @@ static void tdf_yyerror(const Location *location, TdfBuilder *builder, const cha
 %token <TdfMeaning> DECLARATION "Enum or Flags"
 %token DEFAULTS "Defaults"
 %token WORD "a word"
-/* Short cuts for WORD EQUALS WORD and WORD EQUALS STRING: at the first, with where the last is. */
-%token <Location> NUMBER_FIELD STRING_FIELD
+/* A short cut for a row of common fields, which the builder holds. It is at the first word. */
+%token PLAIN_FIELDS
 %token STRING "a quoted string"
 %token EQUALS "'='"
 %token COMMA "','"
@@ -107,9 +107,7 @@ ending
 fields
     : %empty
     | fields WORD value             { build_field(builder, @WORD); }
-    | fields NUMBER_FIELD           { build_first_word(builder, $2); build_field(builder, @2); }
-    | fields STRING_FIELD           { build_value(builder, FORM_STRING, $2);
-                                      build_field(builder, @2); }
+    | fields PLAIN_FIELDS           { build_plain_fields(builder); }
     ;
 
 /* It is kept in the builder, since the parser copies a semantic value at every step. */
@@ -128,11 +126,6 @@ words
 
 %%
 
-static bool is_short_cut(yysymbol_kind_t symbol)
-{
-    return symbol == YYSYMBOL_NUMBER_FIELD || symbol == YYSYMBOL_STRING_FIELD;
-}
-
 static int yyreport_syntax_error(const yypcontext_t *context, TdfBuilder *builder)
 {
     yysymbol_kind_t expected[YYNTOKENS];
@@ -140,11 +133,12 @@ static int yyreport_syntax_error(const yypcontext_t *context, TdfBuilder *builde
     int count = yypcontext_expected_tokens(context, expected, YYNTOKENS);
     size_t named = 0;
     for (int i = 0; i < count; i++)
-        if (expected[i] == YYSYMBOL_COLON ? builder->colon_separates : !is_short_cut(expected[i]))
+        if (expected[i] != YYSYMBOL_PLAIN_FIELDS &&
+            (expected[i] != YYSYMBOL_COLON || builder->colon_separates))
             names[named++] = yysymbol_name(expected[i]);
     yysymbol_kind_t found = yypcontext_token(context);
     build_syntax_error(builder, *yypcontext_location(context), names, named,
-                       yysymbol_name(is_short_cut(found) ? YYSYMBOL_WORD : found));
+                       yysymbol_name(found == YYSYMBOL_PLAIN_FIELDS ? YYSYMBOL_WORD : found));
     return 0;
 }
 

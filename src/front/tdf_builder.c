@@ -135,7 +135,7 @@ static unsigned number_of(TdfBuilder *builder, Key key, const Setting *setting, 
             ->subject = builder->tracepoint->name.text;
         return 0;
     }
-    Location word = setting->words.items[0];
+    Location word = setting->location;
     const char *cursor = word.source->text + word.begin;
     uint64_t value;
     if (scan_number(&cursor, most, &value) && cursor == word.source->text + word.end)
@@ -175,15 +175,10 @@ static void set_thread_argument(TdfBuilder *builder, Key key)
     }
 }
 
-void build_field(TdfBuilder *builder, Location keyword)
+static void take_field(TdfBuilder *builder, Key key, Location keyword)
 {
     const Setting *setting = &builder->setting;
     Tracepoint *tracepoint = builder->tracepoint;
-    Key key;
-    if (!find_key(keyword, &key)) {
-        report_unknown_field(builder, keyword, setting);
-        return;
-    }
     if (refuse_as_default(builder, key, keyword) ||
         !accept_keyword(builder, &field_keywords[key], &builder->keys[key], keyword, setting))
         return;
@@ -225,6 +220,24 @@ void build_field(TdfBuilder *builder, Location keyword)
         break;
     default:
         warn_historical(builder, &field_keywords[key], keyword);
+    }
+}
+
+void build_field(TdfBuilder *builder, Location keyword)
+{
+    Key key;
+    if (find_key(keyword, &key))
+        take_field(builder, key, keyword);
+    else
+        report_unknown_field(builder, keyword, &builder->setting);
+}
+
+void build_plain_fields(TdfBuilder *builder)
+{
+    for (size_t i = 0; i < builder->plain.count; i++) {
+        const PlainField *field = &builder->plain.items[i];
+        build_value(builder, field->form, field->value);
+        take_field(builder, field->key, field->keyword);
     }
 }
 

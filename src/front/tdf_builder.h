@@ -58,6 +58,19 @@ typedef struct Setting {
     QualifierList qualifiers;
 } Setting;
 
+/* A field that the lexer has read whole: a flag, a number or a string. */
+typedef struct PlainField {
+    Key key;
+    Form form;
+    Location keyword;
+    Location value;
+} PlainField;
+
+typedef struct PlainFields {
+    PlainField items[6];
+    size_t count;
+} PlainFields;
+
 typedef struct Keyword {
     const char *name;
     unsigned forms;
@@ -115,7 +128,8 @@ typedef struct TdfBuilder {
     Declaration *declaration;
     Tracepoint *tracepoint; /* on a Defaults line, its values */
     Location keys[KEY_COUNT];
-    Setting setting; /* the latest */
+    Setting setting;   /* the latest */
+    PlainFields plain; /* the latest row of them */
     ArgumentList arguments;
     Tracepoint surplus; /* takes the lines past the limit */
 } TdfBuilder;
@@ -179,6 +193,7 @@ void build_qualifier(TdfBuilder *builder, Location word);
 void build_header(TdfBuilder *builder, Header header, Location keyword);
 void build_tracepoint(TdfBuilder *builder, TdfKind kind, Location name);
 void build_field(TdfBuilder *builder, Location keyword);
+void build_plain_fields(TdfBuilder *builder);
 /* Ends any line but a header that was parsed. */
 void build_line_end(TdfBuilder *builder, bool parsed);
 

@@ -19,6 +19,7 @@ struct Emitter {
     const Module *module;
     const TargetInfo *target;
     const char *upper_name;
+    size_t name_length;
     Buffer *out;
     Arena *arena;
     const Buffer *catalog; /* to embed, or NULL */
@@ -46,7 +47,7 @@ static inline void emit_count(Emitter *emitter, size_t count)
 static inline void emit_own_name(Emitter *emitter, const char *suffix)
 {
     emit_text(emitter, "ut_");
-    emit_text(emitter, emitter->module->name.text);
+    buffer_add(emitter->out, emitter->module->name.text, emitter->name_length);
     emit_text(emitter, suffix);
 }
 
