@@ -85,6 +85,12 @@ class Bench:
     def earlier(self, *words: str) -> Command:
         return [self.baseline, *words] if self.baseline else []
 
+    def drop_baseline_unless_it_reads(self, trace: str) -> None:
+        words = [str(word) for word in self.earlier("decode", "--summary", trace)]
+        if words and subprocess.run(words, capture_output=True).returncode:
+            report("the baseline", f"cannot read {trace}, and is left out from here on")
+            self.baseline = None
+
     def require_same_output(self, *words: str, as_earlier: bool = True) -> None:
         one_core = ["taskset", "-c", min(os.sched_getaffinity(0)), TDFC, *words]
         expected = digest_of([TDFC, *words])
@@ -204,6 +210,7 @@ class Bench:
         record_natively("native.trace", self.scaled(48), threads, events)
         output_of([TDFC, "pack", "-o", "native.tdfa", "native.trace"])
         report("native", f"{threads * events} records")
+        self.drop_baseline_unless_it_reads("native.tdfa")
         for what, trace in ("a pool", "native.trace"), ("a pack", "native.tdfa"):
             self.row(f"text of {what}", "decode", trace, babeltrace2=peer)
             self.row(f"--last=10 of {what}", "decode", trace, "--last=10")
