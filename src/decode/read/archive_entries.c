@@ -223,7 +223,7 @@ static void read_module(Reading *reading)
     bool has_hashes = get_flag(reading);
     Input hashes = get_part(&reading->in, has_hashes ? read.count * sizeof(uint32_t) : 0);
     read.catalog = (const uint8_t *)get_kept(reading, &read.catalog_size);
-    if (reading->in.failed)
+    if (!expect(&reading->in, has_hashes || read.count == 0))
         return;
     void **slot = part_slot(&owner->modules, reading->key);
     ArchiveModule *met = *slot;
