@@ -1,8 +1,10 @@
 /* Fuzzes what reads records: rendering, selections, and both trace formats with every writer. */
 #include "base/files.h"
 #include "decode/archive/frame.h"
+#include "decode/latency/latency.h"
 #include "decode/read/gzip.h"
 #include "decode/report/report.h"
+#include "decode/write/pack.h"
 #include "decode/write/traceformat.h"
 #include "emit/emit.h"
 #include "fuzz.h"
@@ -154,6 +156,31 @@ static void format_as_openj9(const TraceSet *traces, Catalogs *catalogs, unsigne
     buffer_free(&statistics);
 }
 
+static void measure_latency(const TraceSet *traces, Catalogs *catalogs, Request request,
+                            unsigned choice, const Output *output)
+{
+    LatencyRequest latency = {.slowest = choice & 64 ? 3 : 0};
+    request.filters.has_last = false;
+    ask_for_latency(&request, &latency);
+    require(decode_traces(traces, catalogs, &request, output) != STATUS_FAILURE,
+            "damage is no failure of latency");
+}
+
+static void add_whole_catalog(void *context, const Candidate *candidate, Buffer *catalog)
+{
+    (void)context;
+    buffer_add(catalog, candidate->catalog, candidate->catalog_size);
+}
+
+static void pack(const TraceSet *traces, Catalogs *catalogs, const Request *common, unsigned choice,
+                 const Output *output)
+{
+    PackRequest request = {common, .keeps_secrets = choice & 64,
+                           .extract_module = add_whole_catalog};
+    require(pack_traces(traces, catalogs, &request, output) != STATUS_FAILURE,
+            "damage is no failure of a pack");
+}
+
 /* The last byte of the input also picks the writer and the options. */
 static void fuzz_trace(const TraceFormat *format, Arena *arena, const uint8_t *data, size_t size)
 {
@@ -184,14 +211,18 @@ static void fuzz_trace(const TraceFormat *format, Arena *arena, const uint8_t *d
         .presentation = {.indent = true, .date = choice & 64, .json = choice & 128},
     };
     ReportRequest report = {&request, .all = choice & 32, .chooses_run = choice & 64};
-    if (traces.traces.count)
+    if (traces.traces.count) {
         require(report_traces(&traces, &catalogs, &report, &nowhere) != STATUS_FAILURE,
                 "damage is no failure of a report");
-    if (traces.traces.count)
         require(decode_traces(&traces, &catalogs, &request, &nowhere) != STATUS_FAILURE,
                 "damage is no failure");
-    if (traces.traces.count && format == &omr_format)
-        format_as_openj9(&traces, &catalogs, choice, &nowhere);
+        if (choice % 8 == 5)
+            measure_latency(&traces, &catalogs, request, choice, &nowhere);
+        if (choice % 8 == 6)
+            pack(&traces, &catalogs, &request, choice, &nowhere);
+        if (format == &omr_format)
+            format_as_openj9(&traces, &catalogs, choice, &nowhere);
+    }
     catalogs_close(&catalogs);
     trace_set_close(&traces);
 }

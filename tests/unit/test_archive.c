@@ -306,6 +306,59 @@ START_TEST(a_process_has_one_end)
 }
 END_TEST
 
+START_TEST(a_crash_must_have_a_thread)
+{
+    const TraceThread *thread = _i ? trace->nobody : trace->threads.items[0];
+    TraceCrash crash = {.signal_name = "SIGSEGV", .words = "a bad address"};
+    crash.record = make_notice(&arena, RECORD_CRASH, thread, 0, "it died");
+    crash.record.crash = *ARRAY_ADD(&arena, &trace->crashes) = &crash;
+    File file = new_file();
+    ArchiveWriter *writer = begin(ARCHIVE_PACK, file);
+    archive_describe(writer, trace);
+    ck_assert(archive_finish(writer));
+    read_files(&file, 1);
+    ck_assert_uint_eq(result.set.traces.items[0]->crashes.count, !_i);
+    ck_assert_uint_eq(result.damage, (unsigned)_i);
+    archive_writer_free(writer);
+}
+END_TEST
+
+/* Gives each frame of records to the trace with that key, with a checksum that holds. */
+static void give_frames_to(File file, uint64_t key)
+{
+    uint8_t bytes[FRAME_HEADER_SIZE];
+    FrameHeader header;
+    for (off_t at = ARCHIVE_MAGIC_SIZE;
+         pread(file.descriptor, bytes, sizeof bytes, at) > 0 && load_frame_header(bytes, &header);
+         at += FRAME_HEADER_SIZE + (off_t)header.stored_size) {
+        Buffer changed = {0};
+        header.trace = header.kind == FRAME_RECORDS ? key : 0;
+        put_frame_header(&changed, &header);
+        ck_assert_int_eq(pwrite(file.descriptor, changed.data, changed.length, at), sizeof bytes);
+        buffer_free(&changed);
+    }
+}
+
+START_TEST(a_frame_must_keep_to_its_trace)
+{
+    Trace *other = ARENA_NEW(&arena, Trace, 1);
+    trace_set_enrol(&source, other, &native_format, "other");
+    other->run = RUN + 1;
+    File file = new_file();
+    ArchiveWriter *writer = begin(ARCHIVE_SEGMENT, file);
+    add_records(writer, 1, 5, NULL);
+    archive_describe(writer, other);
+    ck_assert(archive_flush(writer));
+    give_frames_to(file, RUN);
+    read_files(&file, 1);
+    ck_assert(result.records == 5 && result.damage == 0);
+    give_frames_to(file, other->run);
+    read_files(&file, 1);
+    ck_assert(result.records == 0 && result.damage == 1);
+    archive_writer_free(writer);
+}
+END_TEST
+
 START_TEST(a_torn_flush_is_damage_only_without_a_writer)
 {
     File file = new_file();
@@ -479,6 +532,8 @@ TCase *archive_tests(void)
     tcase_add_test(tests, segments_are_read_by_time_as_one_trace);
     tcase_add_test(tests, a_reused_thread_is_another_and_the_clock_is_refined);
     tcase_add_test(tests, a_process_has_one_end);
+    tcase_add_loop_test(tests, a_crash_must_have_a_thread, 0, 2);
+    tcase_add_test(tests, a_frame_must_keep_to_its_trace);
     tcase_add_test(tests, a_torn_flush_is_damage_only_without_a_writer);
     tcase_add_loop_test(tests, a_failed_write_loses_nothing, 0, 2);
     tcase_add_loop_test(tests, a_flipped_or_missing_byte_is_noticed_and_costs_one_frame, 0, 2);

@@ -157,10 +157,8 @@ static void note_times(const ColumnTables *tables, FrameHeader *header)
     for (size_t i = 0; i < tables->thread_list.count; i++) {
         const FrameThread *thread = tables->thread_list.items[i];
         KnownTrace *owner = thread->owner;
-        if (owner->key == header->trace) {
-            widen(&header->earliest_ticks, &header->latest_ticks, thread->earliest_ticks);
-            widen(&header->earliest_ticks, &header->latest_ticks, thread->latest_ticks);
-        }
+        widen(&header->earliest_ticks, &header->latest_ticks, thread->earliest_ticks);
+        widen(&header->earliest_ticks, &header->latest_ticks, thread->latest_ticks);
         widen_time(header, &owner->trace->clock, thread->earliest_ticks, thread->latest_ticks);
         if (thread->earliest_ticks < owner->clock_from)
             owner->clock_from = thread->earliest_ticks;

@@ -46,12 +46,11 @@ static void read_threads(const ArchiveFrame *frame, Input *in, Arena *arena, Tab
 {
     tables->thread_count = get_at_most(in, frame->header.count);
     tables->threads = ARENA_NEW(arena, FrameThread, tables->thread_count);
+    const ArchiveTrace *owner = find_archive_trace(frame->archive, frame->header.trace);
     Input table = get_part(in, get_number(in));
-    for (size_t i = 0; i < tables->thread_count; i++) {
-        const ArchiveTrace *owner = find_archive_trace(frame->archive, get_word(&table));
-        if (expect(&table, owner != NULL))
+    for (size_t i = 0; i < tables->thread_count; i++)
+        if (expect(&table, get_word(&table) == frame->header.trace))
             tables->threads[i].thread = get_thread_reference(owner, &table);
-    }
     expect(in, !table.failed);
 }
 
