@@ -332,7 +332,7 @@ static void read_crash(Reading *reading)
     read.stack_pointer = get_number(&reading->in);
     read.is_overflow = get_flag(reading);
     read.record = get_notice(reading);
-    if (reading->in.failed || !expect(&reading->in, !is_nobody(read.record.thread)))
+    if (!expect(&reading->in, read.record.thread && !is_nobody(read.record.thread)))
         return;
     void **slot = part_slot(&reading->owner->crashes, reading->key);
     if (!*slot)
