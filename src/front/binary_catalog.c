@@ -60,12 +60,22 @@ static void read_fields(const BinaryCatalogReader *reader, Tracepoint *tracepoin
     }
 }
 
+/* Only a template can give such a string its length. */
+static bool has_counted_string(const Tracepoint *tracepoint)
+{
+    for (size_t i = 0; i < tracepoint->fields.count; i++)
+        if (tracepoint->fields.items[i].type == TDF_TYPE_COUNTED_STRING)
+            return true;
+    return false;
+}
+
 /* What the other front ends guarantee by construction, and the emitters of code rely on. */
 static bool is_coherent(const Module *module, const Tracepoint *tracepoint)
 {
     const char *template = tracepoint->template.text;
     if (module->flags & TDF_MODULE_EVENTS)
-        return !template && !tracepoint->condition.text && tracepoint->kind == TDF_KIND_EVENT;
+        return !template && !tracepoint->condition.text && tracepoint->kind == TDF_KIND_EVENT &&
+               !has_counted_string(tracepoint);
     if ((tracepoint->kind == TDF_KIND_SPAN) != ((tracepoint->flags & TDF_TRACEPOINT_TIMED) != 0))
         return false;
     if (tracepoint->kind == TDF_KIND_ASSERT && !(module->flags & TDF_MODULE_FROM_TEXT))

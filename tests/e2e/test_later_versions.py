@@ -14,6 +14,7 @@ TRACE = "traces/t.trace"  # apart from any catalog that decode could find
 # Past any table that a later release will have, and far enough out to fault.
 UNKNOWN_VALUES = (200, 0x7FFFFFFF, 0xFFFFFFFF)
 ENTRY, INFLATE, HEAP = 0, 4, 5  # among the MESSAGES
+COUNTED_STRING = 17
 
 
 def sample():
@@ -216,6 +217,13 @@ class AuthorityTest(LaterCase):
             self.assertEqual(self.tdfc_json("list", self.save(catalog))[0]["fields"], fields)
             self.assert_refused("does not match its kind or fields", "compile", "later.dat")
             self.assert_carried(catalog)
+
+    def test_an_event_with_a_counted_string_gets_no_code(self):
+        catalog = sample()
+        catalog.named("load").words[TYPE] = COUNTED_STRING
+        self.save(catalog)
+        self.assert_refused("does not match its kind or fields", "compile", "later.dat")
+        self.assert_carried(catalog)
 
     def test_decode_takes_the_stored_fingerprint(self):
         catalog = sample()
