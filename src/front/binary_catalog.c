@@ -60,15 +60,6 @@ static void read_fields(const BinaryCatalogReader *reader, Tracepoint *tracepoin
     }
 }
 
-/* Only a template can give such a string its length. */
-static bool has_counted_string(const Tracepoint *tracepoint)
-{
-    for (size_t i = 0; i < tracepoint->fields.count; i++)
-        if (tracepoint->fields.items[i].type == TDF_TYPE_COUNTED_STRING)
-            return true;
-    return false;
-}
-
 /* What the other front ends guarantee by construction, and the emitters of code rely on. */
 static bool is_coherent(const Module *module, const Tracepoint *tracepoint)
 {

@@ -75,9 +75,8 @@ static bool find_type(const TdfBuilder *builder, const char *name, ArgumentType 
 /* A call passes two arguments for it, which tempts users to name both. */
 static const char *advice_on_count(const Tracepoint *tracepoint, size_t names)
 {
-    for (size_t i = 0; i < tracepoint->fields.count && names > tracepoint->fields.count; i++)
-        if (tracepoint->fields.items[i].type == TDF_TYPE_COUNTED_STRING)
-            return "%.*s takes one name, for its length and its bytes together";
+    if (names > tracepoint->fields.count && has_counted_string(tracepoint))
+        return "%.*s takes one name, for its length and its bytes together";
     return "give one for each";
 }
 

@@ -31,6 +31,14 @@ Field *tracepoint_add_field(Arena *arena, Tracepoint *tracepoint, Name name, Tdf
     return field;
 }
 
+bool has_counted_string(const Tracepoint *tracepoint)
+{
+    for (size_t i = 0; i < tracepoint->fields.count; i++)
+        if (tracepoint->fields.items[i].type == TDF_TYPE_COUNTED_STRING)
+            return true;
+    return false;
+}
+
 static const char *default_field_name(Arena *arena, const Tracepoint *tracepoint)
 {
     static const char *const of_assertion[] = {"file", "line", "condition"};

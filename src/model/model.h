@@ -156,6 +156,8 @@ Module *module_new(Arena *arena, Source *source, Origin origin);
  */
 Tracepoint *module_add_tracepoint(Arena *arena, Module *module, Name name, TdfKind kind);
 Field *tracepoint_add_field(Arena *arena, Tracepoint *tracepoint, Name name, TdfType type);
+/* Only a template can give such a string its length, so an XML event never has one. */
+bool has_counted_string(const Tracepoint *tracepoint);
 
 /* Adds a field for each specifier, up to the first bad one. Returns whether none was bad. */
 bool tracepoint_add_template_fields(Arena *arena, Tracepoint *tracepoint);
